@@ -32,7 +32,7 @@ func TestStoredOutputsAreBounded(t *testing.T) {
 			call(key)
 		}
 		call(0).Want(200, "data.outputExpired", true)
-		call(18).Want(200, "data.outputExpired", "", "data.truncated", true)
+		call(18).Want(200, "data.outputExpired", rig.Absent{}, "data.truncated", true)
 	})
 }
 

@@ -86,7 +86,7 @@ func TestReplies(t *testing.T) {
 	t.Run("decompressed, then masked", func(t *testing.T) {
 		for _, encoding := range []string{"gzip", "deflate", "br", "zstd"} {
 			s.In(t).Run("shop.read", rig.Object{"encoding": encoding, "type": "text/plain", "body": inBase64("key " + secret)}).
-				Want(200, "data.output.body", "key [secret]", "data.output.headers.content-encoding", "")
+				Want(200, "data.output.body", "key [secret]", "data.output.headers.content-encoding", rig.Absent{})
 		}
 	})
 

@@ -88,7 +88,7 @@ func TestConnections(t *testing.T) {
 			remoteTool{"same", `"inputSchema":{"title":"T","type":"object"}`, echoed})
 		owner.Post(path+"/test", "{}").Want(200)
 		owner.Get("/api/v1/audit").Want(200, `data.#(subject=="changing.words").detail`, "description changed",
-			`data.#(subject=="changing.shape").detail`, "schema changed", `data.#(subject=="changing.same")`, "")
+			`data.#(subject=="changing.shape").detail`, "schema changed", `data.#(subject=="changing.same")`, rig.Absent{})
 		for _, name := range []string{"words", "shape"} {
 			if again := a.call("changing_"+name, "{}").Want(200, status, "pending_approval"); again.Text(executionID) == waiting[name] {
 				t.Errorf("a new call of %s joined the void one", name)

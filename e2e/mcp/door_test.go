@@ -151,7 +151,7 @@ func TestTheDoor(t *testing.T) {
 	})
 
 	run("outcomes", usual, func(t *testing.T, a agent) {
-		done := a.call("shop_get", `{"path":"order"}`).Want(200, isError, "", status, "succeeded").Mentions(firstText, `"body":{"id":9007199254740993,"key":"[secret]"}`)
+		done := a.call("shop_get", `{"path":"order"}`).Want(200, isError, rig.Absent{}, status, "succeeded").Mentions(firstText, `"body":{"id":9007199254740993,"key":"[secret]"}`)
 		a.Get("/api/v1/executions/"+done.Header.Get("Errand-Execution-Id")).Want(200, "data.id", done.Text(executionID), "data.route", "mcp", "data.tool", "shop.get")
 		a.call("shop_get", `{"path":"missing"}`).Want(200, isError, true, status, "failed").Mentions(firstText, "404").Mentions("result.content.1.text", "no such order")
 		a.call("shop_vague", `null`).Want(200, isError, true).Mentions(firstText, "out of stock")
@@ -186,7 +186,7 @@ func TestTheDoor(t *testing.T) {
 
 	stranger := newAgent(s, "stranger", usual...)
 	run("approval", usual, func(t *testing.T, a agent) {
-		asked := a.call("shop_gated", `{"path":"approved"}`).Want(200, isError, "", "result.structuredContent.status", "pending_approval")
+		asked := a.call("shop_gated", `{"path":"approved"}`).Want(200, isError, rig.Absent{}, "result.structuredContent.status", "pending_approval")
 		id := asked.Text(executionID)
 		asked.Mentions(firstText, asked.Text("result.structuredContent.approvalUrl"), s.URL, id, "get_execution")
 		var repeats sync.WaitGroup
@@ -211,7 +211,7 @@ func TestTheDoor(t *testing.T) {
 	})
 
 	run("a long result", usual, func(t *testing.T, a agent) {
-		cut := a.call("shop_get", `{"path":"long"}`).Want(200, isError, "")
+		cut := a.call("shop_get", `{"path":"long"}`).Want(200, isError, rig.Absent{})
 		if size := len(cut.Text(firstText)); size > 64<<10 {
 			t.Errorf("the result has %d bytes", size)
 		}
@@ -266,7 +266,7 @@ func TestTheDoor(t *testing.T) {
 		a.call("run_tool", `{"name":"many_send_invoice","arguments":{}}`).Want(200, isError, true).Mentions(firstText, "arguments")
 
 		first := a.with("list=all").ask("tools/list", "{}").Want(200, "result.tools.#", 1002).Lacks("outputSchema")
-		a.with("list=all").ask("tools/list", `{"cursor":"`+first.Text("result.nextCursor")+`"}`).Want(200, "result.tools.#", 100, "result.tools.0.name", "many_item1001", "result.nextCursor", "")
+		a.with("list=all").ask("tools/list", `{"cursor":"`+first.Text("result.nextCursor")+`"}`).Want(200, "result.tools.#", 100, "result.tools.0.name", "many_item1001", "result.nextCursor", rig.Absent{})
 	})
 
 	run("the transport", usual, func(_ *testing.T, a agent) {

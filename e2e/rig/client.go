@@ -123,8 +123,11 @@ func (c Client) Command(args ...string) Command {
 	return Command{Args: args, Dir: c.dir, Env: append([]string{"ERRAND_URL=" + c.URL, "ERRAND_TOKEN=" + c.Token}, c.env...)}
 }
 
-// Want ends the test unless the status is this one and, for each pair of path and
-// value, the path's Text is that value: a string as written, or else its JSON.
+// Absent is the value, for Want, of a path that must not exist.
+type Absent struct{}
+
+// Want ends the test unless the status is this one and, for each pair of path and value, the path
+// exists and its Text is that value: a string as written, or else its JSON. Only Absent{} matches a missing path.
 func (r *Response) Want(status int, pairs ...any) *Response {
 	r.t.Helper()
 	if r.Status != status {
@@ -132,7 +135,16 @@ func (r *Response) Want(status int, pairs ...any) *Response {
 	}
 	for i := 0; i < len(pairs); i += 2 {
 		path := fmt.Sprint(pairs[i])
-		if got, want := r.Text(path), encode(r.t, pairs[i+1]); got != want {
+		_, wantAbsent := pairs[i+1].(Absent)
+		exists := r.Get(path).Exists()
+		got, want := r.Text(path), encode(r.t, pairs[i+1])
+		switch {
+		case wantAbsent && exists:
+			r.t.Fatalf("%s: %s is %q, want it absent\n%s", r.request, path, clip(got), clip(r.Body))
+		case wantAbsent:
+		case !exists:
+			r.t.Fatalf("%s: %s does not exist, want %q\n%s", r.request, path, clip(want), clip(r.Body))
+		case got != want:
 			r.t.Fatalf("%s: %s is %q, want %q\n%s", r.request, path, clip(got), clip(want), clip(r.Body))
 		}
 	}
