@@ -14,6 +14,7 @@ type file struct {
 	Connector   string            `key:"connector,required" doc:"It is the name that connections give as their connector."`
 	Title       string            `key:"title"`
 	Description string            `key:"description"`
+	Keywords    []string          `key:"keywords"`
 	BaseURL     string            `key:"baseUrl"`
 	Settings    []settingEntry    `key:"settings"`
 	Auth        authEntry         `key:"auth"`
@@ -91,6 +92,7 @@ type testEntry struct {
 type actionEntry struct {
 	manifest.Named
 	Description string            `key:"description,required" doc:"A model chooses the action by it."`
+	Keywords    []string          `key:"keywords"`
 	Effect      tool.Effect       `key:"effect" enum:"read,write"`
 	Scopes      []string          `key:"scopes"`
 	Inputs      jsontext.Value    `key:"inputs"`

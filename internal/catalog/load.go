@@ -49,6 +49,7 @@ func load(path string, text []byte, checkSchemas bool) (*tool.Connector, error) 
 		Name:             l.Connector,
 		Title:            cmp.Or(l.Title, l.Connector),
 		Description:      l.Description,
+		Keywords:         l.Keywords,
 		Settings:         l.settingFields(),
 		Credentials:      httpcall.CredentialFields(),
 		NeedsCredentials: !isTrue(l.Auth.Optional),
@@ -179,7 +180,7 @@ func (l loader) action(entry *actionEntry) tool.Definition {
 		l.report.AddError(path, err)
 	}
 	return tool.Definition{
-		Name: entry.Name, Kind: tool.KindAction, Description: entry.Description,
+		Name: entry.Name, Kind: tool.KindAction, Description: entry.Description, Keywords: entry.Keywords,
 		Effect: cmp.Or(entry.Effect, request.UsualEffect()), InputSchema: inputSchema, Spec: spec,
 	}
 }

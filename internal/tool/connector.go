@@ -13,6 +13,8 @@ type Connector struct {
 	Name        string
 	Title       string
 	Description string
+	// Keywords are further words that search finds the connector and all its tools by.
+	Keywords []string
 	// Settings and Credentials list every key that the connector accepts.
 	Settings    []Field
 	Credentials []Field

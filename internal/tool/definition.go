@@ -37,6 +37,8 @@ type Definition struct {
 	Description string         `json:"description,omitzero"`
 	Effect      Effect         `json:"effect,omitzero"`
 	InputSchema jsontext.Value `json:"inputSchema"`
+	// Keywords are further words that search finds a connector's action by. They are no part of the revision.
+	Keywords []string `json:"-"`
 	// OutputSchema and Annotations are a remote MCP tool's own, kept as sent.
 	OutputSchema jsontext.Value `json:"outputSchema,omitzero"`
 	Annotations  jsontext.Value `json:"annotations,omitzero"`
