@@ -21,5 +21,6 @@ func (tx *Tx) Audit(ctx context.Context, entry AuditEntry) error {
 
 // AuditEntries lists a workspace's entries, newest first.
 func (q *Queries) AuditEntries(ctx context.Context, workspaceID string, before Serial, limit int) ([]AuditEntry, error) {
-	return all[AuditEntry](ctx, q, "SELECT * FROM audit WHERE workspace_id = ? AND id < ? ORDER BY id DESC LIMIT ?", workspaceID, before, limit)
+	return all[AuditEntry](ctx, q, selectFrom[AuditEntry]("audit")+
+		"WHERE workspace_id = ? AND id < ? ORDER BY id DESC LIMIT ?", workspaceID, before, limit)
 }

@@ -118,7 +118,7 @@ func (s *Store) Poll(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	started := time.Now()
-	changes, err := all[generation](ctx, &s.Queries, "SELECT * FROM generations WHERE number > ?", g.polled)
+	changes, err := all[generation](ctx, &s.Queries, selectFrom[generation]("generations")+"WHERE number > ?", g.polled)
 	if err == nil {
 		err = s.checkKeys(ctx) // another node may have sealed the data with a key that this one lacks
 	}

@@ -29,17 +29,20 @@ func (tx *Tx) PutConnection(ctx context.Context, c Connection) error {
 
 // Connection reads one by its id.
 func (q *Queries) Connection(ctx context.Context, workspaceID, id string) (Connection, error) {
-	return one[Connection](ctx, q, "SELECT * FROM connections WHERE id = ? AND workspace_id = ?", id, workspaceID)
+	return one[Connection](ctx, q, selectFrom[Connection]("connections")+
+		"WHERE id = ? AND workspace_id = ?", id, workspaceID)
 }
 
 // Connections lists one person's connections, or the team's if ownerID is empty, by name.
 func (q *Queries) Connections(ctx context.Context, workspaceID, ownerID string) ([]Connection, error) {
-	return all[Connection](ctx, q, "SELECT * FROM connections WHERE workspace_id = ? AND owner_id = ? ORDER BY name", workspaceID, ownerID)
+	return all[Connection](ctx, q, selectFrom[Connection]("connections")+
+		"WHERE workspace_id = ? AND owner_id = ? ORDER BY name", workspaceID, ownerID)
 }
 
 // ConnectionsTo lists the connections of every workspace to one connector, from after the given id.
 func (q *Queries) ConnectionsTo(ctx context.Context, connector, after string, limit int) ([]Connection, error) {
-	return all[Connection](ctx, q, "SELECT * FROM connections WHERE connector = ? AND id > ? ORDER BY id LIMIT ?", connector, after, limit)
+	return all[Connection](ctx, q, selectFrom[Connection]("connections")+
+		"WHERE connector = ? AND id > ? ORDER BY id LIMIT ?", connector, after, limit)
 }
 
 // LockConnectionsOf locks a person's connections in every workspace.
@@ -68,7 +71,7 @@ func (tx *Tx) PutListing(ctx context.Context, l Listing) error {
 
 // Listing reads a connection's listing.
 func (q *Queries) Listing(ctx context.Context, connectionID string) (Listing, error) {
-	return one[Listing](ctx, q, "SELECT * FROM listings WHERE connection_id = ?", connectionID)
+	return one[Listing](ctx, q, selectFrom[Listing]("listings")+"WHERE connection_id = ?", connectionID)
 }
 
 // ConnectorSettings is what a workspace's admins set for one connector.
@@ -90,7 +93,8 @@ func (tx *Tx) PutConnectorSettings(ctx context.Context, c ConnectorSettings) err
 
 // ConnectorSettings reads them for one connector.
 func (q *Queries) ConnectorSettings(ctx context.Context, workspaceID, connector string) (ConnectorSettings, error) {
-	return one[ConnectorSettings](ctx, q, "SELECT * FROM connector_settings WHERE workspace_id = ? AND connector = ?", workspaceID, connector)
+	return one[ConnectorSettings](ctx, q, selectFrom[ConnectorSettings]("connector_settings")+
+		"WHERE workspace_id = ? AND connector = ?", workspaceID, connector)
 }
 
 // Consent lets an automation run one tool of a personal connection while its target stays the same.
@@ -111,7 +115,8 @@ func (tx *Tx) PutConsent(ctx context.Context, c Consent) error {
 
 // Consents lists a connection's consents.
 func (q *Queries) Consents(ctx context.Context, connectionID string) ([]Consent, error) {
-	return all[Consent](ctx, q, `SELECT c.*, a.name AS automation FROM consents c JOIN automations a ON a.id = c.automation_id
+	return all[Consent](ctx, q, "SELECT "+columns[Consent]("c.")+`, a.name AS automation
+		FROM consents c JOIN automations a ON a.id = c.automation_id
 		WHERE c.connection_id = ? ORDER BY a.name, c.tool`, connectionID)
 }
 

@@ -81,23 +81,24 @@ func (tx *Tx) UndoStart(ctx context.Context, e *Execution, detail string) error 
 
 // Execution reads one record.
 func (q *Queries) Execution(ctx context.Context, id Serial) (Execution, error) {
-	return one[Execution](ctx, q, "SELECT * FROM executions WHERE id = ?", id)
+	return one[Execution](ctx, q, selectFrom[Execution]("executions")+"WHERE id = ?", id)
 }
 
 // ExecutionByKey reads the record that holds a key.
 func (q *Queries) ExecutionByKey(ctx context.Context, key string) (Execution, error) {
-	return one[Execution](ctx, q, "SELECT * FROM executions WHERE call_key = ? AND call_key <> ''", key)
+	return one[Execution](ctx, q, selectFrom[Execution]("executions")+"WHERE call_key = ? AND call_key <> ''", key)
 }
 
 // OverdueExecutions lists running and waiting calls whose time is up.
 func (q *Queries) OverdueExecutions(ctx context.Context, now Time, limit int) ([]Execution, error) {
-	return all[Execution](ctx, q, `SELECT * FROM executions WHERE due_at > 0 AND due_at <= ?
+	return all[Execution](ctx, q, selectFrom[Execution]("executions")+`WHERE due_at > 0 AND due_at <= ?
 		AND status || '' IN ('running', 'pending_approval') ORDER BY due_at LIMIT ?`, now, limit)
 }
 
 // UnfinishedExecutions lists every running and waiting call.
 func (q *Queries) UnfinishedExecutions(ctx context.Context) ([]Execution, error) {
-	return all[Execution](ctx, q, "SELECT * FROM executions WHERE status IN ('running', 'pending_approval') AND "+notSucceeded)
+	return all[Execution](ctx, q, selectFrom[Execution]("executions")+
+		"WHERE status IN ('running', 'pending_approval') AND "+notSucceeded)
 }
 
 // DueVoided is the due time of a waiting call whose tool has changed.

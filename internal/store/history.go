@@ -67,5 +67,7 @@ func (q *Queries) Executions(ctx context.Context, filter ExecutionFilter) ([]Exe
 	if filter.UserID != nil && *filter.UserID == "" {
 		where("user_id", "", "")
 	}
-	return all[Execution](ctx, q, "SELECT * FROM "+from+" WHERE "+strings.Join(conditions, " AND ")+" ORDER BY id DESC LIMIT ?", append(args, filter.Limit)...)
+	return all[Execution](ctx, q, selectFrom[Execution](from)+
+		"WHERE "+strings.Join(conditions, " AND ")+
+		" ORDER BY id DESC LIMIT ?", append(args, filter.Limit)...)
 }

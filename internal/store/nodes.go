@@ -110,7 +110,7 @@ func (s *Store) leaveNodes() error {
 }
 
 func (q *Queries) orphans(ctx context.Context, aliveSince string, arg int64) ([]Execution, error) {
-	return all[Execution](ctx, q, "SELECT * FROM executions WHERE "+isRunning+
+	return all[Execution](ctx, q, selectFrom[Execution]("executions")+"WHERE "+isRunning+
 		" AND node NOT IN (SELECT id FROM nodes WHERE seen_at > "+aliveSince+")", arg)
 }
 

@@ -21,12 +21,13 @@ func (tx *Tx) PutNotifier(ctx context.Context, n Notifier) error {
 
 // Notifier reads one by its id.
 func (q *Queries) Notifier(ctx context.Context, id string) (Notifier, error) {
-	return one[Notifier](ctx, q, "SELECT * FROM notifiers WHERE id = ?", id)
+	return one[Notifier](ctx, q, selectFrom[Notifier]("notifiers")+"WHERE id = ?", id)
 }
 
 // Notifiers lists one person's notifiers, or the workspace's if ownerID is empty, oldest first.
 func (q *Queries) Notifiers(ctx context.Context, workspaceID, ownerID string) ([]Notifier, error) {
-	return all[Notifier](ctx, q, "SELECT * FROM notifiers WHERE workspace_id = ? AND owner_id = ? ORDER BY created_at, id", workspaceID, ownerID)
+	return all[Notifier](ctx, q, selectFrom[Notifier]("notifiers")+
+		"WHERE workspace_id = ? AND owner_id = ? ORDER BY created_at, id", workspaceID, ownerID)
 }
 
 // DeleteNotifier removes a notifier with its notices.
@@ -62,12 +63,14 @@ func (tx *Tx) QueueNotices(ctx context.Context, e *Execution, event Event) error
 
 // DueNotices lists the notices to try now, oldest first.
 func (q *Queries) DueNotices(ctx context.Context, limit int) ([]Notice, error) {
-	return all[Notice](ctx, q, "SELECT * FROM notices WHERE due_at <= ? ORDER BY attempts, due_at, event DESC LIMIT ?", Now(), limit)
+	return all[Notice](ctx, q, selectFrom[Notice]("notices")+
+		"WHERE due_at <= ? ORDER BY attempts, due_at, event DESC LIMIT ?", Now(), limit)
 }
 
 // FailingNotice reads the notice of a notifier that has failed most often.
 func (q *Queries) FailingNotice(ctx context.Context, notifierID string) (Notice, error) {
-	return one[Notice](ctx, q, "SELECT * FROM notices WHERE notifier_id = ? AND last_error <> '' ORDER BY attempts DESC LIMIT 1", notifierID)
+	return one[Notice](ctx, q, selectFrom[Notice]("notices")+
+		"WHERE notifier_id = ? AND last_error <> '' ORDER BY attempts DESC LIMIT 1", notifierID)
 }
 
 // PostponeNotice writes a notice's attempts, due time and last error.

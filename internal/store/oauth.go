@@ -31,7 +31,7 @@ func (tx *Tx) UpdateGrant(ctx context.Context, g Grant) error {
 
 // Grant reads one by its id.
 func (q *Queries) Grant(ctx context.Context, id string) (Grant, error) {
-	return one[Grant](ctx, q, "SELECT * FROM oauth_grants WHERE id = ?", id)
+	return one[Grant](ctx, q, selectFrom[Grant]("oauth_grants")+"WHERE id = ?", id)
 }
 
 // GiveUpGrant leaves a connection's grant to be revoked.

@@ -41,7 +41,8 @@ func (tx *Tx) DeletePayload(ctx context.Context, id Serial) error {
 
 // Payload reads a payload that has not expired.
 func (q *Queries) Payload(ctx context.Context, id Serial, kind PayloadKind) (Payload, error) {
-	return one[Payload](ctx, q, "SELECT * FROM payloads WHERE id = ? AND kind = ? AND expires_at > ?", id, string(kind), Now())
+	return one[Payload](ctx, q, selectFrom[Payload]("payloads")+
+		"WHERE id = ? AND kind = ? AND expires_at > ?", id, string(kind), Now())
 }
 
 // Usage is what one caller has stored of one kind.

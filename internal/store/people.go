@@ -32,8 +32,8 @@ type Member struct {
 	WorkspaceKind string
 }
 
-const selectMembers = `SELECT m.*, p.email, w.name AS workspacename, w.kind AS workspacekind FROM members m
-	JOIN people p ON p.id = m.person_id JOIN workspaces w ON w.id = m.workspace_id WHERE `
+var selectMembers = "SELECT " + columns[Member]("m.") + `, p.email, w.name AS workspacename, w.kind AS workspacekind
+	FROM members m JOIN people p ON p.id = m.person_id JOIN workspaces w ON w.id = m.workspace_id WHERE `
 
 // PutWorkspace writes a workspace.
 func (tx *Tx) PutWorkspace(ctx context.Context, w Workspace) error {
@@ -42,12 +42,13 @@ func (tx *Tx) PutWorkspace(ctx context.Context, w Workspace) error {
 
 // Workspace reads one by its id.
 func (q *Queries) Workspace(ctx context.Context, id string) (Workspace, error) {
-	return one[Workspace](ctx, q, "SELECT * FROM workspaces WHERE id = ?", id)
+	return one[Workspace](ctx, q, selectFrom[Workspace]("workspaces")+"WHERE id = ?", id)
 }
 
 // OldestWorkspace reads the first workspace with that id or name, or the first of all if ref is empty.
 func (q *Queries) OldestWorkspace(ctx context.Context, ref string) (Workspace, error) {
-	return one[Workspace](ctx, q, "SELECT * FROM workspaces WHERE id = ? OR name = ? OR ? = '' ORDER BY id = ? DESC, created_at LIMIT 1", ref, ref, ref, ref)
+	return one[Workspace](ctx, q, selectFrom[Workspace]("workspaces")+
+		"WHERE id = ? OR name = ? OR ? = '' ORDER BY id = ? DESC, created_at LIMIT 1", ref, ref, ref, ref)
 }
 
 // PutPerson writes a person.
@@ -55,7 +56,7 @@ func (tx *Tx) PutPerson(ctx context.Context, p Person) error { return put(ctx, t
 
 // Person reads one by id or email.
 func (q *Queries) Person(ctx context.Context, ref string) (Person, error) {
-	return one[Person](ctx, q, "SELECT * FROM people WHERE id = ? OR email = ? AND email <> ''", ref, ref)
+	return one[Person](ctx, q, selectFrom[Person]("people")+"WHERE id = ? OR email = ? AND email <> ''", ref, ref)
 }
 
 // PutMember writes a membership.

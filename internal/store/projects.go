@@ -17,12 +17,13 @@ func (tx *Tx) PutProject(ctx context.Context, p Project) error {
 
 // Project reads one by id or name.
 func (q *Queries) Project(ctx context.Context, workspaceID, ref string) (Project, error) {
-	return one[Project](ctx, q, "SELECT * FROM projects WHERE workspace_id = ? AND (id = ? OR name = ?) ORDER BY id = ? DESC LIMIT 1", workspaceID, ref, ref, ref)
+	return one[Project](ctx, q, selectFrom[Project]("projects")+
+		"WHERE workspace_id = ? AND (id = ? OR name = ?) ORDER BY id = ? DESC LIMIT 1", workspaceID, ref, ref, ref)
 }
 
 // Projects lists a workspace's projects by name.
 func (q *Queries) Projects(ctx context.Context, workspaceID string) ([]Project, error) {
-	return all[Project](ctx, q, "SELECT * FROM projects WHERE workspace_id = ? ORDER BY name", workspaceID)
+	return all[Project](ctx, q, selectFrom[Project]("projects")+"WHERE workspace_id = ? ORDER BY name", workspaceID)
 }
 
 // Environment is one stage of a project. Published is its live release's number, or 0.
@@ -41,12 +42,14 @@ func (tx *Tx) PutEnvironment(ctx context.Context, e Environment) error {
 
 // Environments lists a project's environments, oldest first.
 func (q *Queries) Environments(ctx context.Context, projectID string) ([]Environment, error) {
-	return all[Environment](ctx, q, "SELECT * FROM environments WHERE project_id = ? ORDER BY created_at, alias", projectID)
+	return all[Environment](ctx, q, selectFrom[Environment]("environments")+
+		"WHERE project_id = ? ORDER BY created_at, alias", projectID)
 }
 
 // Environment reads one by id or alias.
 func (q *Queries) Environment(ctx context.Context, projectID, ref string) (Environment, error) {
-	return one[Environment](ctx, q, "SELECT * FROM environments WHERE project_id = ? AND (id = ? OR alias = ?)", projectID, ref, ref)
+	return one[Environment](ctx, q, selectFrom[Environment]("environments")+
+		"WHERE project_id = ? AND (id = ? OR alias = ?)", projectID, ref, ref)
 }
 
 // DeleteEnvironment removes an environment with its releases and secret values.
@@ -83,7 +86,8 @@ func (tx *Tx) PutRelease(ctx context.Context, r Release) error {
 
 // Release reads one by its number.
 func (q *Queries) Release(ctx context.Context, environmentID string, number int64) (Release, error) {
-	return one[Release](ctx, q, "SELECT * FROM releases WHERE environment_id = ? AND number = ?", environmentID, number)
+	return one[Release](ctx, q, selectFrom[Release]("releases")+
+		"WHERE environment_id = ? AND number = ?", environmentID, number)
 }
 
 // Releases lists an environment's releases, newest first and the draft last.
@@ -114,7 +118,7 @@ func (tx *Tx) PutSecret(ctx context.Context, s Secret) error {
 
 // Secrets lists an environment's values by name.
 func (q *Queries) Secrets(ctx context.Context, environmentID string) ([]Secret, error) {
-	return all[Secret](ctx, q, "SELECT * FROM secrets WHERE environment_id = ? ORDER BY name", environmentID)
+	return all[Secret](ctx, q, selectFrom[Secret]("secrets")+"WHERE environment_id = ? ORDER BY name", environmentID)
 }
 
 // DeleteSecret removes a value, and reports whether there was one.

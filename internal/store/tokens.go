@@ -18,7 +18,7 @@ func (tx *Tx) PutSigningKey(ctx context.Context, k SigningKey) error {
 
 // SigningKeys lists the keys, newest first.
 func (q *Queries) SigningKeys(ctx context.Context) ([]SigningKey, error) {
-	return all[SigningKey](ctx, q, "SELECT * FROM signing_keys ORDER BY created_at DESC")
+	return all[SigningKey](ctx, q, selectFrom[SigningKey]("signing_keys")+"ORDER BY created_at DESC")
 }
 
 // DeleteSigningKeys removes the keys but one: those that signed no stored token, or all with their tokens.
@@ -42,7 +42,8 @@ func (tx *Tx) PutAutomation(ctx context.Context, a Automation) error {
 
 // Automation reads one by id or name.
 func (q *Queries) Automation(ctx context.Context, workspaceID, ref string) (Automation, error) {
-	return one[Automation](ctx, q, "SELECT * FROM automations WHERE workspace_id = ? AND (id = ? OR name = ?) ORDER BY id = ? DESC LIMIT 1", workspaceID, ref, ref, ref)
+	return one[Automation](ctx, q, selectFrom[Automation]("automations")+
+		"WHERE workspace_id = ? AND (id = ? OR name = ?) ORDER BY id = ? DESC LIMIT 1", workspaceID, ref, ref, ref)
 }
 
 // Token is a JWT that has not been revoked. Fields without a tag are its automation's.
@@ -60,7 +61,8 @@ type Token struct {
 	OwnerID     string
 }
 
-const selectTokens = "SELECT t.*, coalesce(a.name, '') AS automation, coalesce(a.owner_id, '') AS ownerid FROM tokens t LEFT JOIN automations a ON a.id = t.subject_id WHERE "
+var selectTokens = "SELECT " + columns[Token]("t.") + `, coalesce(a.name, '') AS automation,
+	coalesce(a.owner_id, '') AS ownerid FROM tokens t LEFT JOIN automations a ON a.id = t.subject_id WHERE `
 
 // PutToken writes a token.
 func (tx *Tx) PutToken(ctx context.Context, t Token) error { return put(ctx, tx, "tokens", "id", t) }
@@ -111,15 +113,18 @@ func (tx *Tx) PutLink(ctx context.Context, l Link) error { return put(ctx, tx, "
 
 // Link reads a link that has not expired.
 func (q *Queries) Link(ctx context.Context, id, purpose string) (Link, error) {
-	return one[Link](ctx, q, "SELECT * FROM links WHERE id = ? AND purpose = ? AND expires_at > ?", id, purpose, Now())
+	return one[Link](ctx, q, selectFrom[Link]("links")+
+		"WHERE id = ? AND purpose = ? AND expires_at > ?", id, purpose, Now())
 }
 
 // Links lists a workspace's live links of one purpose.
 func (q *Queries) Links(ctx context.Context, workspaceID, purpose string) ([]Link, error) {
-	return all[Link](ctx, q, "SELECT * FROM links WHERE workspace_id = ? AND purpose = ? AND expires_at > ? ORDER BY expires_at", workspaceID, purpose, Now())
+	return all[Link](ctx, q, selectFrom[Link]("links")+
+		"WHERE workspace_id = ? AND purpose = ? AND expires_at > ? ORDER BY expires_at", workspaceID, purpose, Now())
 }
 
 // TakeLink reads a link and removes it, so that of any who race only one gets it.
 func (tx *Tx) TakeLink(ctx context.Context, id, purpose string) (Link, error) {
-	return one[Link](ctx, &tx.Queries, "DELETE FROM links WHERE id = ? AND purpose = ? AND expires_at > ? RETURNING *", id, purpose, Now())
+	return one[Link](ctx, &tx.Queries,
+		"DELETE FROM links WHERE id = ? AND purpose = ? AND expires_at > ? RETURNING "+columns[Link](""), id, purpose, Now())
 }
