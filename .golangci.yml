@@ -147,7 +147,7 @@ linters:
           deny:
             - {pkg: github.com/errand-run/errand/internal/runner, desc: imports point down}
         leaves:
-          files: ["**/internal/{keyring,redact,egress,budget,placeholder}/**", "!$test"]
+          files: ["**/internal/{keyring,redact,egress,budget,placeholder,expression}/**", "!$test"]
           list-mode: lax
           allow: [github.com/errand-run/errand/internal/budget]
           deny:
