@@ -157,18 +157,24 @@ func (c *Connection) Status() Status {
 	return status
 }
 
-// Ready refuses a call on a connection that is not active. namesSecret asks for a missing secret to be named as such.
-func (c *Connection) Ready(namesSecret bool) error {
+// Ready refuses a call on a connection that is not active.
+func (c *Connection) Ready() error {
 	switch status, reason := c.standing(); {
 	case status == StatusActive:
 		return nil
-	case status == StatusPending && c.missing != "" && namesSecret:
+	case status == StatusPending && c.missing != "":
 		return secret.Missing(c.content.Declared.Project, c.missing)
 	case status == StatusPending:
-		return &tool.Error{Code: tool.CodeConnector, Message: noCredentials, Details: []tool.FieldError{{Field: "credentials", Message: reason}}}
+		return NoCredentials(reason)
 	default:
 		return tool.Errorf(tool.CodeConnector, "The connection %s is not active (%s). %s", c.Name, status, reason)
 	}
+}
+
+// NoCredentials is the refusal for a connection that has none, in the words that Chainabit's clients match.
+func NoCredentials(reason string) *tool.Error {
+	details := []tool.FieldError{{Field: "credentials", Message: reason}}
+	return &tool.Error{Code: tool.CodeConnector, Message: noCredentials, Details: details}
 }
 
 // Fingerprint stands for where a connection's calls go and as whom, for a consent or an approval to hold on to.

@@ -82,7 +82,7 @@ func (s *Service) Consents(ctx context.Context, caller *access.Caller, ref strin
 func (s *Service) Consent(ctx context.Context, caller *access.Caller, ref string, asked NewConsent) (Consent, error) {
 	c, err := s.own(ctx, caller, ref)
 	if err == nil {
-		err = c.Ready(false)
+		err = c.Ready()
 	}
 	if err == nil {
 		c, err = s.Listed(ctx, c)

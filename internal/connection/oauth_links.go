@@ -151,7 +151,7 @@ func (r *reader) linked(ctx context.Context, caller *access.Caller, l *link) (*C
 		return nil, tool.Errorf(tool.CodeConflict, "The errand.yaml of the project %s gives credentials.%s of %s. Set the secret that it names, or take it out of the file to connect an account.", c.content.Declared.Project, key, c.Name)
 	}
 	if status, _ := c.standing(); status == StatusDisabled || c.missing != "" {
-		return nil, c.Ready(true)
+		return nil, c.Ready()
 	} else if !r.Runs(c.Connector) {
 		return nil, Disabled(c.Connector)
 	}
@@ -289,7 +289,7 @@ func (s *Service) Offer(ctx context.Context, code string) (Offer, error) {
 	c := v.c
 	offer := Offer{
 		Title: c.connector.Title, Name: c.Name, Workspace: v.caller.WorkspaceName, ReturnURL: v.ReturnURL,
-		SignIn: c.checkSignIn() == nil, Fields: c.pastable(), Works: c.Ready(false) == nil && c.health().Code == "" && !c.unsaved, Account: c.Account(),
+		SignIn: c.checkSignIn() == nil, Fields: c.pastable(), Works: c.Ready() == nil && c.health().Code == "" && !c.unsaved, Account: c.Account(),
 	}
 	if session, err := c.open(); err == nil {
 		offer.Target = c.shownTarget(session)

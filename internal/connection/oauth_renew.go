@@ -182,7 +182,7 @@ func (s *Service) whyGone(ctx context.Context, c *Connection) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or[error](now.Ready(false), tool.Errorf(tool.CodeUnavailable, "The credentials of %s have just changed. Try again.", c.Name))
+	return cmp.Or[error](now.Ready(), tool.Errorf(tool.CodeUnavailable, "The credentials of %s have just changed. Try again.", c.Name))
 }
 
 // machineToken gets a token that needs no person. It replaces no other, so each node keeps its own.

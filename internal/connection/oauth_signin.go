@@ -268,7 +268,7 @@ func (s *Service) try(ctx context.Context, of *Connection, credentials []byte) e
 func (s *Service) Allow(ctx context.Context, code string, ticked []int) (Connected, error) {
 	v, err := s.visit(ctx, code)
 	if err == nil {
-		err = v.c.Ready(false)
+		err = v.c.Ready()
 	}
 	if err != nil {
 		return Connected{}, err

@@ -60,7 +60,7 @@ func Masked(err error, mask *redact.Masker) *tool.Error {
 func (s *Service) Open(c *Connection) (*Session, error) {
 	return s.sessions.Get(c.configuration, func() (*Session, error) {
 		if c.connector == nil {
-			return nil, c.Ready(false)
+			return nil, c.Ready()
 		}
 		session, err := c.open()
 		if tool.HasCode(err, tool.CodeValidation) { // the connection's fault, not the caller's
@@ -140,7 +140,7 @@ func (s *Service) Listed(ctx context.Context, c *Connection) (*Connection, error
 	if c.KnowsTools() {
 		return c, nil
 	}
-	if err := c.Ready(false); err != nil {
+	if err := c.Ready(); err != nil {
 		return nil, err
 	}
 	if !s.Runs(c.Connector) {

@@ -144,7 +144,7 @@ func (c *call) recheck(ctx context.Context) error {
 	if c.found, err = c.Tools.Find(ctx, c.caller, toolset.Ref{Name: waiting.ToolID, Environment: c.detail.Environment, Draft: c.detail.Draft}); err != nil {
 		return err
 	}
-	if c.prepared, err = c.Tools.Prepare(c.found.Tool, false); err != nil {
+	if c.prepared, err = c.Tools.Prepare(c.found.Tool); err != nil {
 		return err
 	}
 	switch on := c.found.Connection; {

@@ -91,7 +91,7 @@ func (c *call) proceed(ctx context.Context) (_ *Execution, err error) {
 	} else if earlier != nil && earlier.detail.Fingerprint == c.detail.Fingerprint {
 		return c.replay(ctx, earlier)
 	}
-	if c.prepared, err = c.Tools.Prepare(c.found.Tool, c.Templated); err != nil {
+	if c.prepared, err = c.Tools.Prepare(c.found.Tool); err != nil {
 		return nil, err
 	}
 	if err := c.load(); err != nil {

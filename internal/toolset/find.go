@@ -42,7 +42,7 @@ var errDraft = tool.Errorf(tool.CodeForbidden, "Running a draft needs an admin, 
 func (s *Service) Find(ctx context.Context, caller *access.Caller, ref Ref) (found Found, err error) {
 	switch {
 	case ref.Connection != "":
-		found.Tool, err = s.onConnection(ctx, caller, ref.Connection, ref.Name, false)
+		found.Tool, err = s.onConnection(ctx, caller, ref.Connection, ref.Name)
 	case ref.Project != "":
 		found, err = s.inProject(ctx, caller, ref)
 	default:
@@ -112,7 +112,7 @@ func (s *Service) byFullName(ctx context.Context, caller *access.Caller, ref Ref
 	}
 	inProject, err := s.Projects.Find(ctx, caller, owner)
 	if errors.Is(err, project.ErrNotFound) {
-		t, err := s.onConnection(ctx, caller, owner, name, false)
+		t, err := s.onConnection(ctx, caller, owner, name)
 		if err == nil && ref.Draft && !caller.MayRunDraft() {
 			err = errDraft
 		}
@@ -124,7 +124,7 @@ func (s *Service) byFullName(ctx context.Context, caller *access.Caller, ref Ref
 		if personal, err := s.Connections.Named(ctx, caller.WorkspaceID, caller.PersonID(), owner); err != nil {
 			return Found{}, err
 		} else if personal != nil && caller.MeansItsGuests(owner) {
-			t, err := s.toolOf(ctx, caller, personal, name, false)
+			t, err := s.toolOf(ctx, caller, personal, name)
 			return Found{Tool: t}, err
 		} else if personal != nil && personal.KnownTo(caller) {
 			return Found{}, connection.Ambiguous(owner, inProject.ID, personal.ID)
@@ -144,7 +144,7 @@ func (s *Service) byFullName(ctx context.Context, caller *access.Caller, ref Ref
 	// The longest provider first: google_drive_… is not an action of google.
 	for _, provider := range slices.Backward(slices.Sorted(maps.Keys(stage.Integrations))) {
 		if strings.HasPrefix(name, provider+"_") {
-			t, err := s.onIntegration(ctx, caller, stage, provider, name, false)
+			t, err := s.onIntegration(ctx, caller, stage, provider, name)
 			return Found{t, stage}, err
 		}
 	}
@@ -175,11 +175,15 @@ func (s *Service) inProject(ctx context.Context, caller *access.Caller, ref Ref)
 	}
 	switch {
 	case ref.Provider != "":
-		found.Tool, err = s.onIntegration(ctx, caller, found.Via, ref.Provider, ref.Name, true)
+		found.Tool, err = s.onIntegration(ctx, caller, found.Via, ref.Provider, ref.Name)
+		if tool.HasCode(err, tool.CodeNotFound) && s.Connections.IsConnector(ref.Provider) {
+			err = tool.InvalidField("toolName", "%q is no action of %s; its schema route lists them",
+				tool.Cut(ref.Name, 200), ref.Provider)
+		}
 		return found, err
 	case ref.Kind == tool.KindMCP:
 		owner, name, _ := strings.Cut(ref.Name, ".")
-		found.Tool, err = s.onConnection(ctx, caller, owner, name, true)
+		found.Tool, err = s.onConnection(ctx, caller, owner, name)
 	default:
 		var tools *shelf
 		if tools, err = s.shelf(ctx, origin{Stage: found.Via}); err == nil {
@@ -219,15 +223,15 @@ func (s *Service) notFound(caller *access.Caller, f *shelf, name string) error {
 	return tool.NotFound(f.OwnerName(), name, permitted)
 }
 
-func (s *Service) onConnection(ctx context.Context, caller *access.Caller, ref, name string, namesSecret bool) (*Tool, error) {
+func (s *Service) onConnection(ctx context.Context, caller *access.Caller, ref, name string) (*Tool, error) {
 	c, err := s.Connections.Find(ctx, caller, ref)
 	if err != nil {
 		return nil, err
 	}
-	return s.toolOf(ctx, caller, c, name, namesSecret)
+	return s.toolOf(ctx, caller, c, name)
 }
 
-func (s *Service) toolOf(ctx context.Context, caller *access.Caller, c *connection.Connection, name string, namesSecret bool) (*Tool, error) {
+func (s *Service) toolOf(ctx context.Context, caller *access.Caller, c *connection.Connection, name string) (*Tool, error) {
 	if !c.KnowsTools() {
 		// Only who might run the tool gets its service asked, and hears why that failed.
 		if fullName := c.Name + "." + strings.TrimPrefix(name, c.ID+"."); !caller.ActsAs(c.OwnerID) && !caller.Lists(fullName) {
@@ -235,7 +239,7 @@ func (s *Service) toolOf(ctx context.Context, caller *access.Caller, c *connecti
 		} else if !c.IsPersonal() && !caller.Among(c.Rules().Allow) {
 			return nil, errNotAmong(c.Name)
 		}
-		err := c.Ready(namesSecret)
+		err := c.Ready()
 		if err == nil {
 			c, err = s.Connections.Listed(ctx, c)
 		}
@@ -266,16 +270,12 @@ func (s *Service) integration(ctx context.Context, stage *project.Stage, provide
 	return nil, err
 }
 
-func (s *Service) onIntegration(ctx context.Context, caller *access.Caller, stage *project.Stage, provider, name string, namesSecret bool) (*Tool, error) {
+func (s *Service) onIntegration(ctx context.Context, caller *access.Caller, stage *project.Stage, provider, name string) (*Tool, error) {
 	c, err := s.integration(ctx, stage, provider)
 	if c == nil {
 		return nil, cmp.Or[error](err, tool.Errorf(tool.CodeConnector, "%s has no connection to %s. Name one under integrations in errand.yaml.", stage.Project.Name, provider))
 	}
-	t, err := s.toolOf(ctx, caller, c, name, namesSecret)
-	if tool.HasCode(err, tool.CodeNotFound) && namesSecret {
-		err = tool.InvalidField("toolName", "%q is no action of %s; its schema route lists them", tool.Cut(name, 200), provider)
-	}
-	return t, err
+	return s.toolOf(ctx, caller, c, name)
 }
 
 // Approvers are the people named to decide on calls to the project or connection with that id.

@@ -187,12 +187,12 @@ func (s *Service) SetPolicy(ctx context.Context, caller *access.Caller, connecti
 	if err != nil {
 		return Summary{}, err
 	}
-	t, err := s.toolOf(ctx, caller, c, name, false)
+	t, err := s.toolOf(ctx, caller, c, name)
 	if err == nil {
 		err = s.Connections.SetPolicy(ctx, caller, c, t.Definition.Name, policy)
 	}
 	if err == nil {
-		t, err = s.onConnection(ctx, caller, c.ID, t.Definition.Name, false)
+		t, err = s.onConnection(ctx, caller, c.ID, t.Definition.Name)
 	}
 	if err != nil {
 		return Summary{}, err

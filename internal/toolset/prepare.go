@@ -48,14 +48,13 @@ type preparedKey struct {
 }
 
 // Prepare refuses a tool that cannot run just now, and otherwise returns it compiled.
-// namesSecret asks for a secret that a connection lacks to be named as such.
-func (s *Service) Prepare(t *Tool, namesSecret bool) (*Prepared, error) {
+func (s *Service) Prepare(t *Tool) (*Prepared, error) {
 	if !s.Connections.Runs(t.family()) {
 		return nil, connection.Disabled(t.family())
 	}
 	key := preparedKey{tool: t}
 	if t.Connection != nil {
-		err := t.Connection.Ready(namesSecret)
+		err := t.Connection.Ready()
 		if err == nil {
 			key.session, err = s.Connections.Open(t.Connection)
 		}
