@@ -103,6 +103,9 @@ func showOutcome(c *client, e execution) error {
 	} else if e.data.OutputExpired {
 		c.note("The output of this call is no longer stored.")
 	}
+	if e.data.Headers != nil && !c.asJSON {
+		c.note("The reply's headers add: %s", string(e.data.Headers))
+	}
 	if e.data.Status == tool.StatusSucceeded && err != nil {
 		return fmt.Errorf("the call succeeded, but its output could not be printed: %w", err)
 	}

@@ -19,6 +19,9 @@ type Execution struct {
 	CreatedAt   Moment      `json:"createdAt"`
 	ApprovalURL *string     `json:"approvalUrl"`
 
+	// Headers are those of an OpenAPI operation's reply that add to its output, such as the link to the next page.
+	Headers jsontext.Value `json:"headers,omitzero"`
+
 	// Truncated marks an output that was cut to a size budget, and Omitted says where.
 	Truncated bool       `json:"truncated,omitzero"`
 	Omitted   []Omission `json:"omitted,omitempty"`

@@ -44,6 +44,7 @@ func (s *Service) addOutput(ctx context.Context, e *Execution, r *record, maxByt
 		return err
 	}
 	e.fit(payload.Content, maxBytes)
+	e.Headers = r.detail.Headers
 	return memory.Grow(payload.Size)
 }
 

@@ -90,9 +90,12 @@ func (c *call) finish(result tool.Result) (*Execution, error) {
 	if result.Output != nil {
 		output := mask.JSON(result.Output)
 		execution.fit(output, c.MaxOutputBytes)
+		if result.Headers != nil {
+			execution.Headers = mask.JSON(result.Headers)
+		}
 		if life := c.outputLife(execution); life > 0 {
 			kept = &store.Payload{ID: c.ID, Kind: store.PayloadOutput, Caller: c.quotaKey(), ExpiresAt: store.Now().Add(life), Content: output}
-			c.detail.Stored = true
+			c.detail.Stored, c.detail.Headers = true, execution.Headers
 		}
 	}
 	if err := c.storeResult(kept); err != nil {

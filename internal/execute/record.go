@@ -46,6 +46,8 @@ type detail struct {
 	Error      *tool.Error `json:"error,omitzero"`
 	// Stored says that there was an output to keep.
 	Stored bool `json:"stored,omitzero"`
+	// Headers belong to the output, so they are kept only if it is.
+	Headers jsontext.Value `json:"headers,omitzero"`
 
 	// Fingerprint tells a repeat of a keyed call from another call. Joinable marks a key that
 	// Errand made itself, which lasts only until the call ends.

@@ -63,7 +63,7 @@ func (im *importer) define(op *operation) (definition tool.Definition, server st
 	if err != nil {
 		return definition, "", err
 	}
-	if definition.Spec, err = json.Marshal(storedSpec{Request: request, Replies: d.replyOutlines()}); err != nil {
+	if definition.Spec, err = json.Marshal(storedSpec{Request: request, Replies: d.replyOutlines(), Headers: d.declaredHeaders()}); err != nil {
 		return definition, "", err
 	}
 	if op.renamed != "" {

@@ -20,6 +20,8 @@ type storedSpec struct {
 	// Request is an httpcall.Request.
 	Request jsontext.Value `json:"request"`
 	Replies []replyOutline `json:"replies,omitempty"`
+	// Headers are those that the description adds to the ones that are always shown.
+	Headers []string `json:"headers,omitempty"`
 }
 
 // replyOutline is the outermost level of a reply's schema. The whole would be many times the size of all else that is stored.
@@ -51,20 +53,25 @@ func withReplyCheck(compileRequest compileFunc) compileFunc {
 		if err != nil {
 			return nil, err
 		}
-		return &checkedRunner{request: runner, name: definition.Name, replies: spec.Replies}, nil
+		method := (&node{raw: spec.Request}).get("method").text()
+		return &operationRunner{request: runner, name: definition.Name, method: method, replies: spec.Replies, headers: spec.Headers}, nil
 	}
 }
 
-// checkedRunner logs the first reply that departs from the description. The call has happened, so its result stands.
-type checkedRunner struct {
+// operationRunner adds a reply's headers to its result.
+// It logs the first reply that departs from the description. The call has happened, so its result stands.
+type operationRunner struct {
 	request tool.Runner
 	name    string
+	method  string
+	headers []string
 	replies []replyOutline
 	warned  atomic.Bool
 }
 
-func (r *checkedRunner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) {
+func (r *operationRunner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) {
 	result, err := r.request.Run(ctx, call)
+	result.Headers = r.headersOf(&result)
 	for _, outline := range r.replies {
 		if result.Status != tool.StatusSucceeded || outline.Status != result.HTTPStatus || r.warned.Load() {
 			continue
@@ -76,7 +83,7 @@ func (r *checkedRunner) Run(ctx context.Context, call *tool.Call) (tool.Result, 
 	return result, err
 }
 
-func (r *checkedRunner) Check(ctx context.Context, call *tool.Call) error {
+func (r *operationRunner) Check(ctx context.Context, call *tool.Call) error {
 	return tool.Check(ctx, r.request, call)
 }
 

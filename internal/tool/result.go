@@ -35,6 +35,10 @@ type Result struct {
 	Output     jsontext.Value
 	Error      *Error
 	HTTPStatus int
+	// ReplyHeader holds all headers of an HTTP reply, for the runner's own use.
+	// Headers is the JSON object of those that the caller is shown, or nil.
+	ReplyHeader http.Header
+	Headers     jsontext.Value
 	// Unsent marks a failure before anything reached the service, which frees an idempotency key.
 	Unsent bool
 	// Transient marks a failure that a read may try again, after Error.RetryAfter.

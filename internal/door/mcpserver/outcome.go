@@ -32,6 +32,9 @@ func (x *exchange) resultOf(e *execute.Execution) result {
 	if e.Output != nil {
 		r.texts = append(r.texts, e.Output)
 	}
+	if e.Headers != nil {
+		r.texts = append(r.texts, append([]byte("The reply's headers add: "), e.Headers...))
+	}
 	if e.Truncated {
 		r.texts = append(r.texts, cutNotice(e))
 	}
