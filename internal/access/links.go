@@ -47,6 +47,20 @@ func (p Purpose[Content]) Take(ctx context.Context, tx *store.Tx, code string) (
 	return p.decode(tx.TakeLink(ctx, store.Digest(code), p.Name))
 }
 
+// Revise changes what a link carries, and leaves it usable for as long as it was.
+func (p Purpose[Content]) Revise(ctx context.Context, tx *store.Tx, code string, change func(*Content)) error {
+	row, err := tx.TakeLink(ctx, store.Digest(code), p.Name)
+	link, err := p.decode(row, err)
+	if err != nil {
+		return err
+	}
+	change(&link.Content)
+	if row.Content, err = json.Marshal(link.Content); err != nil {
+		return err
+	}
+	return tx.PutLink(ctx, row)
+}
+
 func (p Purpose[Content]) decode(row store.Link, err error) (Link[Content], error) {
 	link := Link[Content]{WorkspaceID: row.WorkspaceID, PersonID: row.PersonID, ExpiresAt: row.ExpiresAt.UTC()}
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -72,6 +73,9 @@ func changeLines(changes []project.Change) []string {
 				line += fmt.Sprintf(": %s -> %s", orNone(field.Before), orNone(field.After))
 			}
 			lines = append(lines, line)
+			for changed := range strings.Lines(field.Diff) {
+				lines = append(lines, "             "+strings.TrimSuffix(changed, "\n"))
+			}
 		}
 	}
 	return lines

@@ -36,10 +36,20 @@ func newConnectionCommand() *cobra.Command {
 		test,
 		newConnectionUpdateCommand(),
 		newConnectionToolCommand(),
-		asksFirst(clientCommand("remove NAME", "Remove a connection with its credentials and consents", cobra.ExactArgs(1), func(c *client, args []string) error {
-			return c.do(http.MethodDelete, connectionPath(args[0]), nil, "Removed the connection %s.", args[0])
-		})),
+		asksFirst(clientCommand("remove NAME", "Remove a connection with its credentials and consents", cobra.ExactArgs(1), removeConnection)),
 	)
+}
+
+func removeConnection(c *client, args []string) error {
+	view, err := get[connection.View](c, connectionPath(args[0]))
+	if err != nil {
+		return err
+	}
+	err = c.do(http.MethodDelete, connectionPath(view.data.ID), nil, "Removed the connection %s.", args[0])
+	if err == nil && view.data.Notifiers > 0 {
+		c.note("A notifier sent its messages through it, and now tells nobody. See `errand notice list`.")
+	}
+	return err
 }
 
 func ruleFlags(cmd *cobra.Command, rules *tool.Rules) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -14,8 +15,8 @@ func newNoticeCommand() *cobra.Command {
 	return newGroup("notice", "Have a webhook or a Slack channel told of approvals",
 		newNoticeAddCommand(),
 		clientCommand("list", "List the places that are told", cobra.NoArgs, func(c *client, _ []string) error {
-			return printList(c, "/notifiers", "ID, SCOPE, TO, PROBLEM", func(n notice.Notifier) []string {
-				return []string{n.ID, n.Scope, destinationOf(n), brief(n.LastError)}
+			return printList(c, "/notifiers", "ID, NAME, SCOPE, TO, PROBLEM", func(n notice.Notifier) []string {
+				return []string{n.ID, n.Name, n.Scope, destinationOf(n), brief(cmp.Or(n.Problem, n.LastError))}
 			})
 		}),
 		clientCommand("remove ID", "Stop telling a place", cobra.ExactArgs(1), func(c *client, args []string) error {
@@ -25,6 +26,9 @@ func newNoticeCommand() *cobra.Command {
 }
 
 func destinationOf(n notice.Notifier) string {
+	if n.URLEnding != "" {
+		return n.URL + "/…" + n.URLEnding
+	}
 	if n.URL != "" {
 		return n.URL
 	}
@@ -56,6 +60,7 @@ func newNoticeAddCommand() *cobra.Command {
 		return c.show(added.raw, "%s", added.data.Secret)
 	})
 	flags := cmd.Flags()
+	flags.StringVar(&asked.Name, "name", "", "a `name` that tells it from others")
 	flags.StringVar(&asked.URL, "webhook", "", "the `URL` to post to, or - to read it as a secret")
 	flags.StringVar(&asked.Connection, "slack", "", "the Slack `connection` to write through")
 	flags.StringVar(&asked.Channel, "channel", "", "the Slack `channel` to write to")

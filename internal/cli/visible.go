@@ -10,13 +10,13 @@ import (
 // reorder the line or hide in it is written as a JSON escape, so JSON stays the same JSON.
 func visible(text string) string {
 	var out strings.Builder
-	for _, r := range text {
+	for i, r := range text {
 		switch {
 		case r == '\n':
 			out.WriteString(`\n`)
 		case r == '\t':
 			out.WriteString(`\t`)
-		case tool.IsHidden(r):
+		case tool.IsHidden(text, i):
 			out.WriteString(tool.Escape(r))
 		default:
 			out.WriteRune(r)

@@ -124,6 +124,9 @@ func (s *Service) SetConnector(ctx context.Context, caller *access.Caller, name 
 	if bad := checkFields("settings", change.Settings, connector.Settings); bad != nil {
 		return ConnectorView{}, tool.Invalid(bad...)
 	}
+	if err := s.checkSettings(connector, change.Settings); err != nil {
+		return ConnectorView{}, err
+	}
 	err := s.Store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
 		set, err := s.in(tx).workspaceSettings(ctx, caller.WorkspaceID, name)
 		if err != nil {
@@ -151,20 +154,37 @@ func (s *Service) SetConnector(ctx context.Context, caller *access.Caller, name 
 
 func (w *workspaceSettings) take(connector *tool.Connector, change ConnectorChange) (changed []string, err error) {
 	if change.Settings != nil {
-		w.Settings, changed = overlay(change.Settings), append(changed, "settings")
+		w.Settings = keepSpelling(w.Settings, overlay(change.Settings))
+		changed = append(changed, "settings")
 	}
-	if app := change.OAuth; app != nil {
-		if was := w.OAuth; app.ClientID == "" && app.ClientSecret == "" && app.TokenURL == "" {
-			app = nil
-		} else if err := checkWorkspaceApp(connector, app); err != nil {
+	if change.OAuth != nil {
+		if w.OAuth, err = replaceApp(connector, w.OAuth, change.OAuth); err != nil {
 			return nil, err
-		} else if app.ClientSecret == "" && app.PrivateKey == "" && was != nil && was.ClientID == app.ClientID && was.TokenURL == app.TokenURL {
-			app.ClientSecret, app.PrivateKey = was.ClientSecret, was.PrivateKey
 		}
-		w.OAuth, changed = app, append(changed, "OAuth app")
+		changed = append(changed, "OAuth app")
 	}
 	if change.Enabled != nil {
 		w.Disabled, changed = !*change.Enabled, append(changed, onOrOff(*change.Enabled))
 	}
 	return changed, nil
+}
+
+// replaceApp gives the app to store, which is nil if the given one is empty.
+// A secret that is left out is kept, but never for another client or token URL: nobody may read it back that way.
+func replaceApp(connector *tool.Connector, stored, given *oauth.App) (*oauth.App, error) {
+	if encoded, err := json.Marshal(given); err != nil || isEmpty(encoded) {
+		return nil, err
+	}
+	if err := checkWorkspaceApp(connector, given); err != nil {
+		return nil, err
+	}
+	if given.ClientSecret+given.PrivateKey != "" || stored == nil || stored.ClientSecret+stored.PrivateKey == "" {
+		return given, nil
+	}
+	if stored.ClientID != given.ClientID || stored.TokenURL != given.TokenURL {
+		return nil, tool.InvalidField("oauth.clientSecret", "must be given again when the client id or the token URL "+
+			"changes; for an app without a secret, remove the present app first")
+	}
+	given.ClientSecret, given.PrivateKey = stored.ClientSecret, stored.PrivateKey
+	return given, nil
 }

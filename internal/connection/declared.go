@@ -78,6 +78,8 @@ const (
 	PruneWaits   Action = "prune waits"
 	StaysOff     Action = "stays off"
 	ToolStaysOff Action = "tool stays off"
+	// NotifierStops comes with any action for a connection that left the file while a notifier sends through it.
+	NotifierStops Action = "notifier stops"
 )
 
 // Reconcile makes the team's connections follow a plan. The caller may deploy its project.
@@ -110,6 +112,13 @@ func (s *Service) Reconcile(ctx context.Context, tx *store.Tx, caller *access.Ca
 			return nil, err
 		} else if action != "" {
 			outcomes = append(outcomes, Outcome{name, action})
+		}
+		if _, wanted := plan.Declarations[name]; !wanted {
+			if count, err := notifiersThrough(ctx, &tx.Queries, existing[name]); err != nil {
+				return nil, err
+			} else if count > 0 {
+				outcomes = append(outcomes, Outcome{name, NotifierStops})
+			}
 		}
 		if action == Changed && existing[name].content.Off {
 			outcomes = append(outcomes, Outcome{name, StaysOff})

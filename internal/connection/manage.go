@@ -182,7 +182,7 @@ func replaceFiles(ctx context.Context, tx *store.Tx, c *Connection, files map[st
 // configure replaces the settings and the credentials, each unless it is nil.
 func (s *Service) configure(ctx context.Context, tx *store.Tx, caller *access.Caller, c *Connection, settings, credentials jsontext.Value) error {
 	if settings != nil {
-		c.content.Settings = settings
+		c.content.Settings = keepSpelling(c.content.Settings, settings)
 	}
 	// Credentials are replaced whole, a grant included, unless they only renew the app that it was made with.
 	if given := members(credentials); credentials != nil && c.content.Grant != nil && (c.LockedAt != 0 || given.Get(appKey) == nil || slices.ContainsFunc(given, namesAccount)) {

@@ -90,3 +90,23 @@ func (s *Service) SetPolicy(ctx context.Context, caller *access.Caller, of *Conn
 	})
 	return err
 }
+
+// ApprovalSwitched reports whether a person's switch, and not the rules, says if the tool needs approval.
+func (c *Connection) ApprovalSwitched(name string) bool {
+	return c.content.Switches[name].RequiresApproval != nil
+}
+
+// FollowRules undoes the switch of a tool's approval, so that the connection's rules decide again.
+func (s *Service) FollowRules(ctx context.Context, caller *access.Caller, of *Connection, name string) error {
+	if !of.ManagedBy(caller) {
+		return errNotManager
+	}
+	_, err := s.edit(ctx, of, func(ctx context.Context, tx *store.Tx, c *Connection) error {
+		if !c.ApprovalSwitched(name) {
+			return nil
+		}
+		c.content.Switches[name] = Switch{IsActive: c.content.Switches[name].IsActive}
+		return caller.Audit(ctx, tx, "tool.update", c.Name+"."+name, "approval follows the rules")
+	})
+	return err
+}

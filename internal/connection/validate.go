@@ -23,8 +23,11 @@ func (s *Service) validate(c *Connection, settings, credentials jsontext.Value) 
 	if c.proof.fault != nil && c.missing == "" && len(c.secrets.Values) == 0 {
 		return c.proof.fault
 	}
-	if c.missing != "" || c.connector.NeedsCredentials && !c.hasCredentials() {
+	if c.missing != "" {
 		return nil
+	}
+	if c.connector.NeedsCredentials && !c.hasCredentials() {
+		return s.checkSettings(c.connector, c.content.Settings)
 	}
 	session, err := c.open()
 	if err == nil {

@@ -42,6 +42,8 @@ type View struct {
 	// Project is the one whose errand.yaml declares it.
 	Project string      `json:"project,omitzero"`
 	Rules   *tool.Rules `json:"rules,omitzero"`
+	// Notifiers counts those that send through it, and stop if it is removed. Lists leave it out.
+	Notifiers int `json:"notifiers,omitzero"`
 	// Notes report what discovery skipped or guessed.
 	Notes []tool.Note `json:"notes,omitempty"`
 }
@@ -113,6 +115,9 @@ func (s *Service) report(ctx context.Context, c *Connection, manages bool) (View
 	view := s.view(c, manages)
 	listing, err := s.listing(ctx, c)
 	if err != nil || !manages {
+		return view, err
+	}
+	if view.Notifiers, err = notifiersThrough(ctx, &s.Store.Queries, c); err != nil {
 		return view, err
 	}
 	strays, err := s.listedStrays(ctx, c)

@@ -21,7 +21,10 @@ import (
 	"github.com/errand-run/errand/internal/tool"
 )
 
-const maxNotifiers = 10
+const (
+	maxNotifiers = 10
+	maxNameBytes = 100
+)
 
 // Service is safe for concurrent use.
 type Service struct {
@@ -35,6 +38,8 @@ type Service struct {
 
 // Creation asks for a webhook by its URL, or for messages to a channel through a Slack connection.
 type Creation struct {
+	// Name tells it from others in a list.
+	Name       string `json:"name,omitzero"`
 	URL        string `json:"url,omitzero"`
 	Connection string `json:"connection,omitzero"`
 	Channel    string `json:"channel,omitzero"`
@@ -48,11 +53,15 @@ type Notifier struct {
 	ID string `json:"id"`
 	// Creation shows only the origin of a URL, since the rest may be a secret.
 	Creation
+	// URLEnding is the last few characters of a webhook's URL.
+	URLEnding string `json:"urlEnding,omitzero"`
 	// Secret signs a webhook's requests. It is shown only when the notifier is new.
 	Secret    string    `json:"secret,omitzero"`
 	CreatedAt time.Time `json:"createdAt"`
 	// LastError is why a notice is waiting to be tried again.
 	LastError string `json:"lastError,omitzero"`
+	// Problem is why it can tell nobody, whether or not a notice waits.
+	Problem string `json:"problem,omitzero"`
 }
 
 // content is the sealed part of a notifier.
@@ -64,10 +73,14 @@ type content struct {
 }
 
 func (c content) shown(row store.Notifier) Notifier {
+	shown := Notifier{ID: row.ID, Creation: c.Creation, CreatedAt: row.CreatedAt.UTC()}
 	if address, err := url.Parse(c.URL); err == nil && c.URL != "" {
-		c.URL = address.Scheme + "://" + address.Host
+		shown.URL = address.Scheme + "://" + address.Host
+		// At most a third is shown, which gives away too little of a secret to matter.
+		rest := []rune(address.RequestURI())
+		shown.URLEnding = string(rest[len(rest)-min(4, len(rest)/3):])
 	}
-	return Notifier{ID: row.ID, Creation: c.Creation, CreatedAt: row.CreatedAt.UTC()}
+	return shown
 }
 
 // owners are the owner ids of the notifiers that the caller manages; the workspace's have none.
@@ -87,6 +100,8 @@ var errNobodys = tool.Errorf(tool.CodeForbidden, "Only an admin manages the work
 func (s *Service) Create(ctx context.Context, caller *access.Caller, asked Creation) (Notifier, error) {
 	row := store.Notifier{ID: store.NewID("ntf"), WorkspaceID: caller.WorkspaceID, CreatedAt: store.Now()}
 	switch {
+	case len(asked.Name) > maxNameBytes:
+		return Notifier{}, tool.InvalidField("name", "may have at most %d bytes", maxNameBytes)
 	case asked.Scope != "" && asked.Scope != connection.ScopeTeam && asked.Scope != connection.ScopePersonal:
 		return Notifier{}, tool.InvalidField("scope", "must be personal or team")
 	case asked.Scope != connection.ScopePersonal && caller.IsAdmin():
@@ -164,10 +179,32 @@ func (s *Service) List(ctx context.Context, caller *access.Caller) ([]Notifier, 
 			if failing, err := s.Store.FailingNotice(ctx, row.ID); err == nil {
 				notifier.LastError = failing.LastError
 			}
+			if notifier.Problem, err = s.problemOf(ctx, row, stored); err != nil {
+				return nil, err
+			}
 			list = append(list, notifier)
 		}
 	}
 	return list, nil
+}
+
+// problemOf says why a Slack notifier cannot send, as its connection stands now.
+func (s *Service) problemOf(ctx context.Context, row store.Notifier, to content) (string, error) {
+	if to.ConnectionID == "" {
+		return "", nil
+	}
+	c, err := s.Connections.Named(ctx, row.WorkspaceID, row.OwnerID, to.ConnectionID)
+	switch {
+	case err != nil:
+		return "", err
+	case c == nil:
+		return "Its connection " + to.Connection + " was removed. Remove this notifier, and add another.", nil
+	case c.Status() != connection.StatusActive:
+		return "Its connection " + c.Name + " is switched off, or needs connecting.", nil
+	case !c.Terms(&tool.Definition{Name: "send_message"}).IsActive:
+		return "The tool " + c.Name + ".send_message is switched off.", nil
+	}
+	return "", nil
 }
 
 // Delete removes a notifier and the notices that wait for it.

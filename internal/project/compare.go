@@ -18,7 +18,7 @@ type Change struct {
 	Kind   string `json:"kind" enum:"project,variable,secret,tool,connection,integration"`
 	Name   string `json:"name"`
 	Action string `json:"action" enum:"added,changed,removed,created,disabled,deleted,set"`
-	// Fields say how a changed thing differs.
+	// Fields say how a changed thing differs. In the draft's diff they also say what an added thing is.
 	Fields []FieldChange `json:"fields,omitempty"`
 }
 
@@ -27,10 +27,17 @@ type FieldChange struct {
 	Field  string `json:"field"`
 	Before string `json:"before"`
 	After  string `json:"after"`
+	// Diff is a unified diff of code or another long value. Only the draft's diff has it.
+	Diff string `json:"diff,omitzero"`
 }
 
 // Compare lists how after differs from before.
-func Compare(before, after *Content) []Change {
+func Compare(before, after *Content) []Change { return compareContents(before, after, false) }
+
+// CompareInFull is Compare for a person who decides whether to publish: it also shows what is added, and long values.
+func CompareInFull(before, after *Content) []Change { return compareContents(before, after, true) }
+
+func compareContents(before, after *Content, full bool) []Change {
 	type variable struct {
 		Value string `json:"value"`
 	}
@@ -47,12 +54,12 @@ func Compare(before, after *Content) []Change {
 		return declared
 	}
 	return slices.Concat(
-		compare("project", before.ownRules(), after.ownRules()),
-		compare("variable", variables(before), variables(after)),
-		compare("secret", secrets(before), secrets(after)),
-		compare("tool", before.governedTools(), after.governedTools()),
-		compare("connection", before.Connections, after.Connections),
-		compare("integration", before.Integrations, after.Integrations),
+		compare("project", before.ownRules(), after.ownRules(), full),
+		compare("variable", variables(before), variables(after), full),
+		compare("secret", secrets(before), secrets(after), full),
+		compare("tool", before.governedTools(), after.governedTools(), full),
+		compare("connection", before.Connections, after.Connections, full),
+		compare("integration", before.Integrations, after.Integrations, full),
 	)
 }
 
@@ -75,11 +82,14 @@ func (c *Content) governedTools() map[string]governedTool {
 	return tools
 }
 
-func compare[Item any](kind string, before, after map[string]Item) (changes []Change) {
+func compare[Item any](kind string, before, after map[string]Item, full bool) (changes []Change) {
 	for _, name := range union(before, after) {
 		was, existed := before[name]
 		now, exists := after[name]
 		switch {
+		case !existed && full:
+			fresh, _ := json.Marshal(now, json.Deterministic(true)) // it was JSON before
+			changes = append(changes, Change{kind, name, "added", compareFields("", nil, fresh, full)})
 		case !existed:
 			changes = append(changes, Change{Kind: kind, Name: name, Action: "added"})
 		case !exists:
@@ -88,7 +98,7 @@ func compare[Item any](kind string, before, after map[string]Item) (changes []Ch
 			old, _ := json.Marshal(was, json.Deterministic(true)) // both were JSON before
 			fresh, _ := json.Marshal(now, json.Deterministic(true))
 			if !bytes.Equal(old, fresh) {
-				changes = append(changes, Change{kind, name, "changed", compareFields("", old, fresh)})
+				changes = append(changes, Change{kind, name, "changed", compareFields("", old, fresh, full)})
 			}
 		}
 	}
@@ -101,10 +111,10 @@ func union[Item any](a, b map[string]Item) []string {
 	return slices.Compact(names)
 }
 
-func compareFields(path string, before, after jsontext.Value) (fields []FieldChange) {
+func compareFields(path string, before, after jsontext.Value, full bool) (fields []FieldChange) {
 	const longest, deepest = 200, 4
 	// These follow from other fields.
-	if bytes.Equal(before, after) || path == "inputSchema" || path == "spec.map" {
+	if bytes.Equal(before, after) || path == "name" || path == "inputSchema" || path == "spec.map" {
 		return nil
 	}
 	var was, now map[string]jsontext.Value
@@ -113,13 +123,21 @@ func compareFields(path string, before, after jsontext.Value) (fields []FieldCha
 	}
 	if strings.Count(path, ".") < deepest && isObject(before, &was) && isObject(after, &now) {
 		for _, name := range union(was, now) {
-			fields = append(fields, compareFields(strings.TrimPrefix(path+"."+name, "."), was[name], now[name])...)
+			fields = append(fields, compareFields(strings.TrimPrefix(path+"."+name, "."), was[name], now[name], full)...)
 		}
 		return fields
 	}
 	change := FieldChange{Field: strings.TrimPrefix(path, "spec.")}
-	if len(before) <= longest && len(after) <= longest && !strings.HasPrefix(path, "credentials") {
+	switch {
+	case strings.HasPrefix(path, "credentials"):
+	case path == "spec.code":
+		if full {
+			change.Diff = unifiedDiff(readableCode(tool.Text(before)), readableCode(tool.Text(after)))
+		}
+	case len(before) <= longest && len(after) <= longest:
 		change.Before, change.After = tool.Text(before), tool.Text(after)
+	case full:
+		change.Diff = unifiedDiff(readableValue(before), readableValue(after))
 	}
 	return []FieldChange{change}
 }

@@ -113,6 +113,8 @@ func (r *Report) Tell(outcomes []connection.Outcome) {
 		connection.ChangeWaits:  "The connection %s differs from the file. It changes when main is published.",
 		connection.DisableWaits: "The connection %s left the file. Publishing main disables it, and --publish --prune deletes it.",
 		connection.PruneWaits:   "The connection %s left the file and is disabled. --prune deletes it.",
+		connection.NotifierStops: "A notifier sends its messages through %s, and tells nobody of approvals without it. " +
+			"Add another notifier, or put the connection back.",
 		connection.StaysOff:     "The connection %s stays off, since a person switched it off.",
 		connection.ToolStaysOff: "The tool %s stays off, since a person switched it off. `errand connection tool %[1]s --enabled` switches it on.",
 	}
@@ -247,5 +249,5 @@ func (s *Service) Diff(ctx context.Context, caller *access.Caller, at Place) ([]
 	if err != nil {
 		return nil, err
 	}
-	return Compare(live, draft), nil
+	return CompareInFull(live, draft), nil
 }

@@ -66,7 +66,7 @@ func FuzzVisible(f *testing.F) {
 		shown := strings.NewReplacer("<mark>", "", "</mark>", "").Replace(string(visible(text)))
 		var want strings.Builder
 		for i, r := range text {
-			if tool.IsHidden(r) && !strings.ContainsRune("\n\t", r) && !strings.HasPrefix(text[i:], "\r\n") {
+			if tool.IsHidden(text, i) && !strings.ContainsRune("\n\t", r) && !strings.HasPrefix(text[i:], "\r\n") {
 				want.WriteString(tool.Escape(r))
 			} else {
 				want.WriteRune(r)

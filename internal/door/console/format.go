@@ -26,7 +26,7 @@ func visible(text string) template.HTML {
 	var html strings.Builder
 	plain, marking := 0, false
 	for i, r := range text {
-		hidden := tool.IsHidden(r) && r != '\n' && r != '\t' && !strings.HasPrefix(text[i:], "\r\n")
+		hidden := tool.IsHidden(text, i) && r != '\n' && r != '\t' && !strings.HasPrefix(text[i:], "\r\n")
 		switch {
 		case hidden && !marking:
 			html.WriteString(template.HTMLEscapeString(text[plain:i]) + "<mark>")
