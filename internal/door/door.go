@@ -67,11 +67,7 @@ func Address(r *http.Request) string {
 
 // Call starts the request of an execution from what every route takes.
 func Call(r *http.Request, route string, memory *budget.Lease) execute.Request {
-	request := execute.Request{IdempotencyKey: r.Header.Get("Idempotency-Key"), Route: route, Memory: memory}
-	if accepted := r.Header.Get("Accept-Language"); accepted != "" || strings.Contains(r.URL.RawQuery, "locale") {
-		request.Languages = []string{r.URL.Query().Get("locale"), accepted}
-	}
-	return request
+	return execute.Request{IdempotencyKey: r.Header.Get("Idempotency-Key"), Route: route, Memory: memory}
 }
 
 // Announce sets the headers of an answer to a recorded call. execution may be nil.

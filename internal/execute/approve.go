@@ -3,7 +3,6 @@ package execute
 import (
 	"context"
 	"errors"
-	"maps"
 	"time"
 
 	"github.com/errand-run/errand/internal/access"
@@ -76,16 +75,19 @@ func (s *Service) Approve(ctx context.Context, caller *access.Caller, id string)
 
 // runApproved returns nil if the call was decided meanwhile.
 func (s *Service) runApproved(ctx context.Context, approver *access.Caller, r *record) (*Execution, error) {
-	c := &call{Service: s, record: *r, Request: Request{Memory: s.Budget.Lease()}}
-	defer c.Memory.Release()
+	c := &call{service: s, record: *r, request: Request{Memory: s.Budget.Lease()}}
+	defer c.request.Memory.Release()
 	defer func() { *r = c.record }()
-	c.decided(approver, true)
-	err := c.recheck(ctx)
+	c.record.decided(approver, true)
+	err := c.resume(ctx)
+	if err == nil {
+		_, err = c.admit(ctx)
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}
 	if refusal, ok := errors.AsType[*tool.Error](err); ok && refusal.Code != tool.CodeUnavailable {
-		c.end(tool.StatusRefused, tool.Errorf(refusal.Code, "Approved, but nothing was sent. %s", c.run.Mask.Text(refusal.Message)), false)
+		c.record.end(tool.StatusRefused, tool.Errorf(refusal.Code, "Approved, but nothing was sent. %s", c.run.Mask.Text(refusal.Message)), false)
 		if moved, err := s.transition(&c.record, tool.StatusPending); !moved {
 			return nil, err
 		}
@@ -93,15 +95,15 @@ func (s *Service) runApproved(ctx context.Context, approver *access.Caller, r *r
 	} else if err != nil { // this node's trouble leaves the call waiting
 		return nil, err
 	}
-	release, err := s.slots.take(c.CallerID, c.target())
+	release, err := c.takeSlot()
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	c.Status, c.DueAt, c.detail.Write = tool.StatusRunning, store.Now().Add(c.prepared.Definition.Timeout()+overdueAfter), c.run.Write
-	c.detail.Attempt = s.Store.NewSerial()
+	c.record.Status, c.record.DueAt, c.record.detail.Write = tool.StatusRunning, store.Now().Add(c.prepared.Definition.Timeout()+overdueAfter), c.run.Write
+	c.record.detail.Attempt = s.Store.NewSerial()
 	if moved, err := s.transition(&c.record, tool.StatusPending); err != nil {
-		s.putBack(*r, c.Detail)
+		s.putBack(*r, c.record.Detail)
 		return nil, s.cannotRecord(&c.record, err)
 	} else if !moved {
 		return nil, nil
@@ -127,44 +129,19 @@ func (s *Service) putBack(waiting record, startedDetail string) {
 	})
 }
 
-// recheck takes a waiting call through the pipeline's checks again, as its requester.
-func (c *call) recheck(ctx context.Context) error {
-	waiting, err := c.waitingCall(ctx, &c.record)
-	if err != nil {
+// resume makes the call of a record that waits, with its requester as they stand now.
+func (c *call) resume(ctx context.Context) (err error) {
+	s, r := c.service, &c.record
+	if c.waiting, err = s.waitingCall(ctx, r); err != nil {
 		return err
 	}
-	if waiting.TokenID != "" {
-		c.caller, err = c.Access.Automation(ctx, waiting.TokenID, c.UserID)
+	c.request.Tool = toolset.Ref{Name: c.waiting.ToolID, Environment: r.detail.Environment, Draft: r.detail.Draft}
+	c.request.Input, c.request.Queue = c.waiting.Input, true
+	if c.waiting.TokenID != "" {
+		c.caller, err = s.Access.Automation(ctx, c.waiting.TokenID, r.UserID)
 	} else {
-		c.caller, err = c.Access.Person(ctx, c.WorkspaceID, c.CallerID)
+		c.caller, err = s.Access.Person(ctx, r.WorkspaceID, r.CallerID)
 	}
-	if err != nil {
-		return err
-	}
-	if c.found, err = c.Tools.Find(ctx, c.caller, toolset.Ref{Name: waiting.ToolID, Environment: c.detail.Environment, Draft: c.detail.Draft}); err != nil {
-		return err
-	}
-	if c.prepared, err = c.Tools.Prepare(c.found.Tool); err != nil {
-		return err
-	}
-	switch on := c.found.Connection; {
-	case on == nil && c.prepared.Revision == c.detail.Revision && maps.Equal(c.prepared.Variables, waiting.Variables):
-		// What is live is what was shown.
-	case on == nil:
-		if c.prepared, err = c.Tools.PrepareAs(c.found.Tool, waiting.Definition, waiting.Variables); err != nil {
-			return err
-		}
-	case !waiting.Connection.Holds(on.Fingerprint(c.prepared.Session)):
-		return tool.Errorf(tool.CodeConflict, "The connection %s now points at another target or account than the one shown. Make the call again.", on.Name)
-	case c.prepared.Revision != c.detail.Revision:
-		return tool.Errorf(tool.CodeConflict, "The tool %s has changed since this call was made. Make the call again.", c.found.Name)
-	}
-	if c.prepared.MissingSecret != nil {
-		return c.prepared.MissingSecret
-	}
-	c.Request.Input = waiting.Input
-	err = c.load()
-	c.run.Write = c.run.Write || c.detail.Write // the tool as it was shown, whatever it is now
 	return err
 }
 

@@ -16,36 +16,41 @@ var ErrKeyReused = tool.Errorf(tool.CodeIdempotencyConflict, "This Idempotency-K
 
 // fingerprint is the same for two calls of one tool whose inputs differ only in spacing and the order of keys.
 func (c *call) fingerprint() string {
-	mayNameSecrets := c.Templated && bytes.Count(c.Request.Input, []byte("{")) > 1
-	head := c.found.ID + "\x00" + c.detail.Environment + "\x00" + strconv.FormatBool(c.detail.Draft) + strconv.FormatBool(mayNameSecrets)
-	return store.Digest([]byte(head), tool.Canonical(c.Request.Input))
+	mayNameSecrets := c.request.Convert != nil && bytes.Count(c.request.Input, []byte("{")) > 1
+	head := c.found.ID + "\x00" + c.record.detail.Environment + "\x00" + strconv.FormatBool(c.record.detail.Draft) + strconv.FormatBool(mayNameSecrets)
+	return store.Digest([]byte(head), tool.Canonical(c.request.Input))
+}
+
+// repeats reports whether the call is the same as the earlier one that holds its key.
+func (c *call) repeats(earlier *record) bool {
+	return earlier.detail.Fingerprint == c.record.detail.Fingerprint
 }
 
 // holderOfKey finds the earlier call that holds the request's key, if there is one.
 func (c *call) holderOfKey(ctx context.Context) (*record, error) {
-	if c.IdempotencyKey == "" {
+	if c.request.IdempotencyKey == "" {
 		return nil, nil
 	}
-	c.Key, c.detail.Fingerprint = store.Digest(c.caller.Key, c.IdempotencyKey), c.fingerprint()
-	earlier, err := openRecord(c.Store.ExecutionByKey(ctx, c.Key))
+	c.record.Key, c.record.detail.Fingerprint = store.Digest(c.caller.Key, c.request.IdempotencyKey), c.fingerprint()
+	earlier, err := openRecord(c.service.Store.ExecutionByKey(ctx, c.record.Key))
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	if now := store.Now(); !unfinished(earlier.Status) && earlier.DueAt <= now {
-		return nil, c.Store.Journal(func(ctx context.Context, tx *store.Tx) error { return tx.FreeKey(ctx, earlier.ID, now) })
+		return nil, c.service.Store.Journal(func(ctx context.Context, tx *store.Tx) error { return tx.FreeKey(ctx, earlier.ID, now) })
 	}
 	return earlier, nil
 }
 
 // claim stores a new record, and then runs more in the same commit. If another call holds its key, it returns that one instead.
 func (c *call) claim(more func(context.Context, *store.Tx) error) (earlier *record, err error) {
-	row := c.row()
+	row := c.record.row()
 	if row.Key == "" && more == nil {
-		return nil, c.Store.Record(row)
+		return nil, c.service.Store.Record(row)
 	}
-	err = c.Store.Journal(func(ctx context.Context, tx *store.Tx) error {
+	err = c.service.Store.Journal(func(ctx context.Context, tx *store.Tx) error {
 		earlier = nil
 		// On PostgreSQL the holder may free the key between the two statements.
 		for range 3 {
@@ -67,14 +72,14 @@ func (c *call) claim(more func(context.Context, *store.Tx) error) (earlier *reco
 
 // recordIntent puts the call on disk before its first byte leaves.
 func (c *call) recordIntent() (earlier *record, err error) {
-	c.Status, c.DueAt = tool.StatusRunning, store.Now().Add(c.prepared.Definition.Timeout()+overdueAfter)
+	c.record.Status, c.record.DueAt = tool.StatusRunning, store.Now().Add(c.prepared.Definition.Timeout()+overdueAfter)
 	if earlier, err = c.claim(nil); err != nil {
-		refusal := c.cannotRecord(&c.record, err)
+		refusal := c.service.cannotRecord(&c.record, err)
 		// A commit that reported an error may have happened, and would then hold the key for a call that never ran.
-		if c.Store.Shared() {
+		if c.service.Store.Shared() {
 			abandoned := c.record
 			abandoned.end(tool.StatusRefused, refusal, false)
-			c.storeOutcomeLater(&abandoned, nil)
+			c.service.storeOutcomeLater(&abandoned, nil)
 		}
 		return nil, refusal
 	}
@@ -84,37 +89,37 @@ func (c *call) recordIntent() (earlier *record, err error) {
 
 // beforeWrite lets a function send its first request that is not a GET or HEAD.
 func (c *call) beforeWrite() error {
-	if c.found.WritesRefused && !c.asked() {
+	if c.found.WritesRefused && !c.record.asked() {
 		return tool.Errorf(tool.CodeForbidden, "This function states no effect, and its project has approval: writes, so it may send only GET and HEAD. Give it `effect: write` in errand.yaml, or `effect: read` if the request changes nothing.")
 	}
 	c.intent.Lock()
 	defer c.intent.Unlock()
-	if c.detail.Write {
+	if c.record.detail.Write {
 		return nil
 	}
-	c.detail.Write = true
+	c.record.detail.Write = true
 	var err error
 	if !c.onDisk {
 		_, err = c.recordIntent()
-	} else if moved, moveErr := c.transition(&c.record, tool.StatusRunning); !moved {
-		err = c.cannotRecord(&c.record, moveErr)
+	} else if moved, moveErr := c.service.transition(&c.record, tool.StatusRunning); !moved {
+		err = c.service.cannotRecord(&c.record, moveErr)
 	}
-	c.detail.Write = err == nil
+	c.record.detail.Write = err == nil
 	return err
 }
 
 // replay answers with an earlier call as it now stands.
 func (c *call) replay(ctx context.Context, earlier *record) (*Execution, error) {
-	execution := c.answer(earlier)
+	execution := c.service.answer(earlier)
 	switch {
-	case earlier.detail.Fingerprint != c.detail.Fingerprint:
+	case !c.repeats(earlier):
 		return execution, ErrKeyReused
 	case earlier.Status == tool.StatusRunning && !earlier.detail.Joinable:
 		return execution, &tool.Error{Code: tool.CodeIdempotencyConflict, RetryAfter: time.Second,
 			Message: "The call with this Idempotency-Key is still running. Repeat the request shortly to get its outcome."}
-	case earlier.asked() && !c.Queue:
+	case earlier.asked() && !c.request.Queue:
 		return nil, errApprovalRequired(c.found.Name)
 	}
 	execution.Replayed = true
-	return execution, c.addOutput(ctx, execution, earlier, c.MaxOutputBytes, c.Memory)
+	return execution, c.service.addOutput(ctx, execution, earlier, c.request.MaxOutputBytes, c.request.Memory)
 }

@@ -13,14 +13,14 @@ func (c *call) observe(ctx context.Context, started time.Time, execution *Execut
 	if execution == nil {
 		return
 	}
-	seen := observe.Call{ID: execution.ID, Workspace: c.WorkspaceID, Caller: c.CallerID, Route: c.detail.Route, Kind: c.detail.Kind, Status: execution.Status, Started: started}
+	seen := observe.Call{ID: execution.ID, Workspace: c.record.WorkspaceID, Caller: c.record.CallerID, Route: c.record.detail.Route, Kind: c.record.detail.Kind, Status: execution.Status, Started: started}
 	if seen.Kind != "" {
 		seen.Tool = c.record.Tool
 	}
-	if store.ParseSerial(execution.ID) != c.ID {
+	if store.ParseSerial(execution.ID) != c.record.ID {
 		seen.Status = observe.Replayed
-	} else if fault := execution.Error; fault != nil && fault.Code.IsOwn() && c.OwnerID == "" {
+	} else if fault := execution.Error; fault != nil && fault.Code.IsOwn() && c.record.OwnerID == "" {
 		seen.Code = fault.Code
 	}
-	c.Observer.Answered(ctx, &seen)
+	c.service.Observer.Answered(ctx, &seen)
 }

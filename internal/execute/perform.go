@@ -34,10 +34,10 @@ func (c *call) perform(ctx context.Context) (*Execution, error) {
 		}
 		return c.refuse(err)
 	}
-	if fault := result.Error; fault != nil && fault.Code == tool.CodeTimeout && c.detail.Kind != tool.KindFunction {
+	if fault := result.Error; fault != nil && fault.Code == tool.CodeTimeout && c.record.detail.Kind != tool.KindFunction {
 		result.Error = tool.Errorf(fault.Code, "%s The limit is %s.", fault.Message, c.prepared.Definition.Timeout())
 	}
-	c.detail.DurationMs, c.detail.HTTPStatus = time.Since(started).Milliseconds(), result.HTTPStatus
+	c.record.detail.DurationMs, c.record.detail.HTTPStatus = time.Since(started).Milliseconds(), result.HTTPStatus
 	return c.finish(result)
 }
 
@@ -66,14 +66,14 @@ func (c *call) attempts(ctx context.Context) (tool.Result, error) {
 func (c *call) attempt(ctx context.Context) (result tool.Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			c.Log.Error("a runner panicked", "execution", c.run.ID, "panic", c.run.Mask.Text(fmt.Sprint(cause)), "stack", string(debug.Stack()))
-			result, err = tool.Unanswered(c.detail.Write, tool.Errorf(tool.CodeInterrupted, "Errand failed while the tool ran; its log has the details.")), nil
+			c.service.Log.Error("a runner panicked", "execution", c.run.ID, "panic", c.run.Mask.Text(fmt.Sprint(cause)), "stack", string(debug.Stack()))
+			result, err = tool.Unanswered(c.record.detail.Write, tool.Errorf(tool.CodeInterrupted, "Errand failed while the tool ran; its log has the details.")), nil
 		}
 	}()
 	if c.found.Connection == nil {
 		return c.prepared.Runner.Run(ctx, &c.run)
 	}
-	return c.Tools.Connections.Run(ctx, c.found.Connection, c.prepared.Session, c.prepared.Runner, &c.run)
+	return c.service.Tools.Connections.Run(ctx, c.found.Connection, c.prepared.Session, c.prepared.Runner, &c.run)
 }
 
 func (c *call) finish(result tool.Result) (*Execution, error) {
@@ -84,26 +84,26 @@ func (c *call) finish(result tool.Result) (*Execution, error) {
 	if result.Error != nil {
 		mask, result.Error = c.run.Mask, connection.Masked(result.Error, c.run.Mask)
 	}
-	c.end(result.Status, result.Error, !result.Unsent)
-	execution := c.answer(&c.record)
+	c.record.end(result.Status, result.Error, !result.Unsent)
+	execution := c.service.answer(&c.record)
 	var kept *store.Payload
 	if result.Output != nil {
 		output := mask.JSON(result.Output)
-		execution.fit(output, c.MaxOutputBytes)
+		execution.fit(output, c.request.MaxOutputBytes)
 		if result.Headers != nil {
 			execution.Headers = mask.JSON(result.Headers)
 		}
 		if life := c.outputLife(execution); life > 0 {
-			kept = &store.Payload{ID: c.ID, Kind: store.PayloadOutput, Caller: c.quotaKey(), ExpiresAt: store.Now().Add(life), Content: output}
-			c.detail.Stored, c.detail.Headers = true, execution.Headers
+			kept = &store.Payload{ID: c.record.ID, Kind: store.PayloadOutput, Caller: c.record.quotaKey(), ExpiresAt: store.Now().Add(life), Content: output}
+			c.record.detail.Stored, c.record.detail.Headers = true, execution.Headers
 		}
 	}
 	if err := c.storeResult(kept); err != nil {
-		if !c.detail.Write && !c.asked() {
-			return nil, c.cannotRecord(&c.record, err)
+		if !c.record.detail.Write && !c.record.asked() {
+			return nil, c.service.cannotRecord(&c.record, err)
 		}
 		// The caller must hear of a write whatever the store says.
-		c.Log.Warn("an outcome is not stored yet", "execution", c.run.ID, "error", err)
+		c.service.Log.Warn("an outcome is not stored yet", "execution", c.run.ID, "error", err)
 	}
 	c.count()
 	return execution, nil
@@ -111,7 +111,7 @@ func (c *call) finish(result tool.Result) (*Execution, error) {
 
 func (c *call) outputLife(execution *Execution) time.Duration {
 	switch {
-	case c.Key != "" || c.asked():
+	case c.record.Key != "" || c.record.asked():
 		return keyLife
 	case execution.Truncated:
 		return pagedLife
@@ -121,25 +121,25 @@ func (c *call) outputLife(execution *Execution) time.Duration {
 
 func (c *call) storeResult(output *store.Payload) error {
 	if c.onDisk {
-		err := c.storeOutcome(&c.record, output)
+		err := c.service.storeOutcome(&c.record, output)
 		if err != nil {
-			c.storeOutcomeLater(new(c.record), output)
+			c.service.storeOutcomeLater(new(c.record), output)
 		}
 		return err
 	}
 	if output == nil {
-		return c.Store.Record(c.row())
+		return c.service.Store.Record(c.record.row())
 	}
-	_, err := c.claim(func(ctx context.Context, tx *store.Tx) error { return c.keepOutput(ctx, tx, output) })
+	_, err := c.claim(func(ctx context.Context, tx *store.Tx) error { return c.service.keepOutput(ctx, tx, output) })
 	return err
 }
 
 func (c *call) count() {
 	name := ""
-	if c.found.Tool != nil && c.OwnerID == "" {
+	if c.found.Tool != nil && c.record.OwnerID == "" {
 		name = c.record.Tool
 	} else if c.found.Tool != nil { // people name their connections as they like, so these count by connector
 		name = c.found.Connection.Connector + " (personal)"
 	}
-	c.tally.add(c.WorkspaceID, cmp.Or(name, "(not found)"), c.Status, c.detail.DurationMs)
+	c.service.tally.add(c.record.WorkspaceID, cmp.Or(name, "(not found)"), c.record.Status, c.record.detail.DurationMs)
 }

@@ -3,7 +3,6 @@ package execute
 import (
 	"bytes"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -28,67 +27,18 @@ type waitingCall struct {
 	Connection connection.Fingerprint `json:"connection,omitzero"`
 }
 
-// needsPerson reports whether the call must wait, or refuses it if its route cannot.
-func (c *call) needsPerson() (bool, error) {
-	switch {
-	case !c.found.RequiresApproval || c.caller.IsServer:
-		return false, nil
-	case !c.Queue:
-		return false, errApprovalRequired(c.found.Name)
-	}
-	// A default is the tool's author's choice, so a rule need name only what the caller gave; it may name the rest too.
-	given, _ := tool.ParseObject(c.Request.Input) // both are objects by now
-	whole, _ := tool.ParseObject(c.run.Input)
-	if slices.ContainsFunc(c.found.AutoApprove, func(rule tool.AutoApprove) bool { return approves(rule, given, whole) }) {
-		c.detail.Approval = &Approval{Automatic: true, Approved: true}
-		return false, nil
-	}
-	return true, nil
-}
-
-// approves reports whether a rule names every given argument, and allows the value of each that it names.
-// An argument that the rule keeps to certain values must be there: without it the service would choose.
-func approves(rule tool.AutoApprove, given, whole tool.Object) bool {
-	if slices.ContainsFunc(given, func(argument tool.Member) bool { return rule[argument.Name] == nil }) {
-		return false
-	}
-	for name, allowed := range rule {
-		if string(allowed) == `"any"` {
-			continue
-		}
-		values, err := tool.ParseArray(allowed)
-		argument := whole.Get(name)
-		if err != nil || argument == nil {
-			return false
-		}
-		elements := []jsontext.Value{argument}
-		if argument.Kind() == '[' {
-			elements, _ = tool.ParseArray(argument)
-		}
-		if len(elements) == 0 || slices.ContainsFunc(elements, func(element jsontext.Value) bool { return !contains(values, element) }) {
-			return false
-		}
-	}
-	return true
-}
-
-func contains(values []jsontext.Value, value jsontext.Value) bool {
-	value = tool.Canonical(value)
-	return slices.ContainsFunc(values, func(allowed jsontext.Value) bool { return bytes.Equal(tool.Canonical(allowed), value) })
-}
-
 var errTooManyWaiting = &tool.Error{Code: tool.CodeRateLimited, RetryAfter: time.Minute,
 	Message: "This caller has 100 calls, or 256 MiB, waiting for approval. Have some decided, or cancel them."}
 
 // queue stores the call for a person to decide.
 func (c *call) queue(ctx context.Context) (*Execution, error) {
-	if c.Key == "" && c.JoinPending {
-		c.detail.Fingerprint, c.detail.Joinable = c.fingerprint(), true
-		c.Key = store.Digest(c.caller.Key, "", c.detail.Fingerprint)
+	if c.record.Key == "" && c.request.JoinPending {
+		c.record.detail.Fingerprint, c.record.detail.Joinable = c.fingerprint(), true
+		c.record.Key = store.Digest(c.caller.Key, "", c.record.detail.Fingerprint)
 	}
-	c.Status, c.DueAt = tool.StatusPending, store.Now().Add(approvalLife)
-	c.detail.Source, c.detail.Write = c.found.OwnerID(), c.run.Write
-	c.detail.Approval = &Approval{ExpiresAt: c.DueAt.UTC(), Description: tool.Cut(c.found.Definition.Description, 500)}
+	c.record.Status, c.record.DueAt = tool.StatusPending, store.Now().Add(approvalLife)
+	c.record.detail.Source, c.record.detail.Write = c.found.OwnerID(), c.run.Write
+	c.record.detail.Approval = &Approval{ExpiresAt: c.record.DueAt.UTC(), Description: tool.Cut(c.found.Definition.Description, 500)}
 	waiting := waitingCall{ToolID: c.found.ID, Input: c.run.Input}
 	if shown := c.run.Mask.JSON(c.run.Input); !bytes.Equal(shown, c.run.Input) {
 		waiting.Shown = shown
@@ -98,7 +48,7 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 	}
 	if on := c.found.Connection; on != nil {
 		waiting.Connection = on.Fingerprint(c.prepared.Session)
-		c.detail.Approval.Account, c.detail.Approval.Target = on.Account(), c.Tools.Connections.ShownTarget(on)
+		c.record.detail.Approval.Account, c.record.detail.Approval.Target = on.Account(), c.service.Tools.Connections.ShownTarget(on)
 	} else {
 		waiting.Definition, waiting.Variables = c.found.Definition, c.prepared.Variables
 	}
@@ -108,35 +58,35 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 	}
 	var full bool
 	earlier, err := c.claim(func(ctx context.Context, tx *store.Tx) error {
-		usage, err := tx.PayloadUsage(ctx, c.quotaKey(), store.PayloadRequest)
+		usage, err := tx.PayloadUsage(ctx, c.record.quotaKey(), store.PayloadRequest)
 		if err != nil {
 			return err
 		}
 		if full = usage.Count >= maxWaiting || usage.Bytes+int64(len(content)) > maxStoredBytes; full {
-			return tx.DeleteExecution(ctx, c.ID) // an error would fail the other calls of this commit too
+			return tx.DeleteExecution(ctx, c.record.ID) // an error would fail the other calls of this commit too
 		}
-		if err := tx.PutPayload(ctx, store.Payload{ID: c.ID, Kind: store.PayloadRequest, Caller: c.quotaKey(), ExpiresAt: c.DueAt.Add(time.Hour), Content: content}); err != nil {
+		if err := tx.PutPayload(ctx, store.Payload{ID: c.record.ID, Kind: store.PayloadRequest, Caller: c.record.quotaKey(), ExpiresAt: c.record.DueAt.Add(time.Hour), Content: content}); err != nil {
 			return err
 		}
 		return tx.QueueNotices(ctx, &c.record.Execution, store.EventRequested)
 	})
 	switch {
 	case err != nil:
-		return nil, c.withdraw(c.cannotRecord(&c.record, err))
+		return nil, c.withdraw(c.service.cannotRecord(&c.record, err))
 	case earlier != nil:
 		return c.replay(ctx, earlier)
 	case full:
 		return nil, errTooManyWaiting
 	}
-	c.changed.tell(&c.record)
-	return c.answer(&c.record), nil
+	c.service.changed.tell(&c.record)
+	return c.service.answer(&c.record), nil
 }
 
 // withdraw ends a request that may have been committed, though the store reported an error.
 // Without a key, its caller's retry would wait beside it, and both could be approved.
 func (c *call) withdraw(refusal *tool.Error) error {
-	if c.Key == "" {
-		s, abandoned := c.Service, c.record
+	if c.record.Key == "" {
+		s, abandoned := c.service, c.record
 		abandoned.end(tool.StatusRefused, refusal, false)
 		s.storeLater(&abandoned, func(int) error {
 			_, err := s.transition(&abandoned, tool.StatusPending)

@@ -11,6 +11,7 @@ import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/connection"
+	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -26,14 +27,12 @@ type Request struct {
 	// Route names the door for the record: native, project, connection, mcp or console.
 	Route string
 
-	// Queue lets a call that requires approval wait for it. Without it such a call is refused, in one of the Languages.
-	Queue     bool
-	Languages []string
+	// Queue lets a call that requires approval wait for it. Without it such a call is refused.
+	Queue bool
 	// JoinPending answers a repeat of a call that still waits or runs with that one.
 	JoinPending bool
-	// Templated asks for the project routes' reading of the input: {name} is a secret, a
-	// function's or API tool's inputs are strings to be converted, and none has a default.
-	Templated bool
+	// Convert is set by a route whose clients write the input in a form of their own.
+	Convert Converter
 	// MaxOutputBytes, if set, cuts the output to fit. The rest can then be read with ReadOutput.
 	MaxOutputBytes int
 	// Memory accounts for the call's buffers. The door releases it once it has answered.
@@ -42,19 +41,36 @@ type Request struct {
 
 // call is one execution on its way through the pipeline.
 type call struct {
-	*Service
-	Request
-	record
-	caller   *access.Caller
+	service *Service
+	caller  *access.Caller
+	request Request
+	record  record
+	// waiting is set if the call waited for a person, and now runs as it was shown to them.
+	waiting *waitingCall
+
+	// admit fills in what follows.
 	found    toolset.Found
 	prepared *toolset.Prepared
+	decision policy.Decision
 	// run is what the runner gets, and outputMask is for the output of a call that succeeded.
 	run        tool.Call
 	outputMask *redact.Masker
 
-	// intent guards onDisk, since a function's fetches run side by side.
+	// intent guards the record and onDisk while the tool runs, since a function's fetches run side by side.
 	intent sync.Mutex
 	onDisk bool
+}
+
+func (s *Service) newCall(caller *access.Caller, request Request) *call {
+	if len(request.Input) == 0 {
+		request.Input = jsontext.Value("{}")
+	}
+	c := &call{service: s, caller: caller, request: request}
+	c.record.Execution = store.Execution{
+		ID: s.Store.NewSerial(), WorkspaceID: caller.WorkspaceID, CallerID: caller.ID, UserID: caller.UserID,
+	}
+	c.record.detail = detail{Caller: caller.Name, User: caller.UserName, Route: request.Route}
+	return c
 }
 
 // Run takes a call through the pipeline. An error is a refusal: nothing was sent, or nothing
@@ -63,12 +79,7 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, request Reques
 	if err := s.Access.Admit(caller); err != nil {
 		return nil, err
 	}
-	if len(request.Input) == 0 {
-		request.Input = jsontext.Value("{}")
-	}
-	c := &call{Service: s, Request: request, caller: caller}
-	c.record.Execution = store.Execution{ID: s.Store.NewSerial(), WorkspaceID: caller.WorkspaceID, CallerID: caller.ID, UserID: caller.UserID}
-	c.detail = detail{Caller: caller.Name, User: caller.UserName, Route: request.Route}
+	c := s.newCall(caller, request)
 	started := time.Now()
 	execution, err := c.proceed(ctx)
 	if err != nil && execution == nil {
@@ -78,48 +89,26 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, request Reques
 	return execution, err
 }
 
-func (c *call) proceed(ctx context.Context) (_ *Execution, err error) {
-	if err := c.find(ctx); err != nil {
-		return nil, err
-	}
-	if err := c.checkRequest(); err != nil {
-		return nil, err
-	}
-	earlier, err := c.holderOfKey(ctx)
-	if err != nil {
-		return nil, err
-	} else if earlier != nil && earlier.detail.Fingerprint == c.detail.Fingerprint {
-		return c.replay(ctx, earlier)
-	}
-	if c.prepared, err = c.Tools.Prepare(c.found.Tool); err != nil {
-		return nil, err
-	}
-	if err := c.load(); err != nil {
-		return nil, err
-	}
-	if earlier != nil {
-		return c.replay(ctx, earlier) // a conflict, which bad input comes before
-	}
-	waits, err := c.needsPerson()
+// proceed does with a new call what its admission decides.
+func (c *call) proceed(ctx context.Context) (*Execution, error) {
+	earlier, err := c.admit(ctx)
 	switch {
 	case err != nil:
 		return nil, err
-	case c.prepared.MissingSecret != nil:
-		return nil, c.prepared.MissingSecret
-	case waits:
-		// Nobody is asked to approve what could never be sent.
-		if err := tool.Check(ctx, c.prepared.Runner, &c.run); err != nil {
-			return nil, err
-		}
+	case earlier != nil:
+		return c.replay(ctx, earlier)
+	case c.decision.Outcome == policy.Ask:
 		return c.queue(ctx)
 	}
-	release, err := c.slots.take(c.caller.ID, c.target())
+	release, err := c.takeSlot()
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	if c.detail.Write = c.run.Write; c.run.Write || c.Key != "" {
-		if earlier, err := c.recordIntent(); err != nil {
+	c.record.detail.Write = c.run.Write
+	if c.run.Write || c.record.Key != "" {
+		earlier, err := c.recordIntent()
+		if err != nil {
 			return nil, err
 		} else if earlier != nil {
 			return c.replay(ctx, earlier)
@@ -128,25 +117,13 @@ func (c *call) proceed(ctx context.Context) (_ *Execution, err error) {
 	return c.perform(ctx)
 }
 
-func (c *call) find(ctx context.Context) (err error) {
-	c.found, err = c.Tools.Find(ctx, c.caller, c.Request.Tool)
-	if c.found.Tool == nil {
-		c.record.Tool, c.OwnerID = store.Text(tool.Cut(c.Request.Tool.String(), 200)), c.Tools.PersonBehind(ctx, c.caller, c.Request.Tool)
-		return err
-	}
-	c.record.Tool, c.OwnerID, c.detail.Kind = store.Text(c.found.Name), c.found.PersonID(), c.found.Definition.Kind
-	if stage := c.found.Via; stage != nil {
-		c.detail.Environment, c.detail.Draft = stage.Environment.Alias, stage.Draft
-	}
-	return err
-}
-
-// target is what a slow service holds the slots of.
-func (c *call) target() string {
+// takeSlot counts the call among those under way, for its caller and for the service that it goes to.
+func (c *call) takeSlot() (release func(), err error) {
+	target := c.found.ID
 	if c.found.Connection != nil {
-		return c.found.Connection.ID
+		target = c.found.Connection.ID
 	}
-	return c.found.ID
+	return c.service.slots.take(c.caller.ID, target)
 }
 
 // refuse records a refusal. Those for overload are not recorded, so that nobody can fill the disk with them.
@@ -154,6 +131,7 @@ func (c *call) refuse(cause error) (*Execution, error) {
 	if _, ok := errors.AsType[*tool.Error](cause); !ok {
 		return nil, cause
 	}
+	s, r := c.service, &c.record
 	refusal := connection.Masked(cause, c.run.Mask)
 	refusal.Details = refusal.Details[:min(len(refusal.Details), maxErrorDetails)]
 	if overload := refusal.Code == tool.CodeUnavailable || refusal.Code == tool.CodeRateLimited; overload && !c.onDisk {
@@ -164,20 +142,13 @@ func (c *call) refuse(cause error) (*Execution, error) {
 	if refusal.Code == tool.CodeConnectionFailed {
 		status = tool.StatusFailed
 	}
-	c.end(status, refusal, false)
-	if c.onDisk {
-		if c.storeOutcome(&c.record, nil) != nil {
-			c.storeOutcomeLater(new(c.record), nil)
-		}
-	} else if err := c.Store.Record(c.row()); err != nil {
-		return nil, c.cannotRecord(&c.record, err)
+	r.end(status, refusal, false)
+	if err := c.storeResult(nil); err != nil && !c.onDisk {
+		return nil, s.cannotRecord(r, err)
 	}
 	c.count()
 	if status == tool.StatusFailed {
-		return c.answer(&c.record), nil
+		return s.answer(r), nil
 	}
-	if refusal.Code == tool.CodeApprovalRequired {
-		refusal.Message = approvalRefusal(c.found.Name, c.Languages)
-	}
-	return c.answer(&c.record), refusal
+	return s.answer(r), refusal
 }

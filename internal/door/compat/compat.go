@@ -129,11 +129,11 @@ func (q *request) execute() error {
 		return tool.InvalidField("inputs", "must be an object")
 	}
 	call := door.Call(q.r, "project", memory)
-	call.Tool, call.Input, call.Templated = q.ref, body.Inputs, true
+	call.Tool, call.Input, call.Convert = q.ref, body.Inputs, convertInputs
 	execution, err := q.Executions.Run(q.r.Context(), q.caller, call)
 	door.Announce(q.w, execution)
 	if err != nil {
-		return err
+		return door.Translated(q.r, execution, err)
 	}
 	result := Result{Success: execution.Status == tool.StatusSucceeded, LatencyMs: execution.DurationMs, Error: door.ErrorText(execution), OutputExpired: execution.OutputExpired}
 	output := execution.Output

@@ -1,17 +1,19 @@
-package execute
+package door
 
 import (
 	"fmt"
+	"net/http"
 	"sync"
 
 	"golang.org/x/text/language"
 
+	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/tool"
 )
 
-// approvalRefusals take the tool's name, the native route and the setting. The first is the default.
+// approvalRefusals take the tool's name, the native route and the setting. English is the pipeline's own text.
 var approvalRefusals = [...]struct{ tag, text string }{
-	{"en", "The tool %s requires approval, so it cannot run on this route. Call it with %s, which asks a person, or set %s on the tool."},
+	{"en", ""},
 	{"de", "Das Tool %s erfordert eine Genehmigung und kann über diese Route nicht ausgeführt werden. Rufen Sie es mit %s auf, damit eine Person gefragt wird, oder setzen Sie für das Tool %s."},
 	{"es", "La herramienta %s requiere aprobación, por lo que no puede ejecutarse en esta ruta. Llámela con %s, que consulta a una persona, o establezca %s en la herramienta."},
 	{"fr", "L’outil %s nécessite une approbation et ne peut donc pas être exécuté sur cette route. Appelez-le avec %s, qui sollicite une personne, ou définissez %s sur l’outil."},
@@ -29,19 +31,24 @@ var refusalLanguages = sync.OnceValue(func() language.Matcher {
 	return language.NewMatcher(tags)
 })
 
-// approvalRefusal is in the first of the languages that it exists in. Each is a locale, or an Accept-Language header.
-func approvalRefusal(name string, languages []string) string {
-	chosen := 0
-	for _, accepted := range languages {
-		tags, _, _ := language.ParseAcceptLanguage(tool.Cut(accepted, 512)) // what cannot be read matches nothing
-		if _, index, confidence := refusalLanguages().Match(tags...); len(tags) > 0 && confidence != language.No {
-			chosen = index
-			break
-		}
+// Translated is a compatible route's refusal in the language that the request asks for. Only the refusal of a tool
+// that needs approval has translations.
+func Translated(r *http.Request, refused *execute.Execution, err error) error {
+	if refused == nil || refused.Error == nil || !tool.HasCode(err, tool.CodeApprovalRequired) {
+		return err
 	}
-	return fmt.Sprintf(approvalRefusals[chosen].text, name, "POST /api/v1/executions", "requiresApproval: false")
-}
-
-func errApprovalRequired(name string) error {
-	return &tool.Error{Code: tool.CodeApprovalRequired, Message: approvalRefusal(name, nil)}
+	for _, accepted := range []string{r.URL.Query().Get("locale"), r.Header.Get("Accept-Language")} {
+		tags, _, _ := language.ParseAcceptLanguage(tool.Cut(accepted, 512)) // what cannot be read matches nothing
+		_, index, confidence := refusalLanguages().Match(tags...)
+		if len(tags) == 0 || confidence == language.No {
+			continue
+		} else if approvalRefusals[index].text == "" {
+			return err
+		}
+		translated := *refused.Error
+		translated.Message = fmt.Sprintf(approvalRefusals[index].text,
+			refused.Tool, "POST /api/v1/executions", "requiresApproval: false")
+		return &translated
+	}
+	return err
 }

@@ -1,0 +1,86 @@
+package execute
+
+import (
+	"context"
+	"maps"
+
+	"github.com/errand-run/errand/internal/policy"
+	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// admit makes every check that comes before anything is sent, and leaves the decision in c.decision.
+// New calls and approved calls both pass here. If an earlier call holds the key, admit returns that one.
+func (c *call) admit(ctx context.Context) (earlier *record, err error) {
+	if err := c.find(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.checkRequest(); err != nil {
+		return nil, err
+	}
+	// A repeat learns its outcome even if the tool was switched off or changed since.
+	if earlier, err = c.holderOfKey(ctx); err != nil || earlier != nil && c.repeats(earlier) {
+		return earlier, err
+	}
+	if err := c.prepare(); err != nil {
+		return nil, err
+	}
+	if err := c.load(); err != nil {
+		return nil, err
+	}
+	// Bad input is reported first, so the key's conflict is reported only now.
+	if earlier != nil {
+		return earlier, nil
+	}
+	if err := c.decide(); err != nil {
+		return nil, err
+	}
+	if c.prepared.MissingSecret != nil {
+		return nil, c.prepared.MissingSecret
+	}
+	// Nobody is asked to approve what could never be sent.
+	if c.decision.Outcome == policy.Ask && c.waiting == nil {
+		return nil, tool.Check(ctx, c.prepared.Runner, &c.run)
+	}
+	return nil, nil
+}
+
+// find resolves the tool's name, checks the caller's permission, and notes in a new record what it found.
+func (c *call) find(ctx context.Context) (err error) {
+	tools, r := c.service.Tools, &c.record
+	c.found, err = tools.Find(ctx, c.caller, c.request.Tool)
+	if c.waiting != nil {
+		return err
+	}
+	if c.found.Tool == nil {
+		r.Tool = store.Text(tool.Cut(c.request.Tool.String(), 200))
+		r.OwnerID = tools.PersonBehind(ctx, c.caller, c.request.Tool)
+		return err
+	}
+	r.Tool, r.OwnerID, r.detail.Kind = store.Text(c.found.Name), c.found.PersonID(), c.found.Definition.Kind
+	if stage := c.found.Via; stage != nil {
+		r.detail.Environment, r.detail.Draft = stage.Environment.Alias, stage.Draft
+	}
+	return err
+}
+
+// prepare compiles the tool. A call that waited gets the tool as it was shown, or is refused.
+func (c *call) prepare() (err error) {
+	tools := c.service.Tools
+	if c.prepared, err = tools.Prepare(c.found.Tool); err != nil || c.waiting == nil {
+		return err
+	}
+	sameRevision := c.prepared.Revision == c.record.detail.Revision
+	switch on := c.found.Connection; {
+	case on == nil && sameRevision && maps.Equal(c.prepared.Variables, c.waiting.Variables):
+	case on == nil:
+		c.prepared, err = tools.PrepareAs(c.found.Tool, c.waiting.Definition, c.waiting.Variables)
+	case !c.waiting.Connection.Holds(on.Fingerprint(c.prepared.Session)):
+		return tool.Errorf(tool.CodeConflict,
+			"The connection %s now points at another target or account than the one shown. Make the call again.", on.Name)
+	case !sameRevision:
+		return tool.Errorf(tool.CodeConflict,
+			"The tool %s has changed since this call was made. Make the call again.", c.found.Name)
+	}
+	return err
+}
