@@ -19,6 +19,7 @@ func TestTheManualsExamples(t *testing.T) {
 		signature := hmac.New(sha256.New, []byte(key))
 		io.Copy(signature, r.Body)
 		if r.URL.Path == "/stock" {
+			w.Header().Set("Content-Type", "application/json")
 			io.WriteString(w, `{"count":3}`)
 		} else if r.Header.Get("X-Signature") != hex.EncodeToString(signature.Sum(nil)) {
 			w.WriteHeader(http.StatusUnauthorized)

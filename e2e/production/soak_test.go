@@ -5,7 +5,6 @@ package production
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
 	"sync"
@@ -29,7 +28,7 @@ func TestSoak(t *testing.T) {
 	for caller := range callers {
 		load.Go(func() {
 			for n, turn := 0, time.Tick(roundEvery); time.Now().Before(end); n++ {
-				w.soakRound(agent, fmt.Sprint("soak-", caller, "-", n), caller == 0 && n%20 == 0)
+				w.mixedRound(agent, fmt.Sprint("soak-", caller, "-", n), caller == 0 && n%20 == 0)
 				<-turn
 			}
 		})
@@ -62,21 +61,4 @@ func TestSoak(t *testing.T) {
 		calls += last[`errand_call_duration_seconds_count{kind="`+kind+`"}`]
 	}
 	t.Logf("%.0f calls in %s; resident at most %.0f bytes", calls, length, last["process_resident_memory_peak_bytes"])
-}
-
-func (w *world) soakRound(agent rig.Client, id string, changes bool) {
-	everyKindWorks(agent)
-	works(keyed(agent, id), "shop.relay", rig.Object{"id": id})
-	agent.Run("shop.post", rig.Object{"do": "broken", "id": id + "-broken"}).Want(200, "data.status", "unknown")
-	agent.Run("shop.total", `{"price":"none"}`).Want(400)
-	agent.Post("/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"shop_get"}}`).Want(200).Mentions("result", "[secret]")
-	w.As(id).Get(v1 + "/tools").Want(401)
-	waiting := agent.Run("shop.gated", rig.Object{"id": id + "-gated"}).Want(202).Text("data.id")
-	w.Post(execution(waiting)+"/approve", nil).Want(200, "data.status", "succeeded")
-	if changes {
-		passing, tokenID := w.agent(id)
-		works(passing, "shop.get", nil)
-		w.Do(http.MethodDelete, v1+"/tokens/"+tokenID, nil).Want(200)
-		w.Do(http.MethodPut, v1+"/projects/shop/environments/main/secrets/key", rig.Object{"value": fmt.Sprintf("%0*d", len(shopKey), time.Now().Unix())}).Want(200)
-	}
 }

@@ -76,6 +76,9 @@ func New(t testing.TB, mode string, options Options) *Server {
 	}}
 	t.Cleanup(func() {
 		s.Kill()
+		if _, report, raced := strings.Cut(s.Logs(), "WARNING: DATA RACE"); raced {
+			t.Errorf("the server has a data race:%s", clip(report))
+		}
 		if logs := s.Logs(); t.Failed() {
 			t.Logf("the server's log ends:\n%s", logs[max(0, len(logs)-4000):])
 		}

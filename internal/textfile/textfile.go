@@ -15,6 +15,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// ErrTooLarge is in the error for a text that passes its limit.
+var ErrTooLarge = errors.New("larger than the limit")
+
 // Read is Decode of a file.
 func Read(path string, limit int) ([]byte, error) {
 	file, err := os.Open(path)
@@ -33,7 +36,7 @@ func Decode(name string, source io.Reader, limit int) ([]byte, error) {
 		return nil, err
 	}
 	if len(text) > limit {
-		return nil, fmt.Errorf("%s: larger than the limit of %s", name, humanize.IBytes(uint64(limit)))
+		return nil, fmt.Errorf("%s: %w of %s", name, ErrTooLarge, humanize.IBytes(uint64(limit)))
 	}
 	number := 0
 	for line := range bytes.Lines(text) {

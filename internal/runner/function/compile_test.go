@@ -55,3 +55,23 @@ func TestStacksNameTheAuthorsFiles(t *testing.T) {
 		t.Errorf("%q", messages)
 	}
 }
+
+func TestAnAssignmentToAConstantThrowsOnlyWhenItRuns(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"lib.js": "export let imported = 1", "main.js": `import {imported} from "./lib.js";
+const top = 1;
+export default function () {
+	const inner = 1, é = 1
+	if (top === 2) { inner = 2 }
+	const tries = [
+		() => { top = 2 }, () => inner++, () => { é += 1; inner = 3 }, () => ({inner} = {}), () => ([top, inner] = []),
+		() => { for (inner of [1]); }, () => { imported = 2 }, () => { inner ||= 2 },
+	];
+	const thrown = tries.map((run) => { try { run() } catch (error) { return error.name[0] } });
+	return {outputVars: {top, thrown: thrown.join("")}};
+}`}
+	runner := prepareSource(t, shared, function.Source{Dir: writeFiles(t, files), File: "main.js"})
+	if got := outputVars(t, run(t, runner, newCall(t, `{}`))); got != `{"top":1,"thrown":"TTTTTTT"}` {
+		t.Error(got)
+	}
+}

@@ -24,13 +24,14 @@ declare namespace Errand {
   interface Trace {
     type: string;
     payload?: unknown;
+    [key: string]: unknown;
   }
 
   type Main<Inputs = Record<string, any>, Outputs = Record<string, unknown>> = (
     args: Args<Inputs>,
   ) => Result<Outputs> | void | Promise<Result<Outputs> | void>;
 
-  /** A reply under `fetch: voiceflow`. It holds the one body that parseType names. */
+  /** A reply under `fetch: voiceflow`. It holds the body that parseType names, or else json or text by its content type. */
   interface VoiceflowResponse {
     ok: boolean;
     status: number;

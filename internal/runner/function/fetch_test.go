@@ -118,14 +118,16 @@ func TestVoiceflowFetch(t *testing.T) {
 	t.Parallel()
 	base := startService(t)
 	for _, c := range []struct{ fetch, expression, want string }{
-		{"voiceflow", `(await fetch(base + "/echo", {method: "POST", body: "x"})).json[0]`, `"POST"`},
+		{"voiceflow", `(await fetch(base + "/echo", {method: "POST", body: "x"}, {parseType: "json"})).json[0]`, `"POST"`},
+		{"voiceflow", `await fetch(base + "/numbers").then((r) => [r.json.count, typeof r.text])`, `[2,"undefined"]`},
+		{"voiceflow", `await fetch(base + "/status/200").then((r) => [typeof r.json, r.text])`, `["undefined","status 200"]`},
 		{"voiceflow", `(await fetch(base + "/numbers", {}, {parseType: "json"})).json.id`, `9007199254740993`},
 		{"voiceflow", `(await fetch(base + "/status/200", undefined, {parseType: "text"})).text`, `"status 200"`},
 		{"voiceflow", `[...new Uint8Array((await fetch(base + "/bytes", {}, {parseType: "arrayBuffer"})).arrayBuffer)]`, `[0,255,128]`},
 		{"voiceflow", `(await fetch(base + "/bytes", {}, {parseType: "blob"})).blob.size`, `3`},
-		{"voiceflow", `(await fetch(base + "/status/204")).json`, `null`},
+		{"voiceflow", `(await fetch(base + "/status/204", {}, {parseType: "json"})).json`, `null`},
 		{"voiceflow", `await fetch(base + "/status/502").then((r) => [r.ok, r.status, r.headers.get("content-length"), r.headers["content-length"]])`, `[false,502,"10","10"]`},
-		{"voiceflow", `(await fetch(base + "/status/502")).json`, `with status 502, is not JSON`},
+		{"voiceflow", `(await fetch(base + "/status/502", {}, {parseType: "json"})).ok`, `with status 502, is not JSON`},
 		{"voiceflow", `await fetch(base, {}, {parseType: "xml"})`, `it must be json, text, arrayBuffer or blob`},
 		{"standard", `await fetch(base, {}, {parseType: "text"})`, `set fetch: voiceflow`},
 	} {

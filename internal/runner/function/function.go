@@ -74,6 +74,9 @@ func (s *spec) validate() error {
 func Compile(source Source) (Compiled, error) {
 	built, err := bundle.Build(source.Dir, source.File)
 	compiled := Compiled{Files: built.Files}
+	if err == nil && source.Fetch == "" {
+		err = built.CheckStandardFetch()
+	}
 	if err != nil {
 		return compiled, err
 	}

@@ -48,6 +48,7 @@ func startService(t *testing.T) string {
 	})
 	mux.HandleFunc("/bytes", func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte{0, 0xFF, 0x80}) })
 	mux.HandleFunc("/numbers", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json; charset=utf-8")
 		io.WriteString(w, `{"id":9007199254740993,"price":98765432109876543210.05,"count":2}`)
 	})
 	mux.HandleFunc("/drop", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })

@@ -50,7 +50,7 @@ func Build(dir, file string) (Bundle, error) {
 		return Bundle{Files: []string{entry}}, &Error{File: name, Message: err.Error()}
 	}
 	var sources ownFiles
-	result := api.Build(api.BuildOptions{
+	options := api.BuildOptions{
 		AbsWorkingDir: root,
 		EntryPoints:   []string{entry},
 		Outfile:       wire.BundleName,
@@ -70,7 +70,11 @@ func Build(dir, file string) (Bundle, error) {
 		Metafile:         true,
 		LogLevel:         api.LogLevelSilent,
 		Plugins:          []api.Plugin{sources.plugin()},
-	})
+	}
+	result := api.Build(options)
+	if sources.assignments = findAssignments(root, result.Errors); len(sources.assignments) > 0 {
+		result = api.Build(options)
+	}
 	built := Bundle{Files: sources.list(dir, root)}
 	if len(result.Errors) > 0 {
 		return built, explain(result.Errors[0], name)

@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/evanw/esbuild/pkg/api"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/errand-run/errand/internal/textfile"
 )
 
 // locate gives the project's real folder, as esbuild sees it, and the function's file.
@@ -58,6 +58,8 @@ func loaderFor(path string) api.Loader {
 type ownFiles struct {
 	mu    sync.Mutex
 	paths []string
+	// assignments is set between a first build and a second.
+	assignments assignments
 }
 
 func (o *ownFiles) plugin() api.Plugin {
@@ -71,37 +73,36 @@ func (o *ownFiles) plugin() api.Plugin {
 
 func (o *ownFiles) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	loader := loaderFor(args.Path)
-	if loader == api.LoaderNone || strings.Contains(filepath.ToSlash(args.Path), "/node_modules/") {
+	installed := strings.Contains(filepath.ToSlash(args.Path), "/node_modules/")
+	if loader == api.LoaderNone || installed && o.assignments[args.Path] == nil {
 		return api.OnLoadResult{}, nil
 	}
-	o.mu.Lock()
-	o.paths = append(o.paths, args.Path)
-	o.mu.Unlock()
-	text, err := readText(args.Path)
-	if err != nil {
-		return api.OnLoadResult{}, fmt.Errorf("%s %w", filepath.Base(args.Path), err)
+	if !installed {
+		o.mu.Lock()
+		o.paths = append(o.paths, args.Path)
+		o.mu.Unlock()
 	}
+	text, err := readSource(args.Path)
+	if err != nil {
+		return api.OnLoadResult{}, err
+	}
+	text = o.assignments.rewrite(args.Path, text)
 	return api.OnLoadResult{Contents: &text, Loader: loader}, nil
 }
 
-func readText(path string) (string, error) {
-	tooLarge := errors.New("is larger than the limit of 1 MiB for a function's source")
-	// UTF-16 with CRLF takes at most four bytes for one.
-	if info, err := os.Stat(path); err == nil && info.Size() > 4*MaxBytes {
-		return "", tooLarge
-	}
-	saved, err := os.ReadFile(path)
+func readSource(path string) (string, error) {
+	file, err := os.Open(path)
 	if err != nil {
-		return "", fmt.Errorf("cannot be read: %w", errors.Unwrap(err))
+		return "", fmt.Errorf("%s cannot be read: %w", filepath.Base(path), errors.Unwrap(err))
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
-	if err != nil || !utf8.Valid(text) || bytes.Contains(text, []byte{0}) {
-		return "", errors.New("is not UTF-8 text; save it as UTF-8")
+	defer file.Close()
+	// With CRLF, a file may be twice as long as its text.
+	text, err := textfile.Decode(filepath.Base(path), file, 2*MaxBytes)
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	if errors.Is(err, textfile.ErrTooLarge) || len(text) > MaxBytes {
+		return "", fmt.Errorf("%s is larger than the limit of 1 MiB for a function's source", filepath.Base(path))
 	}
-	if text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")); len(text) > MaxBytes {
-		return "", tooLarge
-	}
-	return string(text), nil
+	return string(text), err
 }
 
 // list names the files under dir as the caller wrote it, which may be a link to root.

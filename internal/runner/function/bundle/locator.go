@@ -83,13 +83,19 @@ func (l *Locator) first(stack string) (place, bool) {
 func (l *Locator) read(text []byte) (at place, rest []byte, ok bool) {
 	line, rest := leadingNumber(text)
 	column, rest := leadingNumber(bytes.TrimPrefix(rest, []byte(":")))
+	at, ok = l.find(line, column)
+	return at, rest, ok
+}
+
+// find maps a position in the bundle. Lines and columns count from 1.
+func (l *Locator) find(line, column int) (at place, ok bool) {
 	if line == 0 || column == 0 || l.consumer() == nil {
-		return at, nil, false
+		return at, false
 	}
 	defer func() { ok = recover() == nil && ok }() // as in NewLocator
 	at.file, _, at.line, at.column, ok = l.consumer().Source(line, column-1)
 	at.column++
-	return at, rest, ok && len(at.file) <= maxFileName
+	return at, ok && len(at.file) <= maxFileName
 }
 
 func leadingNumber(text []byte) (int, []byte) {

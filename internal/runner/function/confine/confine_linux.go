@@ -46,7 +46,7 @@ func restrict() error {
 	if err != nil {
 		return err
 	}
-	limit := uint64(used.data + MemoryLimit)
+	limit := uint64(used.data+MemoryLimit) + roomForThreads()
 	var inherited unix.Rlimit
 	if err := unix.Getrlimit(unix.RLIMIT_DATA, &inherited); err == nil {
 		limit = min(limit, inherited.Max)
@@ -60,6 +60,8 @@ func restrict() error {
 	if _, err := os.Stat("/"); !errors.Is(err, unix.EPERM) {
 		return errors.New("the system call filter has no effect")
 	}
+	// If the filter forbids a new thread, the worker dies here, and not later in the middle of a call.
+	startThread()
 	return nil
 }
 
@@ -121,10 +123,16 @@ func filter(architecture, pid uint32) []unix.SockFilter {
 		unix.SYS_RT_SIGACTION, unix.SYS_RT_SIGPROCMASK, unix.SYS_RT_SIGRETURN, unix.SYS_SIGALTSTACK, unix.SYS_RESTART_SYSCALL,
 		unix.SYS_EPOLL_CREATE1, unix.SYS_EPOLL_CTL, unix.SYS_EPOLL_PWAIT, unix.SYS_EVENTFD2,
 		unix.SYS_EXIT, unix.SYS_EXIT_GROUP,
+		// A binary built with cgo starts its threads through the C library, which needs these.
+		unix.SYS_MPROTECT, unix.SYS_BRK, unix.SYS_RSEQ, unix.SYS_SET_ROBUST_LIST, unix.SYS_SCHED_GETAFFINITY,
+		unix.SYS_CLOCK_NANOSLEEP,
 	} {
 		code = append(code, skipUnless(unix.BPF_JEQ, number, 1), allow)
 	}
+	unsupported := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)}
 	return append(code,
+		// A filter cannot read the flags of clone3. Told that there is no such call, the C library uses clone.
+		skipUnless(unix.BPF_JEQ, unix.SYS_CLONE3, 1), unsupported,
 		// Threads but no processes, and signals to itself alone.
 		skipUnless(unix.BPF_JEQ, unix.SYS_CLONE, 4), load(firstArgumentAt), skipUnless(unix.BPF_JSET, unix.CLONE_THREAD, 1), allow, deny,
 		skipUnless(unix.BPF_JEQ, unix.SYS_TGKILL, 3), load(firstArgumentAt), skipUnless(unix.BPF_JEQ, pid, 1), allow, deny,

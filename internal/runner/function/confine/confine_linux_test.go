@@ -25,6 +25,7 @@ func TestMain(m *testing.M) {
 func reportConfinement() {
 	file := os.Getenv("FILE")
 	inherited, _ := strconv.Atoi(os.Getenv("DESCRIPTOR"))
+	tooMuch := MemoryLimit + int(roomForThreads()) + 1<<20
 	fmt.Println("confine:", Self())
 	fmt.Println("environment:", os.Environ())
 	_, err := unix.Open(file, unix.O_RDONLY, 0)
@@ -37,7 +38,9 @@ func reportConfinement() {
 	fmt.Println("socket:", err)
 	fmt.Println("signal:", unix.Kill(os.Getpid(), 0))
 	fmt.Println("lift the limit:", unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{}))
-	_, err = unix.Mmap(-1, 0, MemoryLimit+1<<20, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	_, _, errno := unix.RawSyscall(unix.SYS_CLONE3, 0, 0, 0)
+	fmt.Println("clone3:", errno)
+	_, err = unix.Mmap(-1, 0, tooMuch, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	fmt.Println("memory:", err)
 }
 
@@ -77,6 +80,7 @@ execute: operation not permitted
 socket: operation not permitted
 signal: operation not permitted
 lift the limit: operation not permitted
+clone3: function not implemented
 memory: cannot allocate memory
 `
 	if string(report) != want {

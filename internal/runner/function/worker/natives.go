@@ -60,6 +60,8 @@ func (w *worker) request(args engine.Args) (engine.Value, error) {
 	c := &w.call
 	head, body := args.AppendText(nil, 0), args.Bytes(1)
 	switch {
+	case c.failure != "":
+		return engine.Value{}, errors.New("fetch failed: the function has failed already")
 	case c.requests >= wire.MaxRequests:
 		return engine.Value{}, errors.New("fetch failed: the function passed its limit of 100 requests in one call")
 	case len(head) > wire.MaxHeadBytes:

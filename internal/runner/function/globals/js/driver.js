@@ -67,7 +67,12 @@ function tracesToJSON(trace) {
     const entry = trace[i];
     const type = isRecord(entry) ? entry.type : undefined;
     if (typeof type !== "string") throw misshapen(`The type of trace[${i}]`, "a string", type);
-    text += `{"type":${stringify(type)},"payload":${toJSON(`trace[${i}].payload`, entry.payload)}},`;
+    text += `{"type":${stringify(type)},"payload":${toJSON(`trace[${i}].payload`, entry.payload)}`;
+    for (const key of keys(entry)) {
+      if (key === "type" || key === "payload" || entry[key] === undefined) continue;
+      text += `,${stringify(key)}:${toJSON(`trace[${i}].${key}`, entry[key])}`;
+    }
+    text += "},";
   }
   return text;
 }
@@ -142,7 +147,13 @@ module.exports = {
       const main = (loaded ?? (await loading)).default;
       if (typeof main !== "function") throw misshapen("The file's default export", "a function", main);
       const inputVars = isText ? require("./numbers.js").parseExactly(String(input)) : input;
-      succeed((await main({ inputVars })) ?? {});
+      let result;
+      try {
+        result = await main({ inputVars });
+      } finally {
+        scope.runLastCheck();
+      }
+      succeed(result ?? {});
     } catch (thrown) {
       fail(thrown);
     }

@@ -1,6 +1,7 @@
 // fetch is a message to the server, which checks the address and makes the request.
 const { Body, takeContent, peekContent, fill } = require("./body.js");
 const { Headers, receivedHeaders } = require("./headers.js");
+const misread = require("./misread.js");
 
 /** @typedef {InstanceType<typeof import("./events.js").AbortSignal>} Signal */
 /** @typedef {{method?: unknown, headers?: unknown, body?: unknown, redirect?: unknown, signal?: Signal | null, integrity?: string}} RequestInit */
@@ -176,6 +177,8 @@ class Response extends Body {
   }
 }
 
+misread.watch(Response);
+
 /** @type {Map<number, (head: ReplyHead, body: ArrayBuffer) => void>} */
 const pending = new Map();
 
@@ -186,9 +189,10 @@ const pending = new Map();
  * @returns {Promise<Response>}
  */
 async function fetch(input, init, extended) {
-  if (Object(extended).parseType !== undefined) throw new TypeError("parseType belongs to Voiceflow's fetch; set fetch: voiceflow for this function in errand.yaml");
+  misread.stopIfParsing(extended);
   const request = new Request(input, init);
   const { url, method, redirect, headers } = request;
+  if (method !== "GET" && method !== "HEAD") misread.stopIfMisread();
   const signal = givenSignal(request);
   signal?.throwIfAborted();
   // Made now, so that its stack shows the caller.

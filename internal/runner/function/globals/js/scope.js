@@ -75,11 +75,15 @@ define(globalThis, "Date", WatchedDate);
 
 /** @type {(thrown: unknown) => void} */
 let uncaught;
+let lastCheck = () => {};
 
 module.exports = {
   provide,
   /** @param {(thrown: unknown) => void} handler */
   onUncaught: (handler) => (uncaught = handler),
+  /** @param {() => void} check runs when the function has returned or thrown, and may fail the call */
+  beforeEnding: (check) => (lastCheck = check),
+  runLastCheck: () => lastCheck(),
   /**
    * Fails the call with what a callback threw.
    * @param {unknown} thrown

@@ -5,19 +5,14 @@ const standard = require("./fetch.js");
 const parseTypes = /** @type {const} */ (["json", "text", "arrayBuffer", "blob"]);
 
 /**
- * @param {Record<string, unknown>} reply
  * @param {ArrayBuffer} body
+ * @param {number} status
  */
-function addJSON(reply, body) {
+function readJSON(body, status) {
   try {
-    reply.json = body.byteLength === 0 ? null : parseJSON(body);
+    return body.byteLength === 0 ? null : parseJSON(body);
   } catch {
-    // The status of an error page stays readable; only asking for its JSON fails.
-    Object.defineProperty(reply, "json", {
-      get() {
-        throw new SyntaxError(`The reply, with status ${reply.status}, is not JSON. Read it with fetch(url, init, {parseType: "text"}).`);
-      },
-    });
+    throw new SyntaxError(`The reply, with status ${status}, is not JSON. Read it with fetch(url, init, {parseType: "text"}).`);
   }
 }
 
@@ -27,8 +22,8 @@ function addJSON(reply, body) {
  * @param {{parseType?: (typeof parseTypes)[number]}} [options]
  */
 async function fetch(input, init, options) {
-  const parseType = options?.parseType ?? "json";
-  if (!parseTypes.includes(parseType)) throw new TypeError(`parseType is "${parseType}"; it must be json, text, arrayBuffer or blob`);
+  const asked = options?.parseType;
+  if (asked && !parseTypes.includes(asked)) throw new TypeError(`parseType is "${asked}"; it must be json, text, arrayBuffer or blob`);
   const response = await standard.fetch(input, init);
   const { ok, status, statusText, url, redirected, type, headers } = response;
   // Scripts read a header as headers.get("etag") or as headers.etag.
@@ -37,7 +32,8 @@ async function fetch(input, init, options) {
   }
   /** @type {Record<string, unknown>} */
   const reply = { ok, status, statusText, url, redirected, type, headers };
-  if (parseType === "json") addJSON(reply, await response.arrayBuffer());
+  const parseType = asked || (headers.get("content-type")?.toLowerCase().includes("application/json") ? "json" : "text");
+  if (parseType === "json") reply.json = readJSON(await response.arrayBuffer(), status);
   else reply[parseType] = await response[parseType]();
   return reply;
 }
