@@ -22,6 +22,20 @@ type action struct {
 	defaults tool.Object
 	// computed are the keys of Compute, in order.
 	computed []string
+	// formulas has those of them that are expressions, and not helpers.
+	formulas map[string]*formula
+	lookups  map[string]*httpcall.Endpoint
+	output   *formula
+	cases    []errorCase
+}
+
+// request is one request of a run: the action's own, or a read before or after it.
+type request struct {
+	endpoint *httpcall.Endpoint
+	values   tool.Object
+	write    bool
+	// cases are tried before the file's.
+	cases []errorCase
 }
 
 type actionRunner struct {
@@ -73,7 +87,7 @@ func (r *run) perform(ctx context.Context, a *action) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, err
 	}
-	reply, err := r.send(ctx, a.endpoint, values, r.call.Write)
+	reply, err := r.send(ctx, request{a.endpoint, values, r.call.Write, a.cases})
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -81,7 +95,7 @@ func (r *run) perform(ctx context.Context, a *action) (tool.Result, error) {
 	received := asObject(result.Output)
 	result.Output = received
 	if a.Output != "" {
-		shaped, err := outputHelpers()[a.Output](ctx, r, &reply)
+		shaped, err := r.shape(ctx, a, &reply)
 		if err != nil {
 			return tool.Result{}, err
 		}
@@ -91,6 +105,24 @@ func (r *run) perform(ctx context.Context, a *action) (tool.Result, error) {
 		result.Output = withMember(result.Output, "nextCursor", a.Paging.next(received, reply.Header, r.inputs))
 	}
 	return result, nil
+}
+
+// shape makes the output with the action's helper or expression.
+func (r *run) shape(ctx context.Context, a *action, reply *httpcall.Reply) (jsontext.Value, error) {
+	if a.output == nil {
+		return outputHelpers()[a.Output](ctx, r, reply)
+	}
+	shaped, err := a.output.json(r.replyVariables(reply))
+	if err != nil {
+		return nil, &endedError{unreadable(a.output, err, reply, r.call.Write)}
+	}
+	if shaped == nil || shaped.Kind() == 'n' {
+		return jsontext.Value("{}"), nil
+	}
+	if err := r.call.Memory.Grow(int64(len(shaped))); err != nil {
+		return nil, &endedError{unreadable(a.output, err, reply, r.call.Write)}
+	}
+	return shaped, nil
 }
 
 // prepare gives the values that the action's request is built from.
@@ -106,43 +138,37 @@ func (r *run) prepare(ctx context.Context, a *action) (tool.Object, error) {
 	if a.RequiredAny != nil && !slices.ContainsFunc(a.RequiredAny, func(name string) bool { return r.inputs.Get(name) != nil }) {
 		return nil, tool.InvalidField(a.RequiredAny[0], "give at least one of %s", strings.Join(a.RequiredAny, ", "))
 	}
-	// The first member of a name counts, so a default goes last and a computed value first.
-	r.inputs = append(r.inputs, a.defaults...)
-	computed, err := a.Paging.parts(r.text(cursorInput))
+	for _, standard := range a.defaults {
+		if r.inputs.Get(standard.Name) == nil {
+			r.inputs = append(r.inputs, standard)
+		}
+	}
+	parts, err := a.Paging.parts(r.text(cursorInput))
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range a.computed {
-		value := r.inputs.Get(name)
-		if (value == nil || value.Kind() == 'n') && slices.Contains(a.inputs, name) {
-			continue
-		}
-		if value, err = inputHelpers()[a.Compute[name]](ctx, r, tool.Member{Name: name, Value: value}); err != nil {
-			return nil, err
-		}
-		computed = append(computed, tool.Member{Name: name, Value: value})
-	}
-	return append(computed, r.inputs...), nil
+	values, err := r.compute(ctx, a)
+	return append(parts, values...), err
 }
 
 // send makes one request. Anything but a good reply is a refusal or an *endedError.
-func (r *run) send(ctx context.Context, endpoint *httpcall.Endpoint, values tool.Object, write bool) (httpcall.Reply, error) {
+func (r *run) send(ctx context.Context, next request) (httpcall.Reply, error) {
 	call := *r.call
-	call.Write = write
-	call.Input = slices.Concat(r.settings, tool.Object{{Name: executionID, Value: tool.Quote(call.ID)}}, values).JSON()
+	call.Write = next.write
+	call.Input = slices.Concat(r.settings, tool.Object{{Name: executionID, Value: tool.Quote(call.ID)}}, next.values).JSON()
 	if r.dry {
-		return httpcall.Reply{}, cmp.Or(r.service.Check(endpoint, &call), errDry)
+		return httpcall.Reply{}, cmp.Or(r.service.Check(next.endpoint, &call), errDry)
 	}
-	reply, err := r.service.Exchange(ctx, endpoint, &call)
+	reply, err := r.service.Exchange(ctx, next.endpoint, &call)
 	if err != nil {
-		result, refusal := httpcall.Failure(write, err)
+		result, refusal := httpcall.Failure(next.write, err)
 		if refusal != nil {
 			return reply, refusal
 		}
 		return reply, &endedError{result}
 	}
 	r.answered.Store(true)
-	if result, failed := r.Errors.judge(&reply, write, call.Mask); failed {
+	if result, failed := r.judge(next, &reply); failed {
 		return reply, &endedError{result}
 	}
 	return reply, nil
@@ -157,16 +183,16 @@ func (r *run) read(ctx context.Context, written httpcall.APITool, values map[str
 			object = append(object, tool.Member{Name: name, Value: tool.Quote(value)})
 		}
 	}
-	request, err := written.Request(names)
+	spec, err := written.Request(names)
 	if err != nil {
 		return nil, err
 	}
-	r.addShared(request)
-	endpoint, err := httpcall.Compile(request)
+	r.addShared(spec)
+	endpoint, err := httpcall.Compile(spec)
 	if err != nil {
 		return nil, err
 	}
-	reply, err := r.send(ctx, endpoint, object, false)
+	reply, err := r.send(ctx, request{endpoint: endpoint, values: object})
 	return reply.Body, err
 }
 
@@ -187,6 +213,5 @@ func asObject(body jsontext.Value) jsontext.Value {
 // withMember sets one member of an object.
 func withMember(object jsontext.Value, name string, value jsontext.Value) jsontext.Value {
 	members, _ := tool.ParseObject(object)
-	members = slices.DeleteFunc(members, func(member tool.Member) bool { return member.Name == name })
-	return append(members, tool.Member{Name: name, Value: value}).JSON()
+	return with(members, name, value).JSON()
 }

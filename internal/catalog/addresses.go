@@ -44,11 +44,15 @@ func emailObjects(_ context.Context, _ *run, input tool.Member) (jsontext.Value,
 	if err != nil {
 		return nil, err
 	}
-	objects := make([]namedAddress, len(addresses))
+	return json.Marshal(namedAddresses(addresses))
+}
+
+func namedAddresses(addresses []*mail.Address) []namedAddress {
+	named := make([]namedAddress, len(addresses))
 	for i, address := range addresses {
-		objects[i] = namedAddress{address.Address, address.Name}
+		named[i] = namedAddress{address.Address, address.Name}
 	}
-	return json.Marshal(objects)
+	return named
 }
 
 func emailObject(_ context.Context, _ *run, input tool.Member) (jsontext.Value, error) {

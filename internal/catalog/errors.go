@@ -14,11 +14,36 @@ import (
 	"github.com/errand-run/errand/internal/tool"
 )
 
+// judge finds out whether a reply is an error: by the cases, then as GraphQL, then by the file's paths.
+func (r *run) judge(sent request, reply *httpcall.Reply) (result tool.Result, failed bool) {
+	graphQL, graphQLFailed := sent.endpoint.GraphQLFailure(reply, sent.write, r.call.Mask)
+	if result, failed = r.judgeByCases(slices.Concat(sent.cases, r.cases), reply, sent.write); failed {
+		result.Output = graphQL.Output
+		if graphQL.Status == tool.StatusUnknown {
+			result.Status = tool.StatusUnknown
+		}
+		return result, true
+	}
+	if graphQLFailed {
+		return r.Errors.explainGraphQL(graphQL, sent.write), true
+	}
+	return r.Errors.judge(reply, sent.write, r.call.Mask)
+}
+
+// explainGraphQL adds what the file says of a GraphQL error's code.
+func (rules *errorRules) explainGraphQL(result tool.Result, write bool) tool.Result {
+	code := string(result.Error.Code)
+	result.Error.Message = code + ": " + strings.TrimSpace(rules.Explain[code]+" "+result.Error.Message)
+	rules.classify(&result, write)
+	return result
+}
+
 // judge turns the service's way of reporting an error into "code: message".
 func (rules *errorRules) judge(reply *httpcall.Reply, write bool, mask *redact.Masker) (result tool.Result, failed bool) {
-	// A write that a stranger may make has happened all the same.
+	// A stranger's write can succeed, and then it has happened whatever the credentials were.
 	if rules.signedOut(reply.Header) && (!write || reply.Status >= http.StatusBadRequest) {
-		result = tool.Rejected(write, reply.Status, reply.Header, tool.Errorf("unauthorized", "unauthorized: The service does not accept the credentials. Replace them, or connect again."))
+		const message = "The service does not accept the credentials. Replace them, or connect again."
+		result = rules.rejected("unauthorized", message, reply, write)
 		result.Unauthorized = true
 		return result, true
 	}
@@ -39,14 +64,30 @@ func (rules *errorRules) judge(reply *httpcall.Reply, write bool, mask *redact.M
 		}
 	}
 	code := rules.code(reply, mask)
-	result = tool.Rejected(write, reply.Status, reply.Header, tool.Errorf(tool.Code(code), "%s: %s", code, rules.message(code, reply, mask)))
+	return rules.rejected(code, rules.message(code, reply, mask), reply, write), true
+}
+
+func (rules *errorRules) rejected(code, message string, reply *httpcall.Reply, write bool) tool.Result {
+	result := tool.Rejected(write, reply.Status, reply.Header, tool.Errorf(tool.Code(code), "%s: %s", code, message))
+	rules.classify(&result, write)
+	return result
+}
+
+// classify applies the file's lists of codes.
+func (rules *errorRules) classify(result *tool.Result, write bool) {
+	code := string(result.Error.Code)
 	result.Unauthorized = result.Unauthorized || slices.Contains(rules.Unauthorized, code)
+	result.Transient = result.Transient || slices.Contains(rules.Throttled, code)
 	if slices.Contains(rules.Uncertain, code) {
-		if result.Transient = true; write {
-			result.Status = tool.StatusUnknown
-		}
+		markUncertain(result, write)
 	}
-	return result, true
+}
+
+func markUncertain(result *tool.Result, write bool) {
+	result.Transient = true
+	if write {
+		result.Status = tool.StatusUnknown
+	}
 }
 
 func (rules *errorRules) signedOut(header http.Header) bool {
@@ -58,13 +99,18 @@ func (rules *errorRules) signedOut(header http.Header) bool {
 	return false
 }
 
+// isCode tells a code from a sentence or a secret.
+func isCode(text string, mask *redact.Masker) bool {
+	const longest = 80
+	return text != "" && len(text) <= longest && !strings.ContainsAny(text, " \r\n") && !mask.Finds([]byte(text))
+}
+
 // code is the service's own, or else made from the status, as in not_found.
 func (rules *errorRules) code(reply *httpcall.Reply, mask *redact.Masker) string {
-	const longest = 80
 	for _, path := range rules.Code {
 		found := gjson.GetBytes(reply.Body, path)
 		// Discord's code 0 stands for none.
-		if code := found.String(); found.Type != gjson.JSON && code != "" && code != "0" && len(code) <= longest && !strings.Contains(code, " ") && !mask.Finds([]byte(code)) {
+		if code := found.String(); found.Type != gjson.JSON && code != "0" && isCode(code, mask) {
 			return code
 		}
 	}

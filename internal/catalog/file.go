@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/manifest"
+	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -59,11 +60,23 @@ type errorRules struct {
 	Code    []string `key:"code"`
 	Message []string `key:"message"`
 	// Unauthorized and Uncertain list the codes that mean a bad token, and that a write may have happened.
-	Unauthorized []string          `key:"unauthorized"`
-	Uncertain    []string          `key:"uncertain"`
-	Explain      map[string]string `key:"explain"`
+	Unauthorized []string `key:"unauthorized"`
+	Uncertain    []string `key:"uncertain"`
+	// Throttled lists the codes that mean too many calls, besides status 429.
+	Throttled []string          `key:"throttled"`
+	Explain   map[string]string `key:"explain"`
 	// SignedOut holds the header values of a service that answers bad credentials as it would a stranger.
 	SignedOut map[string]string `key:"signedOut"`
+	Cases     []caseEntry       `key:"cases"`
+}
+
+// caseEntry picks out an error by an expression over the reply. All but Means are expressions.
+type caseEntry struct {
+	When       string `key:"when,required" doc:"It is the condition under which a reply is this error."`
+	Code       string `key:"code"`
+	Message    string `key:"message"`
+	RetryAfter string `key:"retryAfter"`
+	Means      string `key:"means" enum:"unauthorized,uncertain,throttled"`
 }
 
 type requestEntry struct {
@@ -76,6 +89,7 @@ type requestEntry struct {
 	Multipart jsontext.Value    `key:"multipart"`
 	XML       string            `key:"xml"`
 	Text      string            `key:"text"`
+	GraphQL   *httpcall.GraphQL `key:"graphql"`
 	Styles    map[string]string `key:"styles"`
 }
 
@@ -91,15 +105,17 @@ type testEntry struct {
 
 type actionEntry struct {
 	manifest.Named
-	Description string            `key:"description,required" doc:"A model chooses the action by it."`
-	Keywords    []string          `key:"keywords"`
-	Effect      tool.Effect       `key:"effect" enum:"read,write"`
-	Scopes      []string          `key:"scopes"`
-	Inputs      jsontext.Value    `key:"inputs"`
-	Required    []string          `key:"required"`
-	RequiredAny []string          `key:"requiredAny"`
-	Compute     map[string]string `key:"compute"`
-	Request     requestEntry      `key:",inline"`
-	Paging      paging            `key:"paging"`
-	Output      string            `key:"output"`
+	Description string                  `key:"description,required" doc:"A model chooses the action by it."`
+	Keywords    []string                `key:"keywords"`
+	Effect      tool.Effect             `key:"effect" enum:"read,write"`
+	Scopes      []string                `key:"scopes"`
+	Inputs      jsontext.Value          `key:"inputs"`
+	Required    []string                `key:"required"`
+	RequiredAny []string                `key:"requiredAny"`
+	Compute     map[string]string       `key:"compute"`
+	Lookups     map[string]requestEntry `key:"lookups"`
+	Request     requestEntry            `key:",inline"`
+	Paging      paging                  `key:"paging"`
+	Output      string                  `key:"output"`
+	Errors      []caseEntry             `key:"errors"`
 }

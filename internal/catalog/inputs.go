@@ -62,7 +62,7 @@ func (l loader) property(path string, written jsontext.Value) tool.Object {
 	if property.Get("type") == nil && property.Get("anyOf") == nil && property.Get("oneOf") == nil {
 		property = slices.Insert(property, 0, tool.Member{Name: "type", Value: tool.Quote("string")})
 	}
-	if l.checkSchemas {
+	if l.thorough {
 		l.checkProperty(path, property)
 	}
 	return property

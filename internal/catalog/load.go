@@ -2,14 +2,10 @@ package catalog
 
 import (
 	"cmp"
-	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/errand-run/errand/internal/manifest"
 	"github.com/errand-run/errand/internal/oauth"
@@ -28,23 +24,25 @@ type provider struct {
 	*file
 	actions map[string]*action
 	test    *httpcall.Endpoint
+	cases   []errorCase
 }
 
 // loader compiles a file, and reports each fault at its line.
 type loader struct {
 	*provider
 	report *manifest.Report
-	// checkSchemas is slow, so the built-in files get it only in tests.
-	checkSchemas bool
+	// thorough also checks schemas and expressions. That is slow, so the built-in files get it only in tests.
+	thorough bool
 }
 
-func load(path string, text []byte, checkSchemas bool) (*tool.Connector, error) {
+func load(path string, text []byte, thorough bool) (*tool.Connector, error) {
 	decoded, report, err := manifest.Decode[file](path, text)
 	if err != nil {
 		return nil, err
 	}
-	l := loader{&provider{file: decoded, actions: map[string]*action{}}, report, checkSchemas}
+	l := loader{&provider{file: decoded, actions: map[string]*action{}}, report, thorough}
 	l.checkHead()
+	l.cases = l.errorCases("errors.cases", l.Errors.Cases, map[string][]string{"settings": l.settingNames()})
 	connector := &tool.Connector{
 		Name:             l.Connector,
 		Title:            cmp.Or(l.Title, l.Connector),
@@ -77,7 +75,7 @@ func (l loader) checkName(path, name string) {
 
 func (l loader) checkHead() {
 	l.checkName("connector", l.Connector)
-	if slices.Contains([]string{"sql", "mcp", "openapi", "function", "api", "instances"}, l.Connector) {
+	if slices.Contains([]string{"sql", "mcp", "openapi", "graphql", "function", "api", "instances"}, l.Connector) {
 		l.report.Add("connector", "Errand itself uses the name %s; choose another", l.Connector)
 	}
 	for _, name := range placeholder.Parse(l.BaseURL).Names() {
@@ -145,57 +143,5 @@ func (l loader) oauth() *tool.OAuth {
 		AuthURL: written.AuthURL, TokenURL: written.TokenURL, RevokeURL: written.RevokeURL,
 		Scopes: written.Scopes, ToolScopes: toolScopes, ScopeSeparator: written.ScopeSeparator,
 		AuthParams: written.AuthParams, BasicAuth: isTrue(written.BasicAuth), Dialect: written.Dialect,
-	}
-}
-
-func (l loader) action(entry *actionEntry) tool.Definition {
-	path := "actions." + entry.Name
-	l.checkName(path, entry.Name)
-	compiled := &action{actionEntry: entry}
-	l.actions[entry.Name] = compiled
-	inputSchema := l.inputs(path, compiled)
-
-	names := slices.Concat(compiled.inputs, entry.Paging.partNames())
-	for _, name := range slices.Sorted(maps.Keys(entry.Compute)) {
-		l.checkAmong(path+".compute."+name, entry.Compute[name], slices.Collect(maps.Keys(inputHelpers())), "a helper")
-		compiled.computed, names = append(compiled.computed, name), append(names, name)
-	}
-	if !reflect.ValueOf(entry.Paging).IsZero() && !entry.Paging.isSet() {
-		l.report.Add(path+".paging", "does not say where the cursor is; give one of field, link and offset")
-	}
-	if entry.Output != "" {
-		l.checkAmong(path+".output", entry.Output, slices.Collect(maps.Keys(outputHelpers())), "a helper")
-	}
-	var request *httpcall.Request
-	request, compiled.endpoint = l.request(path, entry.Request, names)
-	if compiled.endpoint != nil {
-		l.checkInputsAreSent(path, compiled)
-	}
-	// The Spec is never read back. It is here so that a changed action has another revision.
-	spec, err := json.Marshal(struct {
-		Request *httpcall.Request `json:"request"`
-		Compute map[string]string `json:"compute,omitempty"`
-	}{request, entry.Compute}, json.Deterministic(true))
-	if err != nil {
-		l.report.AddError(path, err)
-	}
-	return tool.Definition{
-		Name: entry.Name, Kind: tool.KindAction, Description: entry.Description, Keywords: entry.Keywords,
-		Effect: cmp.Or(entry.Effect, request.UsualEffect()), InputSchema: inputSchema, Spec: spec,
-	}
-}
-
-// checkInputsAreSent finds what a caller could give and the service would never get. A lost cursor gives the first page for ever.
-func (l loader) checkInputsAreSent(path string, a *action) {
-	for _, name := range a.inputs {
-		switch {
-		case a.endpoint.Uses(name):
-		case name == cursorInput && a.Paging.isSet():
-			if !slices.ContainsFunc(a.Paging.partNames(), a.endpoint.Uses) {
-				l.report.Add(path+".paging", `the request never sends the cursor; add it, as in query: {after: "{cursor}"}`)
-			}
-		case len(a.Compute) == 0 && a.Output == "": // a helper may read any input
-			l.report.Add(path+".inputs."+name, "the request never sends this input; write {%s} where it goes, or remove it", name)
-		}
 	}
 }

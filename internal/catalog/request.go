@@ -18,7 +18,7 @@ func (l loader) request(path string, entry requestEntry, inputs []string) (*http
 	}
 	written := httpcall.APITool{
 		Method: entry.Method, URL: entry.URL, Query: entry.Query, Headers: entry.Headers,
-		JSON: entry.JSON, Form: entry.Form, Multipart: entry.Multipart,
+		JSON: entry.JSON, Form: entry.Form, Multipart: entry.Multipart, GraphQL: entry.GraphQL,
 	}
 	if entry.XML != "" {
 		written.XML = &entry.XML

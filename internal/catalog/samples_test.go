@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -113,8 +114,10 @@ func TestEveryInputChangesItsRequest(t *testing.T) {
 			wire, _ = url.PathUnescape(wire)
 			for _, input := range fullest {
 				leaf := regexp.MustCompile(`[\w.@+:/-]+`).FindAllString(string(input.Value), -1)
-				// What helpers make of their inputs has tests of its own.
-				if entry.Compute[input.Name] == "" && entry.Compute["message"] == "" && input.Name != "base64" && !strings.Contains(wire, leaf[len(leaf)-1]) {
+				// What is computed from an input has tests of its own.
+				computed := entry.Compute[input.Name] != "" || entry.Compute["message"] != "" ||
+					regexp.MustCompile(`input\.\??`+input.Name+`\b`).MatchString(fmt.Sprint(entry.Compute, entry.Output))
+				if !computed && input.Name != "base64" && !strings.Contains(wire, leaf[len(leaf)-1]) {
 					t.Errorf("%s.%s does not send %s in %s", connector, entry.Name, input.Name, wire)
 				}
 			}

@@ -75,6 +75,23 @@ func connect(t *testing.T, name string, reply func(sent) answer) *standIn {
 func connectWith(t *testing.T, name, credentials string, reply func(sent) answer) *standIn {
 	t.Helper()
 	s := &standIn{t: t}
+	s.open(name, s.serve(reply), credentials)
+	return s
+}
+
+// connectFile connects to the service that a connector file's text describes.
+func connectFile(t *testing.T, text string, reply func(sent) answer) *standIn {
+	t.Helper()
+	connector, err := load("own.yaml", []byte(text), true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &standIn{t: t, connector: connector}
+	s.open(connector.Name, s.serve(reply), `{"token":"`+testToken+`"}`)
+	return s
+}
+
+func (s *standIn) serve(reply func(sent) answer) (baseURL string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		s.mu.Lock()
@@ -88,9 +105,8 @@ func connectWith(t *testing.T, name, credentials string, reply func(sent) answer
 		w.WriteHeader(max(given.status, http.StatusOK))
 		_, _ = io.WriteString(w, given.body)
 	}))
-	t.Cleanup(server.Close)
-	s.open(name, server.URL, credentials)
-	return s
+	s.t.Cleanup(server.Close)
+	return server.URL
 }
 
 func (s *standIn) open(name, baseURL, credentials string) {
@@ -99,7 +115,10 @@ func (s *standIn) open(name, baseURL, credentials string) {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	s.connector, s.gate = connectorNamed(s.t, name), network.Gate(true)
+	s.gate = network.Gate(true)
+	if s.connector == nil {
+		s.connector = connectorNamed(s.t, name)
+	}
 	settings := `{"baseUrl":"` + baseURL + `"}`
 	if name == "twilio" {
 		settings = `{"baseUrl":"` + baseURL + `","accountSid":"AC` + strings.Repeat("0", 32) + `"}`

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -99,16 +100,17 @@ type functionEntry struct {
 
 type apiToolEntry struct {
 	named
-	Method    string         `key:"method" doc:"The HTTP method."`
-	URL       string         `key:"url,required" doc:"{name} is an input, a bound secret or a variable."`
-	Query     jsontext.Value `key:"query" doc:"Query parameters."`
-	Headers   jsontext.Value `key:"headers" doc:"Request headers."`
-	JSON      jsontext.Value `key:"json" doc:"A JSON body. A leaf that is exactly {name} takes the input's type."`
-	Form      jsontext.Value `key:"form" doc:"A URL-encoded body."`
-	Multipart jsontext.Value `key:"multipart" doc:"A multipart body."`
-	XML       *string        `key:"xml" doc:"An XML body."`
-	Text      *string        `key:"text" doc:"A plain text body."`
-	Tool      projectTool    `key:",inline"`
+	Method    string            `key:"method" doc:"The HTTP method."`
+	URL       string            `key:"url,required" doc:"{name} is an input, a bound secret or a variable."`
+	Query     jsontext.Value    `key:"query" doc:"Query parameters."`
+	Headers   jsontext.Value    `key:"headers" doc:"Request headers."`
+	JSON      jsontext.Value    `key:"json" doc:"A JSON body. A leaf that is exactly {name} takes the input's type."`
+	Form      jsontext.Value    `key:"form" doc:"A URL-encoded body."`
+	Multipart jsontext.Value    `key:"multipart" doc:"A multipart body."`
+	XML       *string           `key:"xml" doc:"An XML body."`
+	Text      *string           `key:"text" doc:"A plain text body."`
+	GraphQL   *httpcall.GraphQL `key:"graphql" doc:"A GraphQL query or mutation."`
+	Tool      projectTool       `key:",inline"`
 }
 
 type connectionEntry struct {

@@ -71,7 +71,9 @@ func (r *apiRunner) Run(ctx context.Context, call *tool.Call) (tool.Result, erro
 		return tool.SendFailure(call.Write, err)
 	}
 	result := tool.Result{Status: tool.StatusSucceeded, HTTPStatus: reply.Status}
-	if reply.Status >= http.StatusBadRequest {
+	if failure, failed := r.endpoint.GraphQLFailure(&reply, call.Write, call.Mask); failed {
+		result = failure
+	} else if reply.Status >= http.StatusBadRequest {
 		result = tool.Rejected(call.Write, reply.Status, reply.Header, reply.Rejection(call.Mask))
 	}
 	reply.framed = append(reply.framed, '}')

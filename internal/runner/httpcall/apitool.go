@@ -25,6 +25,7 @@ type APITool struct {
 	Multipart jsontext.Value `json:"multipart,omitzero"`
 	XML       *string        `json:"xml,omitzero"`
 	Text      *string        `json:"text,omitzero"`
+	GraphQL   *GraphQL       `json:"graphql,omitzero"`
 }
 
 // CompileAPITool checks a tool's request against its inputs, its secrets and the project's variables,
@@ -56,9 +57,10 @@ func (t APITool) Request(names []string) (*Request, error) {
 	return request, c.err()
 }
 
-// UsualEffect is write unless the method is GET or HEAD.
+// UsualEffect is write unless the method is GET or HEAD, or the body is a GraphQL query.
 func (r *Request) UsualEffect() tool.Effect {
-	if r.Method == http.MethodGet || r.Method == http.MethodHead {
+	isQuery := r.Body != nil && r.Body.Kind == BodyGraphQL && !r.Body.Mutation
+	if isQuery || r.Method == http.MethodGet || r.Method == http.MethodHead {
 		return tool.EffectRead
 	}
 	return tool.EffectWrite
@@ -104,6 +106,9 @@ func (c *compiler) apiTool(def *tool.Definition, request *Request) *Endpoint {
 }
 
 func (c *compiler) request(written APITool) *Request {
+	if written.GraphQL != nil {
+		written.Method = cmp.Or(written.Method, http.MethodPost)
+	}
 	request := &Request{
 		Method:  strings.ToUpper(cmp.Or(written.Method, http.MethodGet)),
 		URL:     written.URL,
@@ -139,6 +144,12 @@ func (c *compiler) request(written APITool) *Request {
 	}
 	if written.Text != nil {
 		add(Body{Kind: BodyText, Value: tool.Quote(*written.Text)})
+	}
+	if written.GraphQL != nil {
+		add(c.graphQLBody(written.GraphQL))
+		if c.at = "method"; request.Method != http.MethodPost {
+			c.fault("a graphql body is sent with POST; remove the method")
+		}
 	}
 	return request
 }

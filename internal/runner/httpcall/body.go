@@ -26,7 +26,7 @@ type body struct {
 func (c *compiler) body(spec *Body, contentType string) *body {
 	compiled := &body{Body: *spec, used: c.refs}
 	c.at = string(spec.Kind)
-	if !slices.Contains([]BodyKind{BodyJSON, BodyForm, BodyMultipart, BodyXML, BodyText, BodyBinary}, spec.Kind) {
+	if !slices.Contains([]BodyKind{BodyJSON, BodyForm, BodyMultipart, BodyXML, BodyText, BodyBinary, BodyGraphQL}, spec.Kind) {
 		c.fault("%q is not a kind of body", spec.Kind)
 	}
 	if stated, _, _ := strings.Cut(contentType, ";"); spec.Kind == BodyMultipart && strings.HasPrefix(stated, "multipart/") {
@@ -87,6 +87,10 @@ func (b *body) encode(s *scope) (content []byte, contentType string, err error) 
 		content, err = b.text.append(nil, s)
 		return content, contentType, err
 	}
+	if b.Kind == BodyGraphQL {
+		content, err = b.encodeGraphQL(s)
+		return content, contentType, err
+	}
 	value := b.value(s)
 	if value == nil || missing(value) && b.Kind != BodyJSON {
 		return nil, "", nil
@@ -115,7 +119,7 @@ func (b *body) encode(s *scope) (content []byte, contentType string, err error) 
 
 func (k BodyKind) usualType() string {
 	switch k {
-	case BodyJSON:
+	case BodyJSON, BodyGraphQL:
 		return "application/json"
 	case BodyForm:
 		return "application/x-www-form-urlencoded"

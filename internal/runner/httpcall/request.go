@@ -97,6 +97,9 @@ type Body struct {
 	Optional bool `json:"optional,omitzero"`
 	// Root names the element that an object is wrapped in to become XML.
 	Root string `json:"root,omitzero"`
+	// Query is a GraphQL body's document, sent as it is. Its Input or Value gives the variables.
+	Query    string `json:"query,omitzero"`
+	Mutation bool   `json:"mutation,omitzero"`
 }
 
 // BodyKind is how a body is encoded.
@@ -113,7 +116,8 @@ const (
 	BodyXML  BodyKind = "xml"
 	BodyText BodyKind = "text"
 	// BodyBinary takes one file, written as for Field.File.
-	BodyBinary BodyKind = "binary"
+	BodyBinary  BodyKind = "binary"
+	BodyGraphQL BodyKind = "graphql"
 )
 
 // Auth is one place for a connection's token.
