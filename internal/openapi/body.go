@@ -18,18 +18,28 @@ type body struct {
 	declared *node
 }
 
+// unnamedPart is the usual name of a file in a multipart body, for a description that gives none.
+const unnamedPart = "file"
+
+// partType is the content type that the description gives a member, or the first of several.
+func (b body) partType(name string) string {
+	first, _, _ := strings.Cut(b.encoding.get(name).get("contentType").text(), ",")
+	return first
+}
+
 func (d *draft) addRequestBody() error {
 	declared, err := d.documents.resolve(d.op.node.get("requestBody"))
 	if err != nil {
 		return err
 	}
-	offered := declared.get("content").names()
+	var offered []body
+	for _, content := range declared.get("content").members() {
+		offered = append(offered, body{content.name, content.get("schema"), content.get("encoding"), declared})
+	}
 	if len(offered) == 0 {
 		return nil
 	}
-	best := bestMediaType(offered)
-	content := declared.get("content").get(best)
-	return d.addBody(body{best, content.get("schema"), content.get("encoding"), declared})
+	return d.addBodies(offered)
 }
 
 func (d *draft) consumes() []string {
@@ -37,7 +47,15 @@ func (d *draft) consumes() []string {
 }
 
 func (d *draft) addSwaggerBody(p parameter) error {
-	return d.addBody(body{mediaType: cmp.Or(bestMediaType(d.consumes()), "application/json"), schema: p.node.get("schema"), declared: p.node})
+	types := d.consumes()
+	if len(types) == 0 {
+		types = []string{"application/json"}
+	}
+	var offered []body
+	for _, mediaType := range types {
+		offered = append(offered, body{mediaType: mediaType, schema: p.node.get("schema"), declared: p.node})
+	}
+	return d.addBodies(offered)
 }
 
 func (d *draft) addSwaggerForm(parameters []parameter) error {
@@ -60,21 +78,22 @@ func (d *draft) addSwaggerForm(parameters []parameter) error {
 }
 
 func (d *draft) addBody(b body) error {
-	if strings.HasPrefix(essence(b.mediaType), "multipart/") && kindOf(b.mediaType) != httpcall.BodyMultipart {
+	if isOtherMultipart(b.mediaType) {
 		return fmt.Errorf("its body is %s, and the only multipart kind that can be sent is form-data", brief(b.mediaType))
 	}
 	sent := &httpcall.Body{Kind: kindOf(b.mediaType)}
 	d.request.Body = sent
-	if isRange := strings.Contains(b.mediaType, "*"); isRange && d.isFile(b.schema) {
+	// A file is no JSON string, though generators write that type on every operation.
+	if isRange := strings.Contains(b.mediaType, "*"); (isRange || sent.Kind == httpcall.BodyJSON) && d.isFile(b.schema) {
 		sent.Kind = httpcall.BodyBinary
 	} else if !isRange && sent.Kind != httpcall.BodyMultipart {
 		sent.ContentType = b.mediaType
 	}
-	if sent.Kind == httpcall.BodyMultipart && d.isFile(b.schema) { // it names no part; file is the usual name
-		sent.Fields = []httpcall.Field{{Name: "file", File: true, Input: d.addInput(fileSchema(), true, "file")}}
+	if sent.Kind == httpcall.BodyMultipart && d.isFile(b.schema) {
+		sent.Fields = []httpcall.Field{{Name: unnamedPart, File: true, Input: d.addInput(fileSchema(), true, unnamedPart)}}
 		return nil
 	}
-	object, err := d.schemas.shapeOf(b.schema)
+	object, err := d.schemas.shapeWithVariants(b.schema)
 	if err != nil {
 		return err
 	}
@@ -93,8 +112,7 @@ func (d *draft) addBody(b body) error {
 // canSpread reports whether the body's members can stand beside the parameters as inputs.
 func (d *draft) canSpread(b body, object *shape) bool {
 	const mostDependencies = 2000
-	closed := object.others.kind() == 'f'
-	return object.plain && (len(object.members) > 0 || closed) &&
+	return object.plain && (len(object.members) > 0 || object.closed && !object.open && object.others == nil) &&
 		(b.declared.get("required").isTrue() || len(object.members)*len(object.required) <= mostDependencies) &&
 		!slices.ContainsFunc(object.members, func(m *member) bool { return d.taken[m.name] || m.name == "" })
 }
@@ -103,9 +121,8 @@ func (d *draft) spreadBody(b body, object *shape) error {
 	sent := d.request.Body
 	sent.Optional = !b.declared.get("required").isTrue()
 	var needed []string
-	for _, m := range object.members {
-		field := encodingOf(b, m.name)
-		schema, isFile, err := d.memberSchema(m, sent.Kind == httpcall.BodyMultipart)
+	for _, m := range object.allMembers() {
+		field, schema, err := d.memberField(b, m)
 		if err != nil {
 			return err
 		}
@@ -113,16 +130,16 @@ func (d *draft) spreadBody(b body, object *shape) error {
 			needed = append(needed, m.name)
 			schema = prefixDescription(schema, "Required if any field of the request body is given.")
 		}
-		field.File, field.Input = isFile, d.addInput(schema, object.required[m.name] && !sent.Optional, m.name)
-		sent.Fields = append(sent.Fields, d.styled(field, b, m))
+		field.Input = d.addInput(schema, object.required[m.name] && !sent.Optional, cmp.Or(m.name, "body"), "body_"+m.name)
+		sent.Fields = append(sent.Fields, field)
 	}
 	for _, m := range object.members {
 		if others := slices.DeleteFunc(slices.Clone(needed), func(name string) bool { return name == m.name }); len(others) > 0 {
 			d.requiredWith = append(d.requiredWith, tool.Member{Name: m.name, Value: quoteAll(others)})
 		}
 	}
-	if kind := object.others.kind(); kind == 't' || kind == '{' {
-		others, err := d.schemas.translate(object.others, scope{uses: &d.uses})
+	if object.open || object.others != nil {
+		others, err := d.othersSchema(b, object)
 		d.others, sent.Rest = others.JSON(), true
 		return err
 	}
@@ -132,22 +149,52 @@ func (d *draft) spreadBody(b body, object *shape) error {
 	return nil
 }
 
-// memberSchema joins what the parts of an allOf say about one member.
-func (d *draft) memberSchema(m *member, takesFiles bool) (tool.Object, bool, error) {
+// othersSchema is that of the members which the description allows without naming them.
+func (d *draft) othersSchema(b body, object *shape) (tool.Object, error) {
+	if object.open {
+		return nil, nil
+	}
+	schema, err := d.schemas.translate(object.others, scope{uses: &d.uses})
+	if use := d.fileUseOf(object.others); kindOf(b.mediaType) == httpcall.BodyMultipart && use.possible() {
+		// Only its shape tells that a member without a name is a file.
+		use.other = true
+		if d.fileUseOf(object.others).certain() {
+			schema = fileObjectSchema()
+		}
+		return use.schema(schema), err
+	}
+	return schema, err
+}
+
+// memberField says how a member is written, and gives its schema.
+func (d *draft) memberField(b body, m *member) (httpcall.Field, tool.Object, error) {
+	field := d.styled(encodingOf(b, m.name), b, m)
 	var parts []tool.Object
 	for _, described := range m.schemas {
-		schema, isFile, err := d.fieldSchema(described, takesFiles)
-		if err != nil || isFile {
-			return schema, isFile, err
+		schema, err := d.schemas.translate(described, scope{uses: &d.uses})
+		if err != nil {
+			return field, nil, err
 		}
 		parts = append(parts, schema)
 	}
-	return allOf(nil, parts), false, nil
+	var schema tool.Object
+	if m.variant && len(parts) > 1 {
+		schema = set(nil, "anyOf", list(parts))
+	} else {
+		schema = allOf(nil, parts)
+	}
+	if kindOf(b.mediaType) != httpcall.BodyMultipart {
+		return field, schema, nil
+	}
+	use := d.partUse(m, b.partType(m.name))
+	if use.mark(&field); use.possible() {
+		schema = prefixDescription(use.schema(schema), tool.Text(schema.Get("description")))
+	}
+	return field, schema, nil
 }
 
 func encodingOf(b body, name string) httpcall.Field {
-	field, encoding := httpcall.Field{Name: name}, b.encoding.get(name)
-	contentType, _, _ := strings.Cut(encoding.get("contentType").text(), ",")
+	field, encoding, contentType := httpcall.Field{Name: name}, b.encoding.get(name), b.partType(name)
 	switch kindOf(b.mediaType) {
 	case httpcall.BodyForm:
 		field.Style, field.Explode = style(encoding, true)
@@ -192,28 +239,24 @@ func (d *draft) wholeBody(b body, object *shape) error {
 	case httpcall.BodyJSON:
 		schema, err = d.schemas.translate(b.schema, scope{uses: &d.uses})
 	default:
-		schema, err = d.wholeForm(b, object)
+		schema, err = d.wholeForm(sent, b, object)
 	}
 	sent.Input = d.addInput(withDescription(schema, b.declared), b.declared.get("required").isTrue(), "body", "requestBody")
 	return err
 }
 
-// wholeForm is the schema of a form that is one input. It also notes how each member is encoded.
-func (d *draft) wholeForm(b body, object *shape) (tool.Object, error) {
-	sent := d.request.Body
+// wholeForm is the schema of a form that is one input. It also notes in sent how each member is encoded.
+func (d *draft) wholeForm(sent *httpcall.Body, b body, object *shape) (tool.Object, error) {
 	var properties tool.Object
 	var required []string
-	hasFile := false
-	for _, m := range object.members {
-		field := d.styled(encodingOf(b, m.name), b, m)
-		if sent.Kind == httpcall.BodyMultipart {
-			schema, isFile, err := d.memberSchema(m, true)
-			if err != nil {
-				return nil, err
-			}
-			properties = append(properties, tool.Member{Name: m.name, Value: schema.JSON()})
-			field.File, hasFile = isFile, hasFile || isFile
+	hasFile := sent.Kind == httpcall.BodyMultipart && d.fileUseOf(object.others).possible()
+	for _, m := range object.allMembers() {
+		field, schema, err := d.memberField(b, m)
+		if err != nil {
+			return nil, err
 		}
+		properties = append(properties, tool.Member{Name: m.name, Value: schema.JSON()})
+		hasFile = hasFile || field.File || field.Style == httpcall.StylePlain
 		if object.required[m.name] {
 			required = append(required, m.name)
 		}
@@ -222,5 +265,11 @@ func (d *draft) wholeForm(b body, object *shape) (tool.Object, error) {
 	if !hasFile {
 		return d.schemas.translate(b.schema, scope{uses: &d.uses})
 	}
-	return tool.Object{{Name: "type", Value: tool.Quote("object")}, {Name: "properties", Value: properties.JSON()}, {Name: "required", Value: quoteAll(required)}}, nil
+	others, err := d.othersSchema(b, object)
+	return tool.Object{
+		{Name: "type", Value: tool.Quote("object")},
+		{Name: "properties", Value: properties.JSON()},
+		{Name: "required", Value: quoteAll(required)},
+		{Name: "additionalProperties", Value: others.JSON()},
+	}, err
 }

@@ -94,7 +94,7 @@ func (im *importer) openRoot(ctx context.Context) (err error) {
 	}
 	version := im.root.get("openapi").text()
 	im.swagger = strings.HasPrefix(im.root.get("swagger").text(), "2")
-	im.schemas = newTranslator(ctx, im.documents, !im.swagger && version != "3" && !strings.HasPrefix(version, "3.0"))
+	im.schemas = newTranslator(ctx, im.documents, im.root, !im.swagger && version != "3" && !strings.HasPrefix(version, "3.0"))
 	switch {
 	case im.swagger || strings.HasPrefix(version, "3"):
 		return nil

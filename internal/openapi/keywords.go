@@ -32,6 +32,9 @@ func isNullable(schema *node) bool {
 func valueRules(schema *node) tool.Object {
 	var out tool.Object
 	types := statedTypes(schema)
+	if schema.get("format").text() == "int-or-string" || schema.get("x-kubernetes-int-or-string").isTrue() {
+		types = []string{"string", "integer"}
+	}
 	if len(types) == 1 {
 		out = set(out, "type", tool.Quote(types[0]))
 	} else if len(types) > 1 {
@@ -41,7 +44,10 @@ func valueRules(schema *node) tool.Object {
 		name, keep := keyword.name, false
 		switch name {
 		case "enum":
-			out = enumRule(out, keyword, types)
+			// Azure's descriptions mark a list of values that is not complete.
+			if !schema.get("x-ms-enum").get("modelAsString").isTrue() {
+				out = enumRule(out, keyword, types)
+			}
 		case "const":
 			keep = true
 		case "pattern", "format":

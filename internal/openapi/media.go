@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -55,35 +53,9 @@ func bestMediaType(offered []string) string {
 	return slices.MinFunc(offered, func(a, b string) int { return cmp.Compare(order(a), order(b)) })
 }
 
-func fileSchema() tool.Object {
-	return tool.Object{
-		{Name: "type", Value: jsontext.Value(`["string","object"]`)},
-		{Name: "description", Value: tool.Quote("A file: its content in base64, or an object with base64 or text, and optionally filename and contentType.")},
-		{Name: "properties", Value: jsontext.Value(`{"base64":{"type":"string"},"text":{"type":"string"},"filename":{"type":"string"},"contentType":{"type":"string"}}`)},
-		{Name: "additionalProperties", Value: jsontext.Value("false")},
-	}
-}
-
-func (d *draft) isFile(described *node) bool {
-	schema, _ := d.documents.resolve(described) // translating it reports the fault
-	encoding := schema.get("contentEncoding").text()
-	return schema.get("type").text() == "file" || schema.get("format").text() == "binary" || encoding == "binary" ||
-		encoding == "" && schema.get("contentMediaType") != nil && kindOf(schema.get("contentMediaType").text()) == httpcall.BodyBinary
-}
-
-// fieldSchema translates the schema of one input. Where files can be sent, it may be a file or a list of them.
-func (d *draft) fieldSchema(described *node, takesFiles bool) (schema tool.Object, isFile bool, err error) {
-	if takesFiles {
-		resolved, _ := d.documents.resolve(described) // as above
-		if d.isFile(resolved) {
-			return withDescription(fileSchema(), resolved), true, nil
-		}
-		if d.isFile(resolved.get("items")) {
-			return withDescription(tool.Object{{Name: "type", Value: tool.Quote("array")}, {Name: "items", Value: fileSchema().JSON()}}, resolved), true, nil
-		}
-	}
-	schema, err = d.schemas.translate(described, scope{uses: &d.uses})
-	return schema, false, err
+// isOtherMultipart reports a type such as multipart/related, which cannot be sent.
+func isOtherMultipart(mediaType string) bool {
+	return strings.HasPrefix(essence(mediaType), "multipart/") && kindOf(mediaType) != httpcall.BodyMultipart
 }
 
 // withDescription puts the description of a parameter or body before that of its schema.

@@ -31,6 +31,11 @@ type draft struct {
 	// others is the schema of inputs that are not listed.
 	others jsontext.Value
 	uses   uses
+
+	// upload is set if a file needs a body of its own. The usual body's inputs are then required only without it.
+	upload               *upload
+	uploadBody           *httpcall.Body
+	requiredUnlessUpload []string
 }
 
 // define makes an operation's tool, and says which server it calls.
@@ -55,6 +60,9 @@ func (im *importer) define(op *operation) (definition tool.Definition, server st
 	if _, err := httpcall.Compile(&d.request); err != nil {
 		return definition, "", err
 	}
+	if err := d.finishUpload(); err != nil {
+		return definition, "", err
+	}
 	definition = tool.Definition{Name: op.name, Kind: tool.KindAction, Title: brief(strings.TrimSpace(op.node.get("summary").text())), Description: describe(op)}
 	if definition.InputSchema, err = d.inputSchema(); err != nil {
 		return definition, "", err
@@ -63,7 +71,8 @@ func (im *importer) define(op *operation) (definition tool.Definition, server st
 	if err != nil {
 		return definition, "", err
 	}
-	if definition.Spec, err = json.Marshal(storedSpec{Request: request, Replies: d.replyOutlines(), Headers: d.declaredHeaders()}); err != nil {
+	spec := storedSpec{Request: request, Upload: d.upload, Replies: d.replyOutlines(), Headers: d.declaredHeaders()}
+	if definition.Spec, err = json.Marshal(spec); err != nil {
 		return definition, "", err
 	}
 	if op.renamed != "" {
@@ -108,6 +117,10 @@ func (d *draft) inputSchema() (jsontext.Value, error) {
 	schema := tool.Object{{Name: "type", Value: tool.Quote("object")}, {Name: "properties", Value: d.inputs.JSON()}}
 	if len(d.required) > 0 {
 		schema = set(schema, "required", quoteAll(d.required))
+	}
+	if len(d.requiredUnlessUpload) > 0 {
+		schema = set(schema, "if", set(nil, "required", quoteAll([]string{d.upload.Input})).JSON())
+		schema = set(schema, "else", set(nil, "required", quoteAll(d.requiredUnlessUpload)).JSON())
 	}
 	if len(d.requiredWith) > 0 {
 		schema = set(schema, "dependentRequired", d.requiredWith.JSON())

@@ -128,14 +128,16 @@ func (d *draft) parameterField(p parameter) (httpcall.Field, error) {
 	}
 	// x-multi-segment is GitHub's mark for a file path or a branch name.
 	field.AllowReserved = p.in == "query" && p.node.get("allowReserved").isTrue() || p.in == "path" && p.node.get("x-multi-segment").isTrue()
-	schema, isFile, err := d.fieldSchema(described, p.in == "formdata")
+	schema, err := d.schemas.translate(described, scope{uses: &d.uses})
 	if err != nil {
 		return field, err
+	}
+	if use := d.fileUseOf(described); p.in == "formdata" && use.certain() {
+		schema, field.File = use.schema(nil), true
 	}
 	if p.node == nil {
 		schema = tool.Object{{Name: "type", Value: quoteAll([]string{"string", "integer"})}}
 	}
-	field.File = isFile
 	// A header's default is often an API version, which the service does not assume.
 	if fallback := schema.Get("default"); p.in == "header" && fallback.Kind() == '"' && httpguts.ValidHeaderFieldValue(tool.Text(fallback)) {
 		field.Default = fallback

@@ -20,9 +20,15 @@ const (
 	maxDefinitionBytes = 256 << 10
 )
 
+// sharedKey tells apart the two translations of a closed schema: by itself, and as a part of another.
+type sharedKey struct {
+	source  *node
+	partial bool
+}
+
 // sharedSchema is the target of a $ref, translated once for all operations.
 type sharedSchema struct {
-	source *node
+	sharedKey
 	// name is its key in $defs, once it is needed there.
 	name string
 
@@ -41,10 +47,11 @@ func (t *translator) reference(from *node, ref string, at scope) (tool.Object, e
 	if err != nil {
 		return nil, err
 	}
-	shared := t.shared[source]
+	key := sharedKey{source, at.partial && t.unwrapped(source).get("additionalProperties").kind() == 'f'}
+	shared := t.shared[key]
 	if shared == nil {
-		shared = &sharedSchema{source: source}
-		t.shared[source] = shared
+		shared = &sharedSchema{sharedKey: key}
+		t.shared[key] = shared
 	}
 	if at.depth < maxInlineDepth {
 		t.fill(shared, at.depth+1)
@@ -68,7 +75,7 @@ func (t *translator) reference(from *node, ref string, at scope) (tool.Object, e
 func (t *translator) fill(shared *sharedSchema, depth int) {
 	if !shared.started {
 		shared.started = true
-		shared.schema, shared.err = t.translate(shared.source, scope{depth: depth, uses: &shared.uses})
+		shared.schema, shared.err = t.translate(shared.source, scope{depth: depth, uses: &shared.uses, partial: shared.partial})
 		shared.encoded, shared.done = shared.schema.JSON(), true
 	}
 }

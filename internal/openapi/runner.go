@@ -19,6 +19,7 @@ import (
 type storedSpec struct {
 	// Request is an httpcall.Request.
 	Request jsontext.Value `json:"request"`
+	Upload  *upload        `json:"upload,omitzero"`
 	Replies []replyOutline `json:"replies,omitempty"`
 	// Headers are those that the description adds to the ones that are always shown.
 	Headers []string `json:"headers,omitempty"`
@@ -52,6 +53,14 @@ func withReplyCheck(compileRequest compileFunc) compileFunc {
 		runner, err := compileRequest(&request)
 		if err != nil {
 			return nil, err
+		}
+		if spec.Upload != nil {
+			request.Spec = spec.Upload.Request
+			withFile, err := compileRequest(&request)
+			if err != nil {
+				return nil, err
+			}
+			runner = &uploadRunner{*spec.Upload, runner, withFile}
 		}
 		method := (&node{raw: spec.Request}).get("method").text()
 		return &operationRunner{request: runner, name: definition.Name, method: method, replies: spec.Replies, headers: spec.Headers}, nil

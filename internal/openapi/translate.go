@@ -19,17 +19,23 @@ type translator struct {
 	// ctx ends the work on one operation, which many allOfs over one large schema can make very long.
 	ctx       context.Context
 	documents *library
+	root      *node
 	// refSiblings is true from OpenAPI 3.1, where keywords beside a $ref count.
 	refSiblings bool
 
-	shared  map[*node]*sharedSchema
-	names   map[string]int
-	inlined int
-	loops   loops
+	shared map[sharedKey]*sharedSchema
+	// subtypes is filled when a discriminator is first met.
+	subtypes map[*node][]*node
+	names    map[string]int
+	inlined  int
+	loops    loops
 }
 
-func newTranslator(ctx context.Context, documents *library, refSiblings bool) *translator {
-	return &translator{ctx: ctx, documents: documents, refSiblings: refSiblings, shared: map[*node]*sharedSchema{}, names: map[string]int{}, loops: loops{}}
+func newTranslator(ctx context.Context, documents *library, root *node, refSiblings bool) *translator {
+	return &translator{
+		ctx: ctx, documents: documents, root: root, refSiblings: refSiblings,
+		shared: map[sharedKey]*sharedSchema{}, names: map[string]int{}, loops: loops{},
+	}
 }
 
 // scope is where a schema stands.
@@ -38,6 +44,8 @@ type scope struct {
 	uses  *uses
 	// readOnly names members that another part of the same allOf keeps to responses.
 	readOnly map[string]bool
+	// partial is set if the schema describes only a part of an object, so that it cannot forbid further members.
+	partial bool
 }
 
 func (s scope) deeper() scope { return scope{depth: s.depth + 1, uses: s.uses} }
@@ -56,6 +64,7 @@ func (t *translator) translate(schema *node, at scope) (tool.Object, error) {
 	var parts []tool.Object
 	ref, isRef := schema.ref()
 	if isRef {
+		at.partial = at.partial || t.refSiblings && schema.get("properties") != nil
 		target, err := t.reference(schema, ref, at)
 		if err != nil {
 			return nil, err
@@ -79,6 +88,7 @@ func (t *translator) translate(schema *node, at scope) (tool.Object, error) {
 // constraints gives the schema's own rules, and the further schemas that a value must fit.
 func (t *translator) constraints(schema *node, at scope) (out tool.Object, parts []tool.Object, err error) {
 	inPlace := at.deeper()
+	inPlace.partial = at.partial || isComposed(schema)
 	if inPlace.readOnly = at.readOnly; at.readOnly == nil && schema.get("allOf") != nil {
 		joined, err := t.shapeOf(schema)
 		if err != nil {
@@ -97,7 +107,9 @@ func (t *translator) constraints(schema *node, at scope) (out tool.Object, parts
 		out = set(out, "items", translated.JSON())
 	}
 	for _, keyword := range []string{"prefixItems", "anyOf", "oneOf"} {
-		listed, err := t.translateAll(schema.get(keyword), at.deeper())
+		inside := at.deeper()
+		inside.partial = keyword != "prefixItems" && (at.partial || schema.get("properties") != nil || schema.get("allOf") != nil)
+		listed, err := t.translateAll(schema.get(keyword), inside)
 		switch {
 		case err != nil:
 			return nil, nil, err
@@ -112,6 +124,16 @@ func (t *translator) constraints(schema *node, at scope) (out tool.Object, parts
 	}
 	joined, err := t.translateAll(schema.get("allOf"), inPlace)
 	return out, append(parts, joined...), err
+}
+
+// isComposed reports whether an object's members are spread over several schemas.
+// Generators such as Swashbuckle close each of those, which taken to the letter would let no value pass.
+func isComposed(schema *node) bool {
+	parts := len(schema.get("allOf").items())
+	if schema.get("properties") != nil {
+		parts++
+	}
+	return parts > 1 || schema.get("discriminator") != nil && parts > 0 || len(conditionalParts(schema)) > 0 && schema.get("additionalProperties") != nil
 }
 
 func (t *translator) translateAll(schemas *node, at scope) ([]tool.Object, error) {
@@ -156,7 +178,7 @@ func (t *translator) objectRules(out tool.Object, schema *node, at scope) (tool.
 		out = set(out, "required", quoteAll(required))
 	}
 	switch others := schema.get("additionalProperties"); {
-	case others.kind() == 'f':
+	case others.kind() == 'f' && !at.partial:
 		out = set(out, "additionalProperties", others.raw)
 	case others.kind() == '{':
 		translated, err := t.translate(others, at.deeper())
