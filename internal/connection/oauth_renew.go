@@ -15,12 +15,11 @@ import (
 )
 
 const (
-	// grantLease covers a request to the provider and the write that follows it.
-	grantLease = oauth.RequestTimeout + 25*time.Second
-	// renewalTime covers the wait for a dead node's lease, and then the work.
-	renewalTime = 2 * grantLease
-	// keepTime is how long a new pair is offered to a database that is down.
-	keepTime = 10 * time.Minute
+	// grantLease is how long a node that may have spent a refresh token has to store its successor.
+	// It may be frozen, or cut off from the database. Another node that used the token meanwhile would lose the grant.
+	grantLease = 10 * time.Minute
+	// renewalTime bounds the wait for another node's refresh, and the requests for a machine's token.
+	renewalTime = oauth.RequestTimeout + 10*time.Second
 )
 
 // issued is a token with its place among the connection's tokens.
@@ -103,28 +102,53 @@ var errSlowRenewal = tool.Errorf(tool.CodeConnectionFailed, "The access token wa
 
 // refreshed refreshes a grant, unless another node has. The lease lets one node at a time use the refresh token.
 func (s *Service) refreshed(ctx context.Context, c *Connection, _ *Session, after int64) (issued, error) {
-	lease, leased := "oauth/"+c.inUse.ID, false
+	lease := "oauth/" + c.inUse.ID
+	// leaseEnd is zero until this node holds the lease.
+	var leaseEnd time.Time
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		held, err := s.readGrant(ctx, c.inUse.ID)
 		stored := issued{Token: held.Token, version: held.row.Version}
 		switch {
 		case errors.Is(err, store.ErrNotFound) || err == nil && held.row.ConnectionID == nil:
 			return issued{}, s.whyGone(ctx, c)
+		case err != nil && ctx.Err() != nil:
+			return issued{}, errSlowRenewal
 		case err != nil:
 			return issued{}, err
 		case stored.version > after && (!stored.Due() || stored.Refresh == "" && !stored.Expired()):
 			return stored, nil
-		case leased:
-			return s.refresh(ctx, c, held)
+		case !leaseEnd.IsZero():
+			return s.refresh(ctx, c, held, leaseEnd)
 		}
-		if leased, err = s.Store.Lease(ctx, lease, grantLease); err != nil {
+		asked := time.Now()
+		// The deadline must not cut this short, or the node could hold a lease that it knows nothing of.
+		leased, err := s.Store.Lease(context.WithoutCancel(ctx), lease, grantLease)
+		if err != nil {
 			return issued{}, err
-		} else if leased {
-			defer s.Store.Release(ctx, lease) //nolint:errcheck // it expires by itself
+		}
+		if leased {
+			leaseEnd = asked.Add(grantLease)
+			defer s.release(lease, leaseEnd)
 		} else if !s.pause(ctx, pause) {
 			return issued{}, errSlowRenewal
 		}
 	}
+}
+
+// release gives up a grant's lease. Other nodes would wait long for it to run out, so this outlasts an outage.
+func (s *Service) release(lease string, end time.Time) {
+	ctx, cancel := context.WithDeadline(context.Background(), end)
+	defer cancel()
+	_ = s.persist(ctx, func() error { return s.Store.Release(ctx, lease) }) // it has run out, or the server is stopping
+}
+
+// persist tries a write until it works, the context ends or the server stops.
+func (s *Service) persist(ctx context.Context, write func() error) error {
+	err := write()
+	for err != nil && s.pause(ctx, 250*time.Millisecond) {
+		err = write()
+	}
+	return err
 }
 
 func (s *Service) pause(ctx context.Context, duration time.Duration) (goOn bool) {
@@ -137,7 +161,10 @@ func (s *Service) pause(ctx context.Context, duration time.Duration) (goOn bool)
 	return false
 }
 
-func (s *Service) refresh(ctx context.Context, c *Connection, held heldGrant) (issued, error) {
+// refresh spends the refresh token. It sends nothing once the lease has run out.
+func (s *Service) refresh(ctx context.Context, c *Connection, held heldGrant, leaseEnd time.Time) (issued, error) {
+	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), leaseEnd)
+	defer cancel()
 	held.takeSecretOf(c.workspace.OAuth, c.proof.app)
 	held.Reach = reach{held.Reach.Trusted && c.account.Trusted, c.secrets.Bindings}
 	token, err := held.Refresh(ctx, s.gateFor(held.Reach))
@@ -149,11 +176,9 @@ func (s *Service) refresh(ctx context.Context, c *Connection, held heldGrant) (i
 	held.Token = token
 	held.row.Version++
 	// The provider may have voided the old refresh token, so the new one must not be lost.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keepTime)
-	defer cancel()
-	for err = s.updateGrant(ctx, held); err != nil && s.pause(ctx, 250*time.Millisecond); {
-		err = s.updateGrant(ctx, held)
-	}
+	ctx, cancelStoring := context.WithTimeout(context.WithoutCancel(ctx), grantLease)
+	defer cancelStoring()
+	err = s.persist(ctx, func() error { return s.updateGrant(ctx, held) })
 	return issued{Token: token, version: held.row.Version}, err
 }
 

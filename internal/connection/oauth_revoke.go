@@ -64,7 +64,7 @@ func (s *Service) revoke(ctx context.Context, id string) error {
 	if leased, err := s.Store.Lease(ctx, "oauth/"+id, grantLease); !leased {
 		return err
 	}
-	defer s.Store.Release(ctx, "oauth/"+id) //nolint:errcheck // it expires by itself
+	defer s.release("oauth/"+id, time.Now().Add(grantLease))
 	held, err := s.readGrant(ctx, id)
 	if errors.Is(err, store.ErrNotFound) || err == nil && held.row.RevokeAt > store.Now() {
 		return nil

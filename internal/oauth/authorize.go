@@ -78,7 +78,7 @@ type Grant struct {
 func (a *Attempt) Finish(ctx context.Context, gate *egress.Gate, callback url.Values) (Grant, error) {
 	c := &a.Client
 	// Nothing in a callback from another server is believed, not even its error.
-	if c.Issuer != "" && (c.NamesIssuer || callback.Has("iss")) && callback.Get("iss") != c.Issuer {
+	if c.Issuer != "" && (c.NamesIssuer || callback.Has("iss")) && !namesIssuer(callback.Get("iss"), c.Issuer) {
 		return Grant{}, tool.Errorf(tool.CodeConnector, "The answer does not name %s, where the sign-in began, as its issuer. It was not used.", c.Issuer)
 	}
 	switch refused := callback.Get("error"); {

@@ -60,16 +60,26 @@ func Discover(ctx context.Context, gate *egress.Gate, endpoint *url.URL, challen
 	case len(resource.AuthorizationServers) == 0:
 		return nil, tool.Errorf(tool.CodeConnector, "The MCP server at %s names no authorization server. Give the connection a token instead.", endpoint.Host)
 	}
-	chosen := slices.IndexFunc(resource.AuthorizationServers, func(named string) bool { return issuer == "" || sameIssuer(named, issuer) })
-	if chosen < 0 {
-		return nil, tool.Errorf(tool.CodeConnector, "The OAuth app belongs to %s, but the MCP server now names %s. Register an app there if you trust it.", issuer, tool.Cut(resource.AuthorizationServers[0], 200))
+	chosen := max(0, slices.IndexFunc(resource.AuthorizationServers, func(named string) bool { return sameIssuer(named, issuer) }))
+	named := resource.AuthorizationServers[chosen]
+	// An issuer's metadata may give it a second name, but only within its own site.
+	if issuer != "" && !sameSite(named, issuer) {
+		return nil, otherIssuer(issuer, named)
 	}
 	server := &Server{Resource: resource.Resource, Scopes: challenge.Scopes}
 	if len(server.Scopes) == 0 {
 		server.Scopes = slices.DeleteFunc(resource.ScopesSupported, func(scope string) bool { return scope == offlineAccess })
 	}
-	server.AuthServerMeta, err = describeIssuer(ctx, gate, resource.AuthorizationServers[chosen], !described)
+	server.AuthServerMeta, err = describeIssuer(ctx, gate, named, !described)
+	if err == nil && issuer != "" && !sameIssuer(named, issuer) && !sameIssuer(server.Issuer, issuer) {
+		return nil, otherIssuer(issuer, named)
+	}
 	return server, err
+}
+
+func otherIssuer(ofApp, named string) error {
+	return tool.Errorf(tool.CodeConnector, "The OAuth app belongs to %s, but the MCP server now names %s. Register an app there if you trust it.",
+		ofApp, tool.Cut(named, 200))
 }
 
 // covers reports whether a token for resource is one for endpoint: the same origin, at or above its path.
@@ -77,32 +87,6 @@ func covers(resource string, endpoint *url.URL) bool {
 	named, ok := WebURL(resource)
 	folder := func(of *url.URL) string { return strings.TrimSuffix(path.Clean("/"+of.Path), "/") + "/" }
 	return ok && egress.SameOrigin(named, endpoint) && strings.HasPrefix(folder(endpoint), folder(named))
-}
-
-func sameIssuer(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }
-
-func describeIssuer(ctx context.Context, gate *egress.Gate, issuer string, legacy bool) (oauthex.AuthServerMeta, error) {
-	parsed, err := secureURL(ctx, gate, issuer)
-	if err != nil {
-		return oauthex.AuthServerMeta{}, err
-	}
-	origin, tenant := parsed.Scheme+"://"+parsed.Host, strings.TrimSuffix(parsed.EscapedPath(), "/")
-	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
-	meta, found, err := firstDocument[oauthex.AuthServerMeta](ctx, gate, origin+oauth+tenant, origin+openID+tenant, origin+tenant+openID)
-	switch {
-	case err != nil:
-		return meta, err
-	case !found && legacy:
-		return oauthex.AuthServerMeta{
-			Issuer: issuer, AuthorizationEndpoint: origin + "/authorize", TokenEndpoint: origin + "/token", RegistrationEndpoint: origin + "/register",
-			CodeChallengeMethodsSupported: []string{"S256"},
-		}, nil
-	case !found:
-		return meta, tool.Errorf(tool.CodeConnector, "The authorization server %s publishes no metadata. Give the connection an OAuth app with authUrl and tokenUrl, or a token.", parsed.Host)
-	case !sameIssuer(meta.Issuer, issuer):
-		return meta, tool.Errorf(tool.CodeConnector, "The metadata of %s names another issuer, %q, and so was not used.", origin+tenant, tool.Cut(meta.Issuer, 200))
-	}
-	return meta, nil
 }
 
 // firstDocument reads the first of the addresses that holds a JSON object.

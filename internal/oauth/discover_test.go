@@ -22,18 +22,31 @@ func TestDiscoveryBelievesOnlyMatchingMetadata(t *testing.T) {
 		resource: `{"resource":"ORIGIN/mcp","authorization_servers":["ORIGIN/tenant"]}`,
 		issuer:   `{"issuer":"ORIGIN/tenant","token_endpoint":"ORIGIN/tenant/token"}`,
 	}
+	shared := func(issuer string) string {
+		return `{"issuer":"` + issuer + `","authorization_endpoint":"ORIGIN/authorize","token_endpoint":"ORIGIN/shared/token"}`
+	}
+	borrowed := `{"issuer":"ORIGIN/other","authorization_endpoint":"ORIGIN/authorize","token_endpoint":"` + unlisted.URL + `"}`
 	for name, c := range map[string]struct {
 		changed documents
 		pinned  string
 		want    string
 		code    tool.Code
 	}{
-		"plain":             {want: "/tenant/token"},
-		"OpenID":            {changed: documents{issuer: "", "/tenant/.well-known/openid-configuration": good[issuer]}, want: "/tenant/token"},
-		"no metadata":       {changed: documents{resource: "<html>"}, want: "/token"},
-		"outage":            {changed: documents{resource: "503"}, code: tool.CodeConnectionFailed},
-		"another resource":  {changed: documents{resource: `{"resource":"ORIGIN/m","authorization_servers":["ORIGIN/tenant"]}`}, code: tool.CodeConnector},
-		"another issuer":    {changed: documents{issuer: `{"issuer":"ORIGIN/other"}`}, code: tool.CodeConnector},
+		"plain":                            {want: "/tenant/token"},
+		"OpenID":                           {changed: documents{issuer: "", "/tenant/.well-known/openid-configuration": good[issuer]}, want: "/tenant/token"},
+		"no metadata":                      {changed: documents{resource: "<html>"}, want: "/token"},
+		"outage":                           {changed: documents{resource: "503"}, code: tool.CodeConnectionFailed},
+		"another resource":                 {changed: documents{resource: `{"resource":"ORIGIN/m","authorization_servers":["ORIGIN/tenant"]}`}, code: tool.CodeConnector},
+		"another issuer":                   {changed: documents{issuer: `{"issuer":"ORIGIN/other"}`}, code: tool.CodeConnector},
+		"a tenant under the shared issuer": {changed: documents{issuer: shared("ORIGIN")}, want: "/shared/token"},
+		"that issuer, pinned":              {changed: documents{issuer: shared("ORIGIN")}, pinned: "ORIGIN", want: "/shared/token"},
+		"another tenant, pinned":           {pinned: "ORIGIN/other", code: tool.CodeConnector},
+		"an issuer for any tenant":         {changed: documents{issuer: shared("ORIGIN/{tenantid}/v2.0")}, want: "/shared/token"},
+		"an issuer that confirms itself": {
+			changed: documents{issuer: borrowed, "/other/.well-known/openid-configuration": shared("ORIGIN/other")},
+			want:    "/shared/token",
+		},
+		"a borrowed name":   {changed: documents{issuer: borrowed}, code: tool.CodeConnector},
 		"not the app's":     {pinned: "https://id.example", code: tool.CodeConnector},
 		"unlisted, by HTTP": {changed: documents{resource: `{"resource":"ORIGIN","authorization_servers":["` + unlisted.URL + `"]}`}, code: tool.CodeDestinationBlocked},
 		"unlisted, by HTTPS": {
@@ -53,7 +66,7 @@ func TestDiscoveryBelievesOnlyMatchingMetadata(t *testing.T) {
 			}
 		})
 		endpoint, _ := url.Parse(origin + "/mcp")
-		server, err := Discover(t.Context(), gate, endpoint, Challenge{}, c.pinned)
+		server, err := Discover(t.Context(), gate, endpoint, Challenge{}, strings.ReplaceAll(c.pinned, "ORIGIN", origin))
 		if codeOf(err) != c.code || err == nil && server.TokenEndpoint != origin+c.want {
 			t.Errorf("%s: got %+v, %v", name, server, err)
 		}

@@ -46,18 +46,35 @@ func NewIdentity(documentURL, redirectURL string) Identity {
 // Client joins an app that is registered there to the server.
 func (s *Server) Client(app App) Client {
 	app.Issuer, app.AuthURL, app.TokenURL, app.RevokeURL = s.Issuer, s.AuthorizationEndpoint, s.TokenEndpoint, s.RevocationEndpoint
-	app.BasicAuth = cmp.Or(app.BasicAuth, new(s.takes(secretInBasic)))
+	app.BasicAuth = cmp.Or(app.BasicAuth, new(s.authMethod() == secretInBasic))
 	return Client{App: app, Resource: s.Resource, NamesIssuer: s.AuthorizationResponseIssParameterSupported}
 }
 
-func (s *Server) takes(method string) bool {
-	return slices.Contains(s.TokenEndpointAuthMethodsSupported, method) || len(s.TokenEndpointAuthMethodsSupported) == 0 && method == secretInBasic
+// authMethod is how a client proves itself. The form comes first: servers built on the official Python SDK list Basic,
+// but need the client's id in the form as well, and other servers refuse a request that has both.
+func (s *Server) authMethod() string {
+	for _, method := range []string{secretInForm, secretInBasic, noSecret} {
+		if slices.Contains(s.TokenEndpointAuthMethodsSupported, method) {
+			return method
+		}
+	}
+	return secretInBasic
+}
+
+// protectsCodes reports whether a stolen code would be of no use.
+// Microsoft Entra takes PKCE without saying so. Where a server is silent, the app's secret is protection enough.
+func (s *Server) protectsCodes(app *App) bool {
+	if len(s.CodeChallengeMethodsSupported) == 0 {
+		return app != nil && (app.ClientSecret != "" || app.PrivateKey != "")
+	}
+	return slices.Contains(s.CodeChallengeMethodsSupported, "S256")
 }
 
 // SignIn returns the client for a person's sign-in, registering one if app is nil, and the scopes to ask for.
 func (s *Server) SignIn(ctx context.Context, gate *egress.Gate, app *App, self Identity, scopes []string) (Client, []string, error) {
-	if !slices.Contains(s.CodeChallengeMethodsSupported, "S256") {
-		return Client{}, nil, tool.Errorf(tool.CodeConnector, "The authorization server %s does not offer PKCE with S256, which MCP requires. Give the connection a token instead.", s.Issuer)
+	if !s.protectsCodes(app) {
+		return Client{}, nil, tool.Errorf(tool.CodeConnector,
+			"The authorization server %s does not offer PKCE with S256, which MCP requires. %s", s.Issuer, ownEndpointsAdvice)
 	}
 	// Asking for offline_access alone would forgo the server's default scopes.
 	if len(scopes) > 0 && slices.Contains(s.ScopesSupported, offlineAccess) {
@@ -79,8 +96,7 @@ func (s *Server) SignIn(ctx context.Context, gate *egress.Gate, app *App, self I
 
 func (s *Server) register(ctx context.Context, gate *egress.Gate, self Identity, scopes []string) (Client, error) {
 	self.ClientID, self.Scope = "", strings.Join(scopes, " ")
-	methods := []string{secretInBasic, secretInForm, noSecret}
-	self.AuthMethod = methods[max(0, slices.IndexFunc(methods, s.takes))]
+	self.AuthMethod = s.authMethod()
 	body, err := json.Marshal(self)
 	if err != nil {
 		return Client{}, tool.Errorf(tool.CodeConnector, "The MCP server's scopes are not text: %s", err)

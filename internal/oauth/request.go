@@ -19,9 +19,6 @@ import (
 	"github.com/errand-run/errand/internal/tool"
 )
 
-// RequestTimeout bounds each request to an authorization server.
-const RequestTimeout = 20 * time.Second
-
 const maxReplyBytes = 1 << 20
 
 // secureURL refuses plain HTTP unless the operator lists the host.
@@ -38,7 +35,7 @@ func secureURL(ctx context.Context, gate *egress.Gate, address string) (*url.URL
 
 // send returns the reply whatever its status. Only a GET follows redirects, since all else carries a secret.
 func send(ctx context.Context, gate *egress.Gate, address string, request egress.Request) (egress.Reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	ctx, cancel := withRequestTimeout(ctx)
 	defer cancel()
 	request.Write, request.Redirects, request.MaxReplyBytes = request.Method != http.MethodGet, egress.RedirectsManual, maxReplyBytes
 	if request.Header == nil {
@@ -56,7 +53,7 @@ func send(ctx context.Context, gate *egress.Gate, address string, request egress
 		} else if errors.Is(err, egress.ErrTooLarge) {
 			return reply, tool.Errorf(tool.CodeConnectionFailed, "The answer of the authorization server %s is larger than 1 MiB.", request.URL.Host)
 		} else if err != nil {
-			return reply, tool.Errorf(tool.CodeConnectionFailed, "Could not reach the authorization server %s: %s. Try again later.", request.URL.Host, err)
+			return reply, tool.Errorf(tool.CodeConnectionFailed, "Could not reach the authorization server %s: %s. Try again later.", request.URL.Host, cmp.Or(context.Cause(ctx), err))
 		}
 		next, err := request.URL.Parse(reply.Header.Get("Location"))
 		if request.Write || reply.StatusCode/100 != 3 || err != nil || hops == 5 {
