@@ -88,7 +88,10 @@ func TestAGuestConnectsAndConsents(t *testing.T) {
 	s.Get(instances + "/" + id).Want(404)
 	agent.With("Errand-User", "u1").Post(links, `{"name":"acme",`+consents+`}`).Want(403)
 
-	s.Visitor().Open(newLink(guest, `{"name":"acme",`+consents+`}`)).Submit("allow", "do", "allow").Shows(200, "add_note")
+	wider := s.Visitor().Open(newLink(guest, `{"name":"acme",`+consents+`}`))
+	wider.Submit("allow", "do", "allow").Shows(400, "without the access for add_note")
+	wider.Submit("sign-in", "do", "sign-in").Follow().Shows(200, "add_note")
+	equal(t, "scopes", p.seen().asked["scope"], "identity read write")
 	waiting := agent.Run(id+".add_note", nil).Want(202).Text("data.id")
 
 	connect(guest, `{"name":"acme"}`)

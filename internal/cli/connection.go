@@ -29,7 +29,7 @@ func newConnectionCommand() *cobra.Command {
 		newConnectionAddCommand(),
 		clientCommand("list", "List the team's connections and your own", cobra.NoArgs, func(c *client, _ []string) error {
 			return printList(c, connections, "NAME, CONNECTOR, SCOPE, STATUS, ACCOUNT, PROBLEM", func(v connection.View) []string {
-				return []string{v.Name, v.Connector, v.Scope, string(v.Status), v.Account, brief(v.Reason)}
+				return []string{v.Name, v.Connector, v.Scope, standingOf(v), v.Account, brief(v.Reason)}
 			})
 		}),
 		clientCommand("show NAME", "Show a connection and its tools", cobra.ExactArgs(1), showConnection),
@@ -38,6 +38,14 @@ func newConnectionCommand() *cobra.Command {
 		newConnectionToolCommand(),
 		asksFirst(clientCommand("remove NAME", "Remove a connection with its credentials and consents", cobra.ExactArgs(1), removeConnection)),
 	)
+}
+
+// standingOf is the status, with the health if something is wrong with that.
+func standingOf(v connection.View) string {
+	if v.Health == connection.HealthFailing || v.Health == connection.HealthRefused {
+		return fmt.Sprintf("%s (%s)", v.Status, v.Health)
+	}
+	return string(v.Status)
 }
 
 func removeConnection(c *client, args []string) error {
@@ -171,7 +179,7 @@ func reportConnection(c *client, view answer[connection.View]) error {
 	}
 	v := view.data
 	fields := []string{"Connection", v.Name, "Id", v.ID, "Connector", v.Connector, "Scope", v.Scope, "Project", v.Project,
-		"Status", string(v.Status), "Problem", v.Reason, "Account", v.Account, "Target", v.Target, "Settings", settingsText(v.Settings)}
+		"Status", standingOf(v), "Problem", v.Reason, "Account", v.Account, "Target", v.Target, "Settings", settingsText(v.Settings)}
 	if rules := v.Rules; rules != nil {
 		fields = append(fields, "Approval", string(rules.Approval), "Allow", strings.Join(rules.Allow, ", "), "Approvers", strings.Join(rules.Approvers, ", "))
 	}
@@ -223,7 +231,7 @@ func splitToolName(full string) (connectionName, toolName string, err error) {
 func newConnectionToolCommand() *cobra.Command {
 	var (
 		cmd               *cobra.Command
-		policy            tool.Policy
+		policy            toolset.ToolChange
 		enabled, approval bool
 	)
 	cmd = clientCommand("tool CONNECTION.TOOL", "Switch one tool or its approval on or off", cobra.ExactArgs(1), func(c *client, args []string) error {
@@ -241,6 +249,7 @@ func newConnectionToolCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&enabled, "enabled", false, "switch it on, or off with --enabled=false")
 	cmd.Flags().BoolVar(&approval, "requires-approval", false, "have it wait for a person, or not with --requires-approval=false")
 	cmd.Flags().StringVar((*string)(&policy.Effect), "effect", "", "overrule the guess at its `effect`: read or write")
-	cmd.MarkFlagsOneRequired("enabled", "requires-approval", "effect")
+	cmd.Flags().BoolVar(&policy.FollowRules, "follow-rules", false, "let the connection's rules decide on its approval again")
+	cmd.MarkFlagsOneRequired("enabled", "requires-approval", "effect", "follow-rules")
 	return cmd
 }

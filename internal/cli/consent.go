@@ -7,41 +7,72 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand-run/errand/internal/connection"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 func consentsPath(connectionName string) string { return connectionPath(connectionName) + "/consents" }
 
 func newConsentCommand() *cobra.Command {
 	return newGroup("consent", "Let automations use your personal connections",
-		clientCommand("add AUTOMATION CONNECTION.TOOL", "Let an automation run one tool", cobra.ExactArgs(2), func(c *client, args []string) error {
-			connectionName, toolName, err := splitToolName(args[1])
-			if err != nil {
-				return err
-			}
-			return c.do(http.MethodPost, consentsPath(connectionName), connection.NewConsent{Automation: args[0], Tool: toolName}, "%s may run %s.", args[0], args[1])
-		}),
-		clientCommand("list CONNECTION", "List what automations may run on a connection", cobra.ExactArgs(1), func(c *client, args []string) error {
-			return printList(c, consentsPath(args[0]), "AUTOMATION, TOOL, GIVEN", func(consent connection.Consent) []string {
-				return []string{consent.Automation, args[0] + "." + consent.Tool, when(consent.CreatedAt)}
-			})
-		}),
-		clientCommand("remove AUTOMATION CONNECTION.TOOL", "Withdraw a consent", cobra.ExactArgs(2), withdrawConsent),
+		consentCommand("add", "Let an automation run one tool, or with CONNECTION.* all", giveConsent),
+		clientCommand("list CONNECTION", "List what automations may run on a connection", cobra.ExactArgs(1), listConsents),
+		consentCommand("remove", "Withdraw a consent", withdrawConsent),
 	)
 }
 
-func withdrawConsent(c *client, args []string) error {
-	connectionName, toolName, err := splitToolName(args[1])
-	if err != nil {
-		return err
+// namedConsent is a consent as a command line names it.
+type namedConsent struct {
+	connection.NewConsent
+	connection string
+}
+
+func (n namedConsent) tools() string {
+	if covered := n.Covers(); covered != "" {
+		return covered + " on " + n.connection
 	}
-	consents, err := list[connection.Consent](c, consentsPath(connectionName), 0)
+	return n.connection + "." + n.Tool
+}
+
+func consentCommand(verb, summary string, act func(*client, namedConsent) error) *cobra.Command {
+	var reads bool
+	run := func(c *client, args []string) (err error) {
+		named := namedConsent{NewConsent: connection.NewConsent{Automation: args[0]}}
+		if named.connection, named.Tool, err = splitToolName(args[1]); err != nil {
+			return err
+		}
+		if reads {
+			named.Effect = tool.EffectRead
+		}
+		return act(c, named)
+	}
+	cmd := clientCommand(verb+" AUTOMATION CONNECTION.TOOL", summary, cobra.ExactArgs(2), run)
+	cmd.Flags().BoolVar(&reads, "reads", false, "with CONNECTION.*, mean only the tools that read")
+	return cmd
+}
+
+func giveConsent(c *client, named namedConsent) error {
+	path := consentsPath(named.connection)
+	return c.do(http.MethodPost, path, named.NewConsent, "%s may run %s.", named.Automation, named.tools())
+}
+
+func listConsents(c *client, args []string) error {
+	return printList(c, consentsPath(args[0]), "AUTOMATION, TOOL, GIVEN, PROBLEM", func(given connection.Consent) []string {
+		tools := namedConsent{given.NewConsent, args[0]}.tools()
+		return []string{given.Automation, tools, when(given.CreatedAt), given.Problem}
+	})
+}
+
+func withdrawConsent(c *client, named namedConsent) error {
+	consents, err := list[connection.Consent](c, consentsPath(named.connection), 0)
 	if err != nil {
 		return err
 	}
 	for _, consent := range consents.data {
-		if consent.Automation == args[0] && consent.Tool == toolName {
-			return c.do(http.MethodDelete, consentsPath(connectionName)+route("/%s", consent.ID), nil, "%s may no longer run %s.", args[0], args[1])
+		if consent.NewConsent == named.NewConsent {
+			path := consentsPath(named.connection) + route("/%s", consent.ID)
+			return c.do(http.MethodDelete, path, nil, "Withdrew the consent of %s for %s.", named.Automation, named.tools())
 		}
 	}
-	return refused(fmt.Errorf("%s has no consent for %s; see `errand consent list %s`", args[0], args[1], connectionName))
+	return refused(fmt.Errorf("%s has no consent for %s; see `errand consent list %s`",
+		named.Automation, named.tools(), named.connection))
 }

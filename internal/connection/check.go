@@ -27,7 +27,12 @@ const (
 type finding struct {
 	health  health
 	listing *tool.Listing
+	// unproven is true if the check had no request with which to try the credentials.
+	unproven bool
 }
+
+// errStale undoes the storing of a finding about a connection that has changed since.
+var errStale = errors.New("the connection has changed")
 
 // check proves the credentials, lists the tools, and stores what it found. It waits at most so long.
 func (s *Service) check(ctx context.Context, c *Connection, wait time.Duration) (*Connection, error) {
@@ -64,6 +69,7 @@ func (s *Service) examine(c *Connection) finding {
 	found := finding{health: health{For: c.configuration, Account: c.Account()}}
 	session, err := s.Open(c)
 	if err == nil {
+		found.unproven = session.Test == nil
 		if err = s.withToken(ctx, c, session, func(token string) error { return s.ask(ctx, c, session, token, &found) }); err != nil {
 			err = Masked(err, session.masker())
 		}
@@ -118,21 +124,25 @@ func (s *Service) note(ctx context.Context, examined *Connection, found finding)
 		return ctx.Err()
 	}
 	update, err := s.compare(ctx, examined, found.listing)
-	if err != nil || update == nil && found.health == examined.content.Health {
+	// A check that passed without trying the credentials says less than the last call did.
+	overrules := examined.content.LastCall != lastCall{} && (found.health.Code != "" || !found.unproven)
+	if err != nil || update == nil && found.health == examined.content.Health && !overrules {
 		return err
 	}
-	errStale := errors.New("stale")
 	_, err = s.edit(ctx, examined, func(ctx context.Context, tx *store.Tx, c *Connection) error {
 		if c.configuration != examined.configuration || c.ListingID != examined.ListingID {
 			return errStale
 		}
 		c.content.Health = found.health
+		if overrules {
+			c.content.LastCall = lastCall{}
+		}
 		if update != nil {
 			if err := update.apply(ctx, tx, c); err != nil {
 				return err
 			}
 		}
-		return s.voidConsents(ctx, tx, c)
+		return s.reviewConsents(ctx, tx, c)
 	})
 	if errors.Is(err, errStale) {
 		return nil

@@ -44,7 +44,8 @@ type content struct {
 	Off      bool              `json:"off,omitzero"`
 	Switches map[string]Switch `json:"switches,omitempty"`
 
-	Health health `json:"health,omitzero"`
+	Health   health   `json:"health,omitzero"`
+	LastCall lastCall `json:"lastCall,omitzero"`
 	// ListedFor is the configuration that the listing was made for, and ListedTarget where it sends calls.
 	ListedFor    string `json:"listedFor,omitzero"`
 	ListedTarget string `json:"listedTarget,omitzero"`

@@ -10,49 +10,131 @@ import (
 	"github.com/errand-run/errand/internal/tool"
 )
 
-// NewConsent names an automation and one tool.
+// NewConsent names an automation and what it may run.
 type NewConsent struct {
 	Automation string `json:"automation"`
-	Tool       string `json:"tool"`
+	Tool       string `json:"tool" doc:"One tool, or * for all that the connection has, now and later."`
+	// Effect narrows a consent for all tools to those that only read.
+	Effect tool.Effect `json:"effect,omitzero" enum:"read" doc:"With the tool *, only those that read."`
 }
 
-// Consent lets an automation run one tool of a personal connection.
+// Consent lets an automation run tools of a personal connection.
 type Consent struct {
-	ID         string    `json:"id"`
-	Automation string    `json:"automation"`
-	Tool       string    `json:"tool"`
-	CreatedAt  time.Time `json:"createdAt"`
+	ID string `json:"id"`
+	NewConsent
+	CreatedAt time.Time `json:"createdAt"`
+	// Problem says why the automation cannot use it just now.
+	Problem string `json:"problem,omitzero"`
+}
+
+// allReads is what a stored consent has for its tool if it covers all that only read.
+const allReads = "*:read"
+
+func (n NewConsent) storedTool() string {
+	if n.Tool == allTools && n.Effect == tool.EffectRead {
+		return allReads
+	}
+	return n.Tool
 }
 
 func consentOf(row store.Consent) Consent {
-	return Consent{row.ID, row.Automation, row.Tool, row.CreatedAt.UTC()}
+	given := NewConsent{Automation: row.Automation, Tool: row.Tool}
+	if row.Tool == allReads {
+		given.Tool, given.Effect = allTools, tool.EffectRead
+	}
+	return Consent{ID: row.ID, NewConsent: given, CreatedAt: row.CreatedAt.UTC()}
+}
+
+// Covers says in words which tools the consent is for. It is empty if that is one.
+func (n NewConsent) Covers() string {
+	return map[string]string{allTools: "every tool", allReads: "every tool that only reads"}[n.storedTool()]
+}
+
+func (n NewConsent) checkEffect(field string) []tool.FieldError {
+	if n.Effect != "" && (n.Effect != tool.EffectRead || n.Tool != allTools) {
+		return []tool.FieldError{{Field: field, Message: "must be read, and goes only with the tool *"}}
+	}
+	return nil
+}
+
+func covers(storedTool, name string, effect tool.Effect) bool {
+	return storedTool == name || storedTool == allTools || storedTool == allReads && effect == tool.EffectRead
+}
+
+// toolsCovered names the tools among the definitions that a consent is for and that are switched on.
+func (c *Connection) toolsCovered(consent NewConsent, definitions []*tool.Definition) (names []string) {
+	if consent.Tool != allTools {
+		return []string{consent.Tool}
+	}
+	for _, d := range definitions {
+		if terms := c.Terms(d); terms.IsActive && covers(consent.storedTool(), d.Name, terms.Effect) {
+			names = append(names, d.Name)
+		}
+	}
+	return names
 }
 
 // Consented reports whether the owner lets the automation run the tool on the connection as it is now.
-func (s *Service) Consented(c *Connection, automationID, name string) bool {
-	i := slices.IndexFunc(c.consents, func(consent store.Consent) bool { return consent.AutomationID == automationID && consent.Tool == name })
-	if i < 0 {
-		return false
-	}
-	session, err := s.Open(c)
-	return err == nil && Fingerprint(c.consents[i].Target).Holds(c.Fingerprint(session))
+func (s *Service) Consented(c *Connection, automationID, name string, effect tool.Effect) bool {
+	return slices.ContainsFunc(c.consents, func(consent store.Consent) bool {
+		return consent.AutomationID == automationID && covers(consent.Tool, name, effect) && s.holds(c, consent)
+	})
 }
 
-// voidConsents removes the consents that were given for another target or account.
-func (s *Service) voidConsents(ctx context.Context, tx *store.Tx, c *Connection) error {
+// holds reports whether the connection provably has the target and account that the consent was given for.
+func (s *Service) holds(c *Connection, consent store.Consent) bool {
+	session, err := s.Open(c)
+	return err == nil && Fingerprint(consent.Target).Holds(c.Fingerprint(session))
+}
+
+// awaitsAccount reports whether consents may be on hold only because the service has not yet named the account.
+func (c *Connection) awaitsAccount() bool {
+	code := c.health().Code
+	return len(c.consents) > 0 && c.Account() == "" && code != "" && code != tool.CodeUnauthorized
+}
+
+// reviewConsents follows a check. It removes the consents that were given for another target or account,
+// and binds the others to the account, if that is known only now.
+func (s *Service) reviewConsents(ctx context.Context, tx *store.Tx, c *Connection) error {
+	// While the service cannot be asked, the account may yet prove the same.
+	if len(c.consents) == 0 || c.health().Code != "" {
+		return nil
+	}
+	session, err := s.Open(c)
+	if err != nil {
+		return err
+	}
 	for _, consent := range c.consents {
-		// While the service cannot be asked, the account may yet prove the same.
-		if s.Consented(c, consent.AutomationID, consent.Tool) || c.health().Code == tool.CodeUnauthorized {
-			continue
+		if s.holds(c, consent) {
+			consent.Target = string(c.Fingerprint(session))
+			err = tx.PutConsent(ctx, consent)
+		} else if err = tx.DeleteConsent(ctx, consent.ID); err == nil {
+			why := consent.Automation + ": the connection points at another target or account"
+			err = access.Server(c.WorkspaceID, "").Audit(ctx, tx, "consent.void", c.Name+"."+consent.Tool, why)
 		}
-		if err := tx.DeleteConsent(ctx, consent.ID); err != nil {
-			return err
-		}
-		if err := access.Server(c.WorkspaceID, "").Audit(ctx, tx, "consent.void", c.Name+"."+consent.Tool, consent.Automation+": the connection points at another target or account"); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// problemOf says why a consent is of no use to its automation just now. names are the tools that it covers.
+func (s *Service) problemOf(c *Connection, row store.Consent, names []string, tokens []access.Rights) string {
+	isListed := func(name string) bool {
+		return slices.ContainsFunc(tokens, func(token access.Rights) bool {
+			return token.ListsTool(c.Name+"."+name) || token.ListsTool(c.ID+"."+name)
+		})
+	}
+	switch {
+	case !s.holds(c, row):
+		return "It is on hold until the service confirms that this is still the same account."
+	case len(names) > 0 && !slices.ContainsFunc(names, isListed):
+		return "No token of " + row.Automation + " lists such a tool."
+	case c.lacksScopes(names):
+		return "The account was connected without the access that this needs. Connect it again."
+	}
+	return ""
 }
 
 func (s *Service) own(ctx context.Context, caller *access.Caller, ref string) (*Connection, error) {
@@ -69,16 +151,24 @@ func (s *Service) Consents(ctx context.Context, caller *access.Caller, ref strin
 	if err != nil {
 		return nil, err
 	}
+	definitions, err := s.Definitions(ctx, c)
+	if err != nil {
+		return nil, err
+	}
 	list := []Consent{}
 	for _, row := range c.consents {
-		if s.Consented(c, row.AutomationID, row.Tool) {
-			list = append(list, consentOf(row))
+		tokens, err := s.Access.RightsOf(ctx, row.AutomationID)
+		if err != nil {
+			return nil, err
 		}
+		consent := consentOf(row)
+		consent.Problem = s.problemOf(c, row, c.toolsCovered(consent.NewConsent, definitions), tokens)
+		list = append(list, consent)
 	}
 	return list, nil
 }
 
-// Consent lets an automation run one tool, for as long as the connection keeps its target and account.
+// Consent lets an automation run tools, for as long as the connection keeps its target and account.
 func (s *Service) Consent(ctx context.Context, caller *access.Caller, ref string, asked NewConsent) (Consent, error) {
 	c, err := s.own(ctx, caller, ref)
 	if err == nil {
@@ -94,17 +184,25 @@ func (s *Service) Consent(ctx context.Context, caller *access.Caller, ref string
 	if err != nil {
 		return Consent{}, err
 	}
-	i := slices.IndexFunc(definitions, func(d *tool.Definition) bool {
-		return slices.Contains([]string{d.Name, c.Name + "." + d.Name, c.ID + "." + d.Name}, asked.Tool)
+	names := []string{allTools}
+	for _, d := range definitions {
+		names = append(names, d.Name)
+	}
+	i := slices.IndexFunc(names, func(name string) bool {
+		return slices.Contains([]string{name, c.Name + "." + name, c.ID + "." + name}, asked.Tool)
 	})
 	if i < 0 {
-		return Consent{}, tool.NotFound(c.Name, asked.Tool, nil)
+		return Consent{}, tool.NotFound(c.Name, asked.Tool, names[1:])
+	}
+	asked.Tool = names[i]
+	if bad := asked.checkEffect("effect"); bad != nil {
+		return Consent{}, tool.Invalid(bad...)
 	}
 	session, err := s.Open(c)
 	if err != nil {
 		return Consent{}, err
 	}
-	row := store.Consent{ID: store.NewID("cns"), ConnectionID: c.ID, Tool: definitions[i].Name, Target: string(c.Fingerprint(session)), CreatedAt: store.Now()}
+	row := store.Consent{ID: store.NewID("cns"), ConnectionID: c.ID, Tool: asked.storedTool(), Target: string(c.Fingerprint(session)), CreatedAt: store.Now()}
 	_, err = s.edit(ctx, c, func(ctx context.Context, tx *store.Tx, c *Connection) error {
 		automation, err := tx.Automation(ctx, c.WorkspaceID, asked.Automation)
 		if err != nil {

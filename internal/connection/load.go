@@ -65,12 +65,18 @@ func (s *Service) Find(ctx context.Context, caller *access.Caller, ref string) (
 	switch {
 	case team == nil && personal == nil:
 		return nil, ErrNotFound
-	case team == nil || personal != nil && caller.MeansItsGuests(ref):
+	case team == nil || personal != nil && personal.KeepsName(caller, team.CreatedAt):
 		return personal, nil
 	case personal == nil || team.ID == ref:
 		return team, nil
 	}
 	return nil, Ambiguous(ref, team.ID, personal.ID)
+}
+
+// KeepsName reports whether a personal connection's name still means it to the caller, though the team has had
+// a project or connection of that name since the given time. What the team adds takes no name from anyone.
+func (c *Connection) KeepsName(caller *access.Caller, teamSince store.Time) bool {
+	return caller.MeansItsGuests(c.Name) || c.CreatedAt < teamSince && c.KnownTo(caller)
 }
 
 // Ambiguous refuses a name that both the team and the caller use.
@@ -93,6 +99,9 @@ func (s *Service) findPersonal(ctx context.Context, caller *access.Caller, ref s
 	c, err := s.Named(ctx, caller.WorkspaceID, ownerID, ref)
 	if c == nil || !c.KnownTo(caller) {
 		return nil, err
+	}
+	if !caller.ActsAs(ownerID) && c.awaitsAccount() {
+		return s.recheck(ctx, c)
 	}
 	return c, nil
 }

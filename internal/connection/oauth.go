@@ -38,6 +38,8 @@ type granted struct {
 	Account  string `json:"account,omitzero"`
 	// Tools are those whose scopes were asked for; none means all that were switched on.
 	Tools []string `json:"tools,omitempty"`
+	// Asked are the scopes that those tools needed then. A grant of format 1 has none.
+	Asked []string `json:"asked,omitempty"`
 	// Scopes are those that an MCP server has asked for so far.
 	Scopes []string `json:"scopes,omitempty"`
 	// Dead says why the provider no longer honours it.
@@ -218,6 +220,18 @@ func (c *Connection) scopesFor(app *oauth.App, tools []string) []string {
 		tools = c.activeTools()
 	}
 	return oauth.Scopes(c.connector.OAuth, tools)
+}
+
+// lacksScopes reports whether the tools need a scope that the account's sign-in never asked for.
+func (c *Connection) lacksScopes(tools []string) bool {
+	if app := c.app(); c.inUse == nil || len(tools) == 0 || app != nil && len(app.Scopes) > 0 {
+		return false
+	}
+	asked := c.inUse.Asked
+	if asked == nil {
+		asked = c.scopesFor(nil, c.inUse.Tools)
+	}
+	return len(oauth.Union(asked, c.scopesFor(nil, tools))) > len(asked)
 }
 
 func (c *Connection) app() *oauth.App { return cmp.Or(c.proof.app, c.workspace.OAuth) }

@@ -117,6 +117,14 @@ func (s *Service) afterRefusal(ctx context.Context, c *Connection, session *Sess
 // Run runs a connection's tool, with a fresh token if it uses OAuth. It adds the token to call.Mask.
 // A refused token is renewed once; a read is then sent again, and a write never.
 func (s *Service) Run(ctx context.Context, c *Connection, session *Session, runner tool.Runner, call *tool.Call) (tool.Result, error) {
+	result, err := s.runWithToken(ctx, c, session, runner, call)
+	s.noteCall(ctx, c, session, result)
+	return result, err
+}
+
+func (s *Service) runWithToken(
+	ctx context.Context, c *Connection, session *Session, runner tool.Runner, call *tool.Call,
+) (tool.Result, error) {
 	if !c.usesTokens() {
 		result, err := runner.Run(ctx, call)
 		if result.Unauthorized && result.Error.Code == tool.CodeHTTP { // the catalog has words of its own

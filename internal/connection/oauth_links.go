@@ -43,6 +43,8 @@ type link struct {
 	ConnectionID string `json:"connectionId,omitzero"`
 	// TokenID is set if an application asked for its guest.
 	TokenID string `json:"tokenId,omitzero"`
+	// Declined are the consents that the person had unticked when they last left for the provider.
+	Declined []NewConsent `json:"declined,omitempty"`
 }
 
 // IssuedLink is a new link, and the connection that it is for.
@@ -204,7 +206,12 @@ func (s *Service) checkLink(ctx context.Context, tx *store.Tx, c *Connection, l 
 	}
 	for i := range l.Consents {
 		consent, path := &l.Consents[i], fmt.Sprintf("consents.%d", i)
-		spell(path+".tool", &consent.Tool)
+		if consent.Tool == allTools || consent.Tool == c.Name+"."+allTools {
+			consent.Tool = allTools
+		} else {
+			spell(path+".tool", &consent.Tool)
+		}
+		bad = append(bad, consent.checkEffect(path+".effect")...)
 		automation, err := tx.Automation(ctx, c.WorkspaceID, consent.Automation)
 		if errors.Is(err, store.ErrNotFound) {
 			report(path+".automation", "is no automation of this workspace; one exists from its first token on")
@@ -260,6 +267,8 @@ type Offer struct {
 	// Owner is empty for a team connection.
 	Workspace, Owner string
 	Consents         []OfferedConsent
+	// Others are the consents that hold now, and that this link leaves as they are.
+	Others []NewConsent
 	// SignIn is true if OAuth is set up, and Scopes are what it will ask for, if that is known.
 	SignIn bool
 	Scopes []string
@@ -278,6 +287,10 @@ type OfferedConsent struct {
 	NewConsent
 	Description string
 	Writes      bool
+	// Given is true if it holds now, and Declined if the person has turned it down on this link.
+	Given, Declined bool
+	// NeedsSignIn is true if the account, as it is connected now, lacks the access for it.
+	NeedsSignIn bool
 }
 
 // Offer describes a link and leaves it usable.
@@ -289,7 +302,7 @@ func (s *Service) Offer(ctx context.Context, code string) (Offer, error) {
 	c := v.c
 	offer := Offer{
 		Title: c.connector.Title, Name: c.Name, Workspace: v.caller.WorkspaceName, ReturnURL: v.ReturnURL,
-		SignIn: c.checkSignIn() == nil, Fields: c.pastable(), Works: c.Ready() == nil && c.health().Code == "" && !c.unsaved, Account: c.Account(),
+		SignIn: c.checkSignIn() == nil, Fields: c.pastable(), Works: c.works() && !c.unsaved, Account: c.Account(),
 	}
 	if session, err := c.open(); err == nil {
 		offer.Target = c.shownTarget(session)
@@ -303,9 +316,14 @@ func (s *Service) Offer(ctx context.Context, code string) (Offer, error) {
 	} else if c.connector.OAuth != nil {
 		offer.NoSignIn = c.checkSignIn().Error()
 	}
+	given := c.givenConsents()
+	offer.Others = without(given, v.Consents)
 	definitions, err := s.Definitions(ctx, c)
 	for _, consent := range v.Consents {
-		offered := OfferedConsent{NewConsent: consent}
+		offered := OfferedConsent{
+			NewConsent: consent, Writes: consent.storedTool() == allTools, Given: slices.Contains(given, consent),
+			Declined: slices.Contains(v.Declined, consent), NeedsSignIn: c.lacksScopes(v.toolsOf(consent)),
+		}
 		if i := slices.IndexFunc(definitions, func(d *tool.Definition) bool { return d.Name == consent.Tool }); i >= 0 {
 			offered.Description, offered.Writes = definitions[i].Description, definitions[i].Effect != tool.EffectRead
 		}
@@ -314,22 +332,38 @@ func (s *Service) Offer(ctx context.Context, code string) (Offer, error) {
 	return offer, err
 }
 
+func (c *Connection) givenConsents() (given []NewConsent) {
+	for _, row := range c.consents {
+		given = append(given, consentOf(row).NewConsent)
+	}
+	return given
+}
+
+func without(consents, unwanted []NewConsent) []NewConsent {
+	return slices.DeleteFunc(slices.Clone(consents), func(c NewConsent) bool { return slices.Contains(unwanted, c) })
+}
+
+// toolsOf names the connector's own actions that the consents cover.
+func (v *visit) toolsOf(consents ...NewConsent) (tools []string) {
+	for _, consent := range consents {
+		tools = append(tools, v.c.toolsCovered(consent, pointers(v.c.connector.Tools))...)
+	}
+	return tools
+}
+
 // toolsFor lists the tools that a new grant must serve, those of the last grant included. None means all.
 func (v *visit) toolsFor(allowed []NewConsent) []string {
-	tools := slices.Clone(v.Tools)
-	for _, consent := range allowed {
-		tools = append(tools, consent.Tool)
-	}
+	tools := slices.Concat(v.Tools, v.toolsOf(allowed...))
 	was := v.c.content.Grant
 	if slices.Contains(tools, allTools) || was != nil && len(was.Tools) == 0 {
 		return nil
 	}
 	if was != nil {
-		tools = append(tools, was.Tools...)
+		tools = slices.Concat(tools, was.Tools, v.toolsOf(without(v.c.givenConsents(), v.Consents)...))
 	}
-	if len(tools) == 0 && len(v.Consents) > 0 {
+	if len(tools) == 0 {
 		// Allowing nothing must not ask for everything.
-		return v.toolsFor(v.Consents)
+		tools = v.toolsOf(v.Consents...)
 	}
 	return oauth.Union(tools)
 }

@@ -77,8 +77,10 @@ func (s *Service) BeginSignIn(ctx context.Context, code string, ticked []int) (D
 		return Departure{}, Masked(err, c.ownMask())
 	}
 	err = s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
-		departure.State, err = signIns.Issue(ctx, tx, c.WorkspaceID, v.caller.PersonID(), begun)
-		return err
+		if departure.State, err = signIns.Issue(ctx, tx, c.WorkspaceID, v.caller.PersonID(), begun); err != nil {
+			return err
+		}
+		return connectLinks.Revise(ctx, tx, code, func(l *link) { l.Declined = without(l.Consents, begun.Allowed) })
 	})
 	departure.URL = begun.Attempt.URL(departure.State)
 	return departure, err
@@ -137,7 +139,9 @@ type Connected struct {
 	View
 	Title string
 	// Allowed are the consents that were given. Problems say which were not, and which scopes were withheld.
-	Allowed   []NewConsent
+	Allowed []NewConsent
+	// Withdrawn are those that held before, and that the person unticked.
+	Withdrawn []NewConsent
 	Problems  []string
 	ReturnURL string
 }
@@ -190,6 +194,7 @@ func (s *Service) FinishSignIn(ctx context.Context, callback url.Values, secret 
 
 func (s *Service) keepGrant(ctx context.Context, tx *store.Tx, c *Connection, begun *signIn, grant oauth.Grant) (err error) {
 	now := &granted{ID: store.NewID("grt"), For: begun.Address, ClientID: grant.Client.ClientID, Issuer: grant.Client.Issuer, Account: tool.Cut(grant.Account, 200), Tools: begun.Tools}
+	now.Asked = c.scopesFor(nil, begun.Tools)
 	if c.Connector == mcpConnector {
 		now.Scopes = oauth.Union(begun.Attempt.Scopes)
 	}
@@ -233,8 +238,8 @@ func (s *Service) Paste(ctx context.Context, code string, typed url.Values, tick
 			given = append(given, tool.Member{Name: field.Name, Value: tool.Quote(value)})
 		}
 	}
-	if len(given) == 0 && v.c.connector.NeedsCredentials {
-		return Connected{}, tool.InvalidField("", "Nothing was pasted.")
+	if len(given) == 0 && (v.c.connector.NeedsCredentials || v.c.hasCredentials()) {
+		return Connected{}, tool.InvalidField("", "Nothing was pasted, so nothing was changed.")
 	}
 	credentials := append(forGrant(v.c.content.Credentials), given...).JSON()
 	if err := s.try(ctx, v.c, credentials); err != nil {
@@ -248,22 +253,6 @@ func (s *Service) Paste(ctx context.Context, code string, typed url.Values, tick
 	})
 }
 
-// try tests credentials without saving them.
-func (s *Service) try(ctx context.Context, of *Connection, credentials []byte) error {
-	c := *of
-	c.content.Credentials, c.content.Grant = credentials, nil
-	if err := (&reader{Service: s, q: &s.Store.Queries}).resolve(ctx, &c); err != nil {
-		return err
-	}
-	if err := s.validate(&c, nil, credentials); err != nil {
-		return err
-	}
-	if found := s.examine(&c).health; found.Code == tool.CodeUnauthorized {
-		return tool.InvalidField("", "%s did not accept that, so nothing was changed. %s", c.connector.Title, found.Reason)
-	}
-	return nil
-}
-
 // Allow ends a link with its consents alone, for a connection that works as it is.
 func (s *Service) Allow(ctx context.Context, code string, ticked []int) (Connected, error) {
 	v, err := s.visit(ctx, code)
@@ -273,6 +262,12 @@ func (s *Service) Allow(ctx context.Context, code string, ticked []int) (Connect
 	if err != nil {
 		return Connected{}, err
 	}
+	for _, consent := range v.allowed(ticked) {
+		if v.c.lacksScopes(v.toolsOf(consent)) {
+			return Connected{}, tool.InvalidField("", "The account was connected without the access for %s, so nothing "+
+				"was changed. Sign in at %s to give it, or untick it.", cmp.Or(consent.Covers(), consent.Tool), v.c.connector.Title)
+		}
+	}
 	return s.complete(ctx, v, v.c.address(), v.allowed(ticked), func(context.Context, *store.Tx, *Connection) error { return nil })
 }
 
@@ -281,6 +276,7 @@ func (s *Service) Allow(ctx context.Context, code string, ticked []int) (Connect
 func (s *Service) complete(ctx context.Context, v *visit, address string, allowed []NewConsent, change func(context.Context, *store.Tx, *Connection) error) (Connected, error) {
 	ctx = context.WithoutCancel(ctx)
 	var c *Connection
+	var withdrawn []NewConsent
 	err := s.Store.Change(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
 		if _, err := connectLinks.Take(ctx, tx, v.code); err != nil {
 			return err
@@ -302,8 +298,10 @@ func (s *Service) complete(ctx context.Context, v *visit, address string, allowe
 		if err := save(ctx, tx, c); err != nil {
 			return err
 		}
+		withdrawn = nil
 		for _, given := range c.consents {
-			if asked := (NewConsent{Automation: given.Automation, Tool: given.Tool}); slices.Contains(v.Consents, asked) && !slices.Contains(allowed, asked) {
+			if asked := consentOf(given).NewConsent; slices.Contains(v.Consents, asked) && !slices.Contains(allowed, asked) {
+				withdrawn = append(withdrawn, asked)
 				if err := withdraw(ctx, tx, v.caller, c, given); err != nil {
 					return err
 				}
@@ -320,10 +318,10 @@ func (s *Service) complete(ctx context.Context, v *visit, address string, allowe
 	if err != nil {
 		return Connected{}, err
 	}
-	done := Connected{Title: c.connector.Title, ReturnURL: returnWith(v.ReturnURL, c.ID)}
+	done := Connected{Title: c.connector.Title, Withdrawn: withdrawn, ReturnURL: returnWith(v.ReturnURL, c.ID)}
 	for _, consent := range allowed {
 		if _, err := s.Consent(ctx, v.caller, c.ID, consent); err != nil {
-			done.Problems = append(done.Problems, consent.Automation+" may not run "+consent.Tool+". "+readable(err))
+			done.Problems = append(done.Problems, consent.Automation+" may not run "+cmp.Or(consent.Covers(), consent.Tool)+". "+readable(err))
 		} else {
 			done.Allowed = append(done.Allowed, consent)
 		}

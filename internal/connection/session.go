@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/time/rate"
 
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
@@ -18,7 +19,8 @@ type Session struct {
 	// Mask hides the credentials, and the project's secrets that went into the connection.
 	Mask *redact.Masker
 
-	tokens tokens
+	tokens      tokens
+	healthLimit *rate.Limiter
 }
 
 func (s *Session) close() {
@@ -35,7 +37,7 @@ func (c *Connection) open() (*Session, error) {
 	if err != nil {
 		return nil, Masked(err, c.ownMask())
 	}
-	return &Session{Session: opened, Mask: c.ownMask(opened.Secrets...)}, nil
+	return &Session{Session: opened, Mask: c.ownMask(opened.Secrets...), healthLimit: newHealthLimit()}, nil
 }
 
 func (c *Connection) ownMask(more ...string) *redact.Masker {

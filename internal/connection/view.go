@@ -20,15 +20,17 @@ const (
 
 // View is a connection as a caller may see it. It never holds credentials.
 type View struct {
-	ID        string    `json:"id"`
-	Name      string    `json:"name"`
-	Connector string    `json:"connector"`
-	Scope     string    `json:"scope" enum:"personal,team"`
-	Status    Status    `json:"status" enum:"pending,active,needs_reconnect,disabled"`
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Connector string `json:"connector"`
+	Scope     string `json:"scope" enum:"personal,team"`
+	Status    Status `json:"status" enum:"pending,active,needs_reconnect,disabled"`
+	// Health is what an active connection's service last did, in a check or in a call.
+	Health    Health    `json:"health,omitzero" enum:"ok,unchecked,failing,refused"`
 	CreatedAt time.Time `json:"createdAt"`
 	// Manages is true if the caller may change the connection. What follows is shown only then.
 	Manages bool `json:"manages"`
-	// Reason says why it is not active, or what went wrong at its last check.
+	// Reason says why it is not active, or what is wrong with its health.
 	Reason         string         `json:"reason,omitzero"`
 	Account        string         `json:"account,omitzero"`
 	Target         string         `json:"target,omitzero"`
@@ -40,8 +42,10 @@ type View struct {
 	// ConnectedAt is when a connect link was last completed.
 	ConnectedAt time.Time `json:"connectedAt,omitzero"`
 	// Project is the one whose errand.yaml declares it.
-	Project string      `json:"project,omitzero"`
-	Rules   *tool.Rules `json:"rules,omitzero"`
+	Project string `json:"project,omitzero"`
+	// Left is true once that file no longer has it, and it may be removed.
+	Left  bool        `json:"left,omitzero"`
+	Rules *tool.Rules `json:"rules,omitzero"`
 	// Notifiers counts those that send through it, and stop if it is removed. Lists leave it out.
 	Notifiers int `json:"notifiers,omitzero"`
 	// Notes report what discovery skipped or guessed.
@@ -93,11 +97,11 @@ func (s *Service) view(c *Connection, manages bool) View {
 	if c.IsPersonal() {
 		view.Scope = ScopePersonal
 	}
+	if status == StatusActive {
+		view.Health, reason = c.Health()
+	}
 	if !manages {
 		return view
-	}
-	if status == StatusActive {
-		reason = c.health().Reason
 	}
 	view.Reason, view.Account, view.Target = reason, c.Account(), s.ShownTarget(c)
 	view.Settings, view.HasCredentials, view.SwitchedOff, view.Rules = overlay(c.content.Settings), c.hasCredentials(), c.content.Off, c.Rules()
@@ -105,7 +109,7 @@ func (s *Service) view(c *Connection, manages bool) View {
 		view.ReconnectURL = c.reconnectURL
 	}
 	if file := c.content.Declared; file != nil {
-		view.Project, view.Settings = file.Project, overlay(file.Settings)
+		view.Project, view.Settings, view.Left = file.Project, overlay(file.Settings), c.content.Left
 	}
 	return view
 }
@@ -188,5 +192,5 @@ func (s *Service) Test(ctx context.Context, caller *access.Caller, ref string) (
 	if session, openErr := s.Open(c); openErr == nil && session.Test == nil && c.hasCredentials() && !c.usesTokens() {
 		view.Notes = append([]tool.Note{Unproven}, view.Notes...)
 	}
-	return Tested{view.Status == StatusActive && view.Reason == "" && c.content.Health.For == c.configuration, view}, err
+	return Tested{view.Health == HealthOK && c.content.Health.For == c.configuration, view}, err
 }

@@ -83,7 +83,7 @@ func (s *Service) lack(caller *access.Caller, t *Tool) lack {
 	case !caller.Lists(t.Name) && !caller.Lists(t.ID):
 		return lacksListing
 	case t.PersonID() != "":
-		if !s.Connections.Consented(t.Connection, caller.ID, t.Definition.Name) {
+		if !s.Connections.Consented(t.Connection, caller.ID, t.Definition.Name, t.Effect) {
 			return lacksConsent
 		}
 	case !caller.Among(rules.Allow) || !caller.Among(rules.Tools[t.Definition.Name].Allow):
@@ -123,7 +123,7 @@ func (s *Service) byFullName(ctx context.Context, caller *access.Caller, ref Ref
 	if caller.PersonID() != "" && owner != inProject.ID {
 		if personal, err := s.Connections.Named(ctx, caller.WorkspaceID, caller.PersonID(), owner); err != nil {
 			return Found{}, err
-		} else if personal != nil && caller.MeansItsGuests(owner) {
+		} else if personal != nil && personal.KeepsName(caller, inProject.CreatedAt) {
 			t, err := s.toolOf(ctx, caller, personal, name)
 			return Found{Tool: t}, err
 		} else if personal != nil && personal.KnownTo(caller) {

@@ -11,6 +11,7 @@ import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/search"
+	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -52,10 +53,15 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, query Query) 
 	}
 	var all []*Tool
 	var key []byte
-	owners := map[string]int{}
+	owners, teamSince := map[string]int{}, map[string]store.Time{}
 	for _, f := range shelves {
 		all, key = append(all, f.sorted...), append(strconv.AppendInt(key, f.serial, 36), ' ')
 		owners[f.OwnerName()]++
+		if f.Stage != nil {
+			teamSince[f.OwnerName()] = f.Stage.Project.CreatedAt
+		} else if !f.Connection.IsPersonal() {
+			teamSince[f.OwnerName()] = f.Connection.CreatedAt
+		}
 	}
 	permitted := func(i int) bool { return s.lack(caller, all[i]) == lacksNothing && s.Connections.Runs(all[i].family()) }
 	var chosen []int
@@ -72,7 +78,9 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, query Query) 
 	summaries := make([]Summary, len(chosen))
 	for i, position := range chosen {
 		t := all[position]
-		if summaries[i] = t.Summary(); owners[t.OwnerName()] > 1 && (t.PersonID() == "" || !caller.MeansItsGuests(t.OwnerName())) {
+		summaries[i] = t.Summary()
+		name := t.OwnerName()
+		if owners[name] > 1 && (t.PersonID() == "" || !t.Connection.KeepsName(caller, teamSince[name])) {
 			summaries[i].Name = t.ID
 		}
 	}
@@ -179,23 +187,4 @@ func (s *Service) OfIntegration(ctx context.Context, caller *access.Caller, ref 
 		definitions = append(definitions, summary.Tool.Definition)
 	}
 	return definitions, c.Status() == connection.StatusActive, err
-}
-
-// SetPolicy changes what it gives of the policy of a connection's tool.
-func (s *Service) SetPolicy(ctx context.Context, caller *access.Caller, connectionRef, name string, policy tool.Policy) (Summary, error) {
-	c, err := s.Connections.Managed(ctx, caller, connectionRef)
-	if err != nil {
-		return Summary{}, err
-	}
-	t, err := s.toolOf(ctx, caller, c, name)
-	if err == nil {
-		err = s.Connections.SetPolicy(ctx, caller, c, t.Definition.Name, policy)
-	}
-	if err == nil {
-		t, err = s.onConnection(ctx, caller, c.ID, t.Definition.Name)
-	}
-	if err != nil {
-		return Summary{}, err
-	}
-	return t.ownSummary(), nil
 }

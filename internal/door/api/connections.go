@@ -60,8 +60,8 @@ func connectionRoutes() []Route {
 		listed("GET "+one+"/tools", "listConnectionTools", "List a connection's tools", func(q *request) ([]toolset.Summary, error) {
 			return q.Tools.OfConnection(q.ctx, q.caller, q.path("id"))
 		}),
-		act("PATCH "+one+"/tools/{toolId}", "updateConnectionTool", "Switch a tool or its approval, or set its rules", func(q *request, policy tool.Policy) (toolset.Summary, error) {
-			return q.Tools.SetPolicy(q.ctx, q.caller, q.path("id"), q.path("toolId"), policy)
+		act("PATCH "+one+"/tools/{toolId}", "updateConnectionTool", "Switch a tool or its approval, or set its rules", func(q *request, change toolset.ToolChange) (toolset.Summary, error) {
+			return q.Tools.ChangeTool(q.ctx, q.caller, q.path("id"), q.path("toolId"), change)
 		}),
 		raw[ConnectionCall, ConnectionResult]("POST "+one+"/tools/{toolId}/execute", "runConnectionTool", "Run a connection's tool", runOnConnection).with("locale"),
 		act("POST /connect-links", "createConnectLink", "Make a page on which a person connects an account and gives consents", func(q *request, asked connection.NewLink) (connection.IssuedLink, error) {
@@ -70,7 +70,7 @@ func connectionRoutes() []Route {
 		listed("GET "+one+"/consents", "listConsents", "List what the owner lets automations run", func(q *request) ([]connection.Consent, error) {
 			return q.Connections.Consents(q.ctx, q.caller, q.path("id"))
 		}),
-		act("POST "+one+"/consents", "createConsent", "Let an automation run one tool of a personal connection", func(q *request, asked connection.NewConsent) (connection.Consent, error) {
+		act("POST "+one+"/consents", "createConsent", "Let an automation run one tool of a personal connection, its reads, or all", func(q *request, asked connection.NewConsent) (connection.Consent, error) {
 			return q.Connections.Consent(q.ctx, q.caller, q.path("id"), asked)
 		}).creating(),
 		command("DELETE "+one+"/consents/{consentId}", "withdrawConsent", "Withdraw a consent", func(q *request) error {

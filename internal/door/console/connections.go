@@ -106,7 +106,7 @@ func testConnection(v *visit) error {
 func (v *visit) switched() *bool { return new(v.field("to") == "on") }
 
 func (v *visit) setPolicy(policy tool.Policy, what string) error {
-	_, err := v.Tools.SetPolicy(v.ctx, v.caller, v.path("id"), v.form.Get("tool"), policy)
+	_, err := v.Tools.ChangeTool(v.ctx, v.caller, v.path("id"), v.form.Get("tool"), toolset.ToolChange{Policy: policy})
 	return v.stay(err, what+" is switched "+v.field("to")+".")
 }
 
