@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -46,7 +47,20 @@ func TestFullDisk(t *testing.T) {
 			}
 		}
 	}
+	readiness := func(status int) {
+		rig.Eventually(t, fmt.Sprint("/readyz to answer ", status), func() bool {
+			return w.Get("/readyz").Status == status
+		})
+	}
+	// Small changes still fit here, as they do in SQLite's log on a disk that is full.
+	limit(1<<20 - 1)()
+	readiness(503)
+	w.CLI("doctor").Want(1, "FAILED").Lacks("takes writes")
+	limit(unix.RLIM_INFINITY)()
+	readiness(200)
+
 	outage(t, w, limit(1), limit(unix.RLIM_INFINITY))
+	readiness(200)
 }
 
 func TestLockedDatabase(t *testing.T) {

@@ -97,6 +97,7 @@ func TestKeyRotation(t *testing.T) {
 		w.Post(v1+"/keys/master/rotate", nil).Want(200)
 		works()
 		if i < 0 {
+			w.Post(v1+"/keys/master/rotate", `{"dropOldKeys":true}`).Want(200)
 			inFile, _ = os.ReadFile(keyFile)
 			if next = string(inFile); strings.Contains(next, ",") || strings.Contains(next, old) {
 				t.Fatal("the key file still holds an old key")

@@ -16,6 +16,12 @@ type Rotation struct {
 	Token string `json:"token,omitzero"`
 }
 
+// MasterRotation chooses what becomes of the older keys in the key file.
+type MasterRotation struct {
+	// DropOldKeys removes them, after which no earlier backup can be restored with the file.
+	DropOldKeys bool `json:"dropOldKeys,omitzero"`
+}
+
 // SigningRotation chooses what becomes of the tokens that older keys signed.
 type SigningRotation struct {
 	// RevokeTokens ends them all at once. Otherwise they last until they expire.
@@ -31,17 +37,21 @@ func (s *Service) MustOperate(caller *Caller, what string) error {
 }
 
 // RotateMasterKey seals everything with the newest master key.
-func (s *Service) RotateMasterKey(ctx context.Context, caller *Caller) (Rotation, error) {
+func (s *Service) RotateMasterKey(ctx context.Context, caller *Caller, how MasterRotation) (Rotation, error) {
 	if err := s.MustOperate(caller, "rotate its keys"); err != nil {
 		return Rotation{}, err
 	}
-	count, err := s.store.RotateMasterKey(context.WithoutCancel(ctx))
+	count, err := s.store.RotateMasterKey(context.WithoutCancel(ctx), how.DropOldKeys)
 	if err != nil {
 		return Rotation{}, err
 	}
 	rotation := Rotation{KeyID: s.store.MasterKeyID(), Resealed: count}
+	detail := fmt.Sprintf("%d values sealed with %s", count, rotation.KeyID)
+	if how.DropOldKeys {
+		detail += "; older keys dropped"
+	}
 	return rotation, s.store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		return caller.Audit(ctx, tx, "key.rotate", "master key", fmt.Sprintf("%d values sealed with %s", count, rotation.KeyID))
+		return caller.Audit(ctx, tx, "key.rotate", "master key", detail)
 	})
 }
 

@@ -14,16 +14,30 @@ import (
 
 // bindEnvironment lets ERRAND_RATE_LIMIT stand for --rate-limit, and so for each flag
 // that cmd has by now. The flag wins, and a repeatable one takes a comma-separated list.
-// It sets cmd.PreRunE.
+// It adds --env-file, and sets cmd.PreRunE.
 func bindEnvironment(cmd *cobra.Command) {
 	var bound []*pflag.Flag
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		flag.Usage += " [$" + variableFor(flag) + "]"
 		bound = append(bound, flag)
 	})
+	envFile := cmd.Flags().String("env-file", "", "a `file` of ERRAND_* settings, such as the service's /etc/errand/env")
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if *envFile != "" {
+			settings, err := manifest.ReadEnvFile(*envFile)
+			if err == nil {
+				err = adoptSettings(settings)
+			}
+			if err != nil {
+				return refused(fmt.Errorf("--env-file: %w", err))
+			}
+		}
 		if cmd.Name() == "dev" {
-			if err := adoptSettings(folderOf(args)); err != nil {
+			settings, err := manifest.ReadEnv(folderOf(args))
+			if err != nil {
+				return err
+			}
+			if err := adoptSettings(settings); err != nil {
 				return err
 			}
 		}
@@ -46,9 +60,8 @@ func bindEnvironment(cmd *cobra.Command) {
 	}
 }
 
-// adoptSettings takes from dir/.env each ERRAND_* variable that the real environment lacks.
-func adoptSettings(dir string) error {
-	values, err := manifest.ReadEnv(dir)
+// adoptSettings takes each ERRAND_* variable that the real environment lacks.
+func adoptSettings(values map[string]string) (err error) {
 	for name, value := range values {
 		if strings.HasPrefix(name, "ERRAND_") && os.Getenv(name) == "" {
 			err = errors.Join(err, os.Setenv(name, value))

@@ -13,8 +13,14 @@ func newKeyCommand() *cobra.Command {
 }
 
 func newMasterRotationCommand() *cobra.Command {
+	var how access.MasterRotation
 	cmd := clientCommand("master", "Seal everything with a new master key", cobra.NoArgs, func(c *client, _ []string) error {
-		rotation, err := call[access.Rotation](c, http.MethodPost, "/keys/master/rotate", nil)
+		if how.DropOldKeys && interactive() {
+			if err := c.confirm("Drop the old keys, which every earlier backup needs?"); err != nil {
+				return err
+			}
+		}
+		rotation, err := call[access.Rotation](c, http.MethodPost, "/keys/master/rotate", how)
 		if err != nil {
 			return err
 		}
@@ -23,8 +29,9 @@ func newMasterRotationCommand() *cobra.Command {
 		}
 		return c.show(rotation.raw, "Sealed %d values anew. All are now sealed with the key %s.", rotation.data.Resealed, rotation.data.KeyID)
 	})
-	cmd.Long = "Seal everything with a new master key. A key in the data folder is replaced by itself.\n" +
+	cmd.Long = "Seal everything with a new master key. The key file gains one, and keeps the old for backups.\n" +
 		"With " + masterKeyVariable + ", start the server with NEW,OLD, run this, and then drop OLD."
+	cmd.Flags().BoolVar(&how.DropOldKeys, "drop-old-keys", false, "also remove every older key from the key file")
 	return cmd
 }
 

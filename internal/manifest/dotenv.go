@@ -28,9 +28,17 @@ var envEntry = sync.OnceValue(func() *regexp.Regexp {
 
 // ReadEnv reads dir/.env. A missing file is an empty one.
 func ReadEnv(dir string) (map[string]string, error) {
-	path := filepath.Join(dir, ".env")
+	values, err := ReadEnvFile(filepath.Join(dir, ".env"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return map[string]string{}, nil
+	}
+	return values, err
+}
+
+// ReadEnvFile reads a file of NAME=value lines.
+func ReadEnvFile(path string) (map[string]string, error) {
 	text, err := textfile.Read(path, maxFileBytes)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return nil, err
 	}
 	return parseEnv(path, string(text))

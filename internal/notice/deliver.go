@@ -1,6 +1,7 @@
 package notice
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -28,37 +29,76 @@ const (
 	webhookTimeout = 10 * time.Second
 	// The pause doubles from a second up to an hour, so these last about three days.
 	maxAttempts = 84
-	batch       = 64
+	// batch is how many notices go to one notifier at once.
+	batch = 16
+	// lookEvery is how often new notices are looked for while others are under way.
+	lookEvery = 200 * time.Millisecond
 )
 
-// Deliver tries each notice that is due. One node at a time may call it.
+// Deliver tries each notice that is due, and returns when none is under way. One node at a time may call it.
+// Each notifier is served by itself, so that a slow one holds up no other.
 func (s *Service) Deliver(ctx context.Context) error {
-	due, err := s.Store.DueNotices(ctx, batch)
-	if err != nil {
-		return err
+	type ending struct {
+		notifierID string
+		err        error
 	}
-	var group errgroup.Group
-	for _, notice := range due {
-		group.Go(func() error {
-			err := s.send(ctx, notice)
-			if ctx.Err() != nil {
-				return nil
-			}
-			return s.Store.Journal(func(ctx context.Context, tx *store.Tx) error {
-				if err == nil || notice.Attempts+1 >= maxAttempts {
-					return tx.DeleteNotice(ctx, notice)
+	busy, ended := map[string]bool{}, make(chan ending)
+	var failure error
+	for looks, look := time.Tick(lookEvery), true; ; {
+		if look {
+			due, err := s.Store.DueNotifiers(ctx)
+			failure = cmp.Or(failure, err)
+			for _, id := range due {
+				if !busy[id] {
+					busy[id] = true
+					go func() { ended <- ending{id, s.deliverTo(ctx, id)} }()
 				}
-				later := notice
-				later.Attempts, later.LastError = notice.Attempts+1, tool.Cut(err.Error(), 500)
-				later.DueAt = store.Now().Add(min(time.Second<<min(notice.Attempts, 12), time.Hour))
-				return tx.PostponeNotice(ctx, later)
-			})
-		})
+			}
+		}
+		if len(busy) == 0 {
+			return failure
+		}
+		select {
+		case end := <-ended:
+			delete(busy, end.notifierID)
+			failure, look = cmp.Or(failure, end.err), false
+		case <-looks:
+			look = failure == nil
+		}
 	}
-	if err := group.Wait(); err != nil || len(due) < batch || ctx.Err() != nil {
-		return err
+}
+
+func (s *Service) deliverTo(ctx context.Context, notifierID string) error {
+	for {
+		due, err := s.Store.DueNotices(ctx, notifierID, batch)
+		if err != nil {
+			return err
+		}
+		var group errgroup.Group
+		for _, notice := range due {
+			group.Go(func() error { return s.try(ctx, notice) })
+		}
+		if err := group.Wait(); err != nil || len(due) < batch {
+			return err
+		}
 	}
-	return s.Deliver(ctx)
+}
+
+// try sends a notice, and then removes or postpones it.
+func (s *Service) try(ctx context.Context, notice store.Notice) error {
+	err := s.send(ctx, notice)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return s.Store.Journal(func(ctx context.Context, tx *store.Tx) error {
+		if err == nil || notice.Attempts+1 >= maxAttempts {
+			return tx.DeleteNotice(ctx, notice)
+		}
+		later := notice
+		later.Attempts, later.LastError = notice.Attempts+1, tool.Cut(err.Error(), 500)
+		later.DueAt = store.Now().Add(min(time.Second<<min(notice.Attempts, 12), time.Hour))
+		return tx.PostponeNotice(ctx, later)
+	})
 }
 
 func (s *Service) send(ctx context.Context, notice store.Notice) error {

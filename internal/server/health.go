@@ -3,6 +3,7 @@ package server
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"fmt"
 	"net/http"
 )
@@ -15,7 +16,7 @@ func (s *Server) mountHealth(mux *http.ServeMux) {
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		ready := s.ready.Load() && !s.stopping.Load()
 		if ready {
-			if err := s.store.Fresh(r.Context()); err != nil {
+			if err := errors.Join(s.store.Fresh(r.Context()), s.store.Writable()); err != nil {
 				ready = false
 				s.Log.Warn("not ready", "error", err)
 			}

@@ -17,6 +17,9 @@ func (s *Store) Examine(ctx context.Context) (string, error) {
 	}); err != nil {
 		return "", err
 	}
+	if err := s.Writable(); err != nil {
+		return "", err
+	}
 	if !s.postgres {
 		return "SQLite passes its integrity check and takes writes", s.checkIntegrity(ctx)
 	}

@@ -61,10 +61,15 @@ func (tx *Tx) QueueNotices(ctx context.Context, e *Execution, event Event) error
 		e.ID, string(event), Now(), e.WorkspaceID, e.OwnerID)
 }
 
-// DueNotices lists the notices to try now, oldest first.
-func (q *Queries) DueNotices(ctx context.Context, limit int) ([]Notice, error) {
+// DueNotifiers lists the ids of the notifiers that have a notice to try now.
+func (q *Queries) DueNotifiers(ctx context.Context) ([]string, error) {
+	return all[string](ctx, q, "SELECT DISTINCT notifier_id FROM notices WHERE due_at <= ?", Now())
+}
+
+// DueNotices lists the notices to try now at one notifier, oldest first.
+func (q *Queries) DueNotices(ctx context.Context, notifierID string, limit int) ([]Notice, error) {
 	return all[Notice](ctx, q, selectFrom[Notice]("notices")+
-		"WHERE due_at <= ? ORDER BY attempts, due_at, event DESC LIMIT ?", Now(), limit)
+		"WHERE notifier_id = ? AND due_at <= ? ORDER BY attempts, due_at, event DESC LIMIT ?", notifierID, Now(), limit)
 }
 
 // FailingNotice reads the notice of a notifier that has failed most often.

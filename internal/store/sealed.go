@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/keyring"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // sealedRow is a row with one sealed column.
@@ -57,9 +58,13 @@ func (s *Store) checkKeys(ctx context.Context) error {
 func (s *Store) MasterKeyID() string { return keyring.KeyID(s.keys.Header()) }
 
 // RotateMasterKey seals every value with the newest key, and returns how many it changed.
-// Keys in a file are replaced by a new one; keys from the environment stay as they are.
+// A key file gains a new first key. It keeps the old ones, which earlier backups need, unless dropOldKeys is set.
 // It may be cut short at any point and run again.
-func (s *Store) RotateMasterKey(ctx context.Context) (int, error) {
+func (s *Store) RotateMasterKey(ctx context.Context, dropOldKeys bool) (int, error) {
+	if dropOldKeys && !s.keys.InFile() {
+		return 0, tool.InvalidField("dropOldKeys",
+			"is for a key file; take the old keys out of ERRAND_MASTER_KEY yourself")
+	}
 	if !s.rotating.TryLock() {
 		return 0, errors.New("a rotation of the master key is under way")
 	}
@@ -78,7 +83,7 @@ func (s *Store) RotateMasterKey(ctx context.Context) (int, error) {
 			return total, err
 		}
 	}
-	if !s.keys.InFile() {
+	if !dropOldKeys {
 		return total, nil
 	}
 	return total, s.keys.DropOldKeys()

@@ -21,6 +21,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	_ "modernc.org/sqlite" // the embedded store's driver
 
+	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/keyring"
 )
 
@@ -51,6 +52,7 @@ type Store struct {
 	generations generations
 	journal     *journal
 	node        node
+	room        room
 	rotating    sync.Mutex
 }
 
@@ -97,6 +99,7 @@ func (s *Store) connect(ctx context.Context, options Options) error {
 	if err := refuseMoved(options.Dir); err != nil {
 		return err
 	}
+	s.room.dir = options.Dir
 	file := filepath.Join(options.Dir, FileName)
 	if err := s.openSQLite(ctx, file); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
@@ -123,6 +126,7 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
+	config.AfterNetConnect = clearTextRule(address)
 	// Two pools, so that slow reads never keep a call from being recorded.
 	pool := func(size int) *sqlx.DB {
 		db := sqlx.NewDb(stdlib.OpenDB(*config), "pgx")
@@ -137,6 +141,16 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 		return fmt.Errorf("--database: %s", whyNotConnected(err))
 	}
 	return s.migrate(ctx)
+}
+
+// clearTextRule keeps pgx from falling back to clear text on a public address, unless sslmode asks for that.
+func clearTextRule(address string) func(context.Context, *pgconn.Config, net.Conn) (net.Conn, error) {
+	if strings.Contains(address, "sslmode") || os.Getenv("PGSSLMODE") != "" {
+		return nil
+	}
+	return func(_ context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
+		return conn, egress.RefusePublicClearText(conn)
+	}
 }
 
 // whyNotConnected gives what counts of pgx's attempts, which are made with TLS and without.

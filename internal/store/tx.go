@@ -60,7 +60,8 @@ func (s *Store) Write(ctx context.Context, change func(context.Context, *Tx) err
 	return s.write(ctx, change)
 }
 
-func (s *Store) write(ctx context.Context, change func(context.Context, *Tx) error) error {
+func (s *Store) write(ctx context.Context, change func(context.Context, *Tx) error) (err error) {
+	defer func() { s.room.noteWrite(err) }()
 	w, err := s.begin(ctx)
 	if err != nil {
 		return failure(err)

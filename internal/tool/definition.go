@@ -39,6 +39,8 @@ type Definition struct {
 	InputSchema jsontext.Value `json:"inputSchema"`
 	// Keywords are further words that search finds a connector's action by. They are no part of the revision.
 	Keywords []string `json:"-"`
+	// Follows names a tool that reaches the same data, and whose settings hold for this one until it has its own.
+	Follows string `json:"-"`
 	// OutputSchema and Annotations are a remote MCP tool's own, kept as sent.
 	OutputSchema jsontext.Value `json:"outputSchema,omitzero"`
 	Annotations  jsontext.Value `json:"annotations,omitzero"`

@@ -53,9 +53,17 @@ type Terms struct {
 	AutoApprove   []AutoApprove
 }
 
+// ForTool is a tool's entry among settings by name, or else that of the tool which it follows.
+func ForTool[Setting any](byName map[string]Setting, d *Definition) Setting {
+	if own, ok := byName[d.Name]; ok || d.Follows == "" {
+		return own
+	}
+	return byName[d.Follows]
+}
+
 // Terms applies the rules to one tool. fallback is the approval mode where they name none.
 func (r *Rules) Terms(d *Definition, fallback Approval) Terms {
-	policy, mode := r.Tools[d.Name], cmp.Or(r.Approval, fallback)
+	policy, mode := ForTool(r.Tools, d), cmp.Or(r.Approval, fallback)
 	terms := Terms{IsActive: policy.IsActive == nil || *policy.IsActive, Effect: cmp.Or(policy.Effect, d.Effect), AutoApprove: policy.AutoApprove}
 	if terms.Effect == EffectUnstated && d.Kind != KindFunction {
 		terms.Effect = EffectWrite

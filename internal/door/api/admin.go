@@ -28,9 +28,10 @@ func adminRoutes() []Route {
 		plain("POST /checks", "runChecks", "Check this node's store, master key and sandbox", func(q *request) ([]doctor.Finding, error) {
 			return q.Doctor.ExamineFor(q.ctx, q.caller)
 		}),
-		plain("POST /keys/master/rotate", "rotateMasterKey", "Seal everything with the newest master key", func(q *request) (access.Rotation, error) {
-			return q.Access.RotateMasterKey(q.ctx, q.caller)
-		}),
+		act("POST /keys/master/rotate", "rotateMasterKey", "Seal everything with the newest master key",
+			func(q *request, how access.MasterRotation) (access.Rotation, error) {
+				return q.Access.RotateMasterKey(q.ctx, q.caller, how)
+			}),
 		act("POST /keys/signing/rotate", "rotateSigningKey", "Sign new tokens with a new key", func(q *request, how access.SigningRotation) (access.Rotation, error) {
 			return q.Access.RotateSigningKey(q.ctx, q.caller, how)
 		}),

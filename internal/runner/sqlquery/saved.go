@@ -21,7 +21,7 @@ type savedSpec struct {
 // SavedQuery defines a tool that runs one fixed SELECT, which names its inputs as {name}.
 // The engine is not known before the connection's URL is, so this refuses only what no engine would take.
 func SavedQuery(name, description, sql string, inputs []tool.Input) (tool.Definition, error) {
-	if name == queryTool || name == listTool || name == describeTool {
+	if name == queryTool || name == explainTool || name == listTool || name == describeTool {
 		return tool.Definition{}, fmt.Errorf("%s is the name of a built-in tool; choose another", name)
 	}
 	var refusals []error

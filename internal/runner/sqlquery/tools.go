@@ -14,20 +14,29 @@ import (
 
 const (
 	queryTool    = "query"
+	explainTool  = "explain"
 	listTool     = "list_tables"
 	describeTool = "describe_table"
 )
+
+const statementSchema = `{"type":"object","properties":{` +
+	`"query":{"type":"string","description":"One SELECT, or WITH … SELECT. ` +
+	`Write parameters as $1, $2 on PostgreSQL and as ? on MySQL and SQLite."},` +
+	`"params":{"type":"array","items":{},"description":"The value of each parameter, in order. ` +
+	`For a list write = ANY($1) on PostgreSQL, and elsewhere a ? for each value."}` +
+	`},"required":["query"],"additionalProperties":false}`
 
 func builtInTools() []tool.Definition {
 	read := func(name, title, description, schema string) tool.Definition {
 		return tool.Definition{Name: name, Kind: tool.KindAction, Effect: tool.EffectRead, Title: title, Description: description, InputSchema: jsontext.Value(schema)}
 	}
+	explain := read(explainTool, "Explain a query",
+		"Get the plan for one SQL SELECT, without running it.", statementSchema)
+	explain.Follows = queryTool // a plan tells of the data too
 	return []tool.Definition{
 		read(queryTool, "Run a query", "Run one read-only SQL SELECT on the database and get up to 1,000 rows. list_tables names the SQL dialect.",
-			`{"type":"object","properties":{`+
-				`"query":{"type":"string","description":"One SELECT, or WITH … SELECT. Write parameters as $1, $2 on PostgreSQL and as ? on MySQL and SQLite."},`+
-				`"params":{"type":"array","items":{},"description":"The value of each parameter, in order. For a list write = ANY($1) on PostgreSQL, and elsewhere a ? for each value."}`+
-				`},"required":["query"],"additionalProperties":false}`),
+			statementSchema),
+		explain,
 		read(listTool, "List tables", "List the database's tables and views with their comments, and name its SQL dialect.",
 			`{"type":"object","properties":{`+
 				`"schema":{"type":"string","description":"List only this schema."},`+
@@ -51,9 +60,15 @@ func (a action) Run(ctx context.Context, call *tool.Call) (tool.Result, error) {
 }
 
 func (d *database) runner(definition *tool.Definition) (tool.Runner, error) {
+	if definition.Spec != nil { // a query that was saved before a built-in tool took its name keeps it
+		return d.savedQuery(definition)
+	}
 	switch definition.Name {
-	case queryTool:
-		return action(d.query), nil
+	case queryTool, explainTool:
+		explain := definition.Name == explainTool
+		return action(func(ctx context.Context, call *tool.Call) (jsontext.Value, error) {
+			return d.query(ctx, call, explain)
+		}), nil
 	case listTool:
 		return action(d.listTables), nil
 	case describeTool:
@@ -62,7 +77,7 @@ func (d *database) runner(definition *tool.Definition) (tool.Runner, error) {
 	return d.savedQuery(definition)
 }
 
-func (d *database) query(ctx context.Context, call *tool.Call) (jsontext.Value, error) {
+func (d *database) query(ctx context.Context, call *tool.Call, explain bool) (jsontext.Value, error) {
 	var input struct {
 		Query  string           `json:"query"`
 		Params []jsontext.Value `json:"params"`
@@ -70,7 +85,7 @@ func (d *database) query(ctx context.Context, call *tool.Call) (jsontext.Value, 
 	if err := json.Unmarshal(call.Input, &input); err != nil {
 		return nil, engine.Failure(err)
 	}
-	return d.Query(ctx, engine.Query{SQL: input.Query, Params: input.Params, Memory: call.Memory})
+	return d.Query(ctx, engine.Query{SQL: input.Query, Params: input.Params, Memory: call.Memory, Explain: explain})
 }
 
 // outcome is never unknown, since nothing that runs here can write.

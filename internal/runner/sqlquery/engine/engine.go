@@ -29,6 +29,8 @@ type Query struct {
 	SQL    string
 	Params []jsontext.Value
 	Memory *budget.Lease
+	// Explain asks for the statement's plan, and leaves it unrun.
+	Explain bool
 }
 
 // Catalog is how an engine describes itself. The statements name their inputs as {name}; an empty input matches everything.

@@ -38,7 +38,9 @@ type Server struct {
 type tlsMode int
 
 const (
-	tlsPrefer tlsMode = iota
+	// tlsUnstated is tlsRequire on a public address, and tlsPrefer on a private one.
+	tlsUnstated tlsMode = iota
+	tlsPrefer
 	tlsDisable
 	tlsRequire
 	tlsVerifyCA
@@ -118,7 +120,7 @@ func parseTLSMode(name, value string) (tlsMode, bool) {
 		return tlsDisable, true
 	case "false", "0":
 		if strings.Contains(name, "verify") || name == "requiressl" {
-			return tlsPrefer, true
+			return tlsUnstated, true
 		}
 		return tlsDisable, true
 	case "allow", "prefer", "preferred":
@@ -146,19 +148,27 @@ func (s *Server) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	return s.Gate.DialContext(ctx, "tcp", s.Address())
 }
 
-// TLS is nil if TLS is off. If it is optional, a server that offers none may be used without.
-func (s *Server) TLS() (config *tls.Config, optional bool) {
-	config = &tls.Config{ServerName: s.Host, RootCAs: cmp.Or(s.CA, s.Gate.Roots()), MinVersion: tls.VersionTLS12}
+// MayFallBack reports whether a server that offers no TLS could still be used, depending on its address.
+func (s *Server) MayFallBack() bool { return s.tlsMode <= tlsPrefer && s.CA == nil }
+
+// AllowsClearText reports whether the peer that was dialled may be used without TLS.
+func (s *Server) AllowsClearText(peer net.Addr) bool {
+	return s.tlsMode == tlsDisable || s.MayFallBack() && (s.tlsMode == tlsPrefer || !egress.IsPublic(peer))
+}
+
+// TLS is nil if TLS is off.
+func (s *Server) TLS() *tls.Config {
+	config := &tls.Config{ServerName: s.Host, RootCAs: cmp.Or(s.CA, s.Gate.Roots()), MinVersion: tls.VersionTLS12}
 	switch {
 	case s.tlsMode == tlsDisable:
-		return nil, false
+		return nil
 	case s.tlsMode == tlsVerifyFull, s.tlsMode == tlsVerifyCA && s.CA == nil: // a public authority vouches for nothing but a name
-		return config, false
+		return config
 	case s.CA != nil:
 		config.VerifyConnection = s.verifyChain
 	}
 	config.InsecureSkipVerify = true
-	return config, s.tlsMode == tlsPrefer && s.CA == nil
+	return config
 }
 
 func (s *Server) verifyChain(state tls.ConnectionState) error {

@@ -15,6 +15,7 @@ import (
 
 	gomysql "github.com/go-sql-driver/mysql"
 
+	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/runner/sqlquery/engine"
 	"github.com/errand-run/errand/internal/runner/sqlquery/statement"
 )
@@ -59,23 +60,27 @@ type session struct {
 }
 
 func dial(ctx context.Context, server *engine.Server) (*session, error) {
-	opened := &session{server: server}
+	// Whether clear text will do depends on the address, so the socket comes before the driver's settings.
+	socket, err := server.Dial(ctx, "", "")
+	if err != nil {
+		return nil, connectFailure(server, err)
+	}
+	opened := &session{server: server, socket: &meteredConn{Conn: socket, left: maxRead}}
 	config := gomysql.NewConfig()
 	config.Addr, config.DBName, config.User, config.Passwd = server.Address(), server.Database, server.User, server.Password
-	config.TLS, config.AllowFallbackToPlaintext = server.TLS()
+	config.TLS, config.AllowFallbackToPlaintext = server.TLS(), server.AllowsClearText(socket.RemoteAddr())
 	config.Logger = new(gomysql.NopLogger)
 	// For Errand's own statements. A caller's is always prepared, and the server prepares only one.
 	config.MultiStatements = true
-	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
-		socket, err := server.Dial(ctx, network, address)
-		opened.socket = &meteredConn{Conn: socket, left: maxRead}
-		return opened.socket, err
-	}
+	config.DialFunc = func(context.Context, string, string) (net.Conn, error) { return opened.socket, nil }
 	connector, err := gomysql.NewConnector(config)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, socket.Close())
 	}
 	connection, err := connector.Connect(ctx)
+	if errors.Is(err, gomysql.ErrNoTLS) && server.MayFallBack() {
+		err = egress.ErrClearText
+	}
 	if err != nil {
 		return nil, connectFailure(server, err)
 	}

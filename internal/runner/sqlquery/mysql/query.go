@@ -51,6 +51,9 @@ func (c *conn) Query(ctx context.Context, query engine.Query) (jsontext.Value, e
 	if err != nil {
 		return nil, err
 	}
+	if query.Explain {
+		asked.sql = "EXPLAIN " + asked.sql
+	}
 	// The driver cannot reset a session, so a statement that touches its variables gets one to itself.
 	if checked.UsesSession {
 		defer func() { c.session.running = true }()
@@ -69,6 +72,9 @@ func (c *conn) Query(ctx context.Context, query engine.Query) (jsontext.Value, e
 	}
 	if err != nil {
 		return nil, err
+	}
+	if query.Explain {
+		return result.json(query.Memory)
 	}
 	if c.session.mariaDB {
 		if err := c.markJSON(ctx, asked, result); err != nil {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/runner/sqlquery/engine"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -66,8 +68,14 @@ func connect(ctx context.Context, server *engine.Server) (*conn, error) {
 	if options := server.Options["options"]; options != "" {
 		config.RuntimeParams["options"] = options
 	}
-	var optional bool
-	if config.TLSConfig, optional = server.TLS(); optional {
+	config.AfterNetConnect = func(_ context.Context, _ *pgconn.Config, socket net.Conn) (net.Conn, error) {
+		if server.AllowsClearText(socket.RemoteAddr()) {
+			return socket, nil
+		}
+		return socket, egress.RefusePublicClearText(socket)
+	}
+	config.TLSConfig = server.TLS()
+	if server.MayFallBack() {
 		config.Fallbacks = []*pgconn.FallbackConfig{{Host: server.Host}}
 	} else if config.TLSConfig != nil && server.Options["sslnegotiation"] == "direct" {
 		config.SSLNegotiation, config.TLSConfig.NextProtos = "direct", []string{"postgresql"}

@@ -21,6 +21,9 @@ const (
 	unlockSQL  = "SELECT pg_catalog.pg_advisory_unlock_all()"
 	unlockName = "errand_unlock"
 
+	// With its options closed, nothing that follows can ask for ANALYZE.
+	explainPrefix = "EXPLAIN (ANALYZE FALSE) "
+
 	maxPrepared = 64
 	// preparedLife is short because the server never revises a parameter's type: one
 	// that it took for a date would go on dropping the time after the column became a timestamp.
@@ -62,6 +65,9 @@ func (c *conn) ownSession(ctx context.Context) error {
 func (c *conn) Query(ctx context.Context, query engine.Query) (jsontext.Value, error) {
 	defer c.watch(ctx)()
 	key := statementKey(query.SQL, query.Params)
+	if query.Explain {
+		key = explainPrefix + key
+	}
 	if known := c.prepared[key]; known != nil && time.Now().Before(known.expires) {
 		output, started, err := c.execute(known, query)
 		if _, refused := errors.AsType[*pgconn.PgError](err); started || !refused || !c.Clean() {
@@ -72,6 +78,9 @@ func (c *conn) Query(ctx context.Context, query engine.Query) (jsontext.Value, e
 	checked, err := statement.Check(statement.PostgreSQL, query.SQL)
 	if err != nil {
 		return nil, engine.Failure(err)
+	}
+	if query.Explain {
+		checked.SQL = explainPrefix + checked.SQL
 	}
 	described, err := c.prepareFor(key, checked, query.Params)
 	if err != nil {

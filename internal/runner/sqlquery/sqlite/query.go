@@ -54,7 +54,7 @@ func (f *File) Query(ctx context.Context, query engine.Query) (jsontext.Value, e
 	go func() {
 		defer func() { <-f.slots }()
 		var err error
-		output, err = run(ctx, path, checked, query.Params)
+		output, err = run(ctx, path, checked, query)
 		done <- err
 	}()
 	select {
@@ -68,18 +68,22 @@ func (f *File) Query(ctx context.Context, query engine.Query) (jsontext.Value, e
 	}
 }
 
-func run(ctx context.Context, path string, checked statement.Select, params []jsontext.Value) (jsontext.Value, error) {
+func run(ctx context.Context, path string, checked statement.Select, query engine.Query) (jsontext.Value, error) {
 	file, err := openReadOnly(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.close()
 	defer file.watch(ctx)()
-	rows, err := file.prepare(checked.SQL)
+	sql := checked.SQL
+	if query.Explain {
+		sql = "EXPLAIN QUERY PLAN " + sql
+	}
+	rows, err := file.prepare(sql)
 	if err != nil {
 		return nil, err
 	}
-	if err := rows.bindAll(params); err != nil {
+	if err := rows.bindAll(query.Params); err != nil {
 		return nil, err
 	}
 	if err := file.shareMemory(checked.SQL); err != nil {

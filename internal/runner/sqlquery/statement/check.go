@@ -88,6 +88,8 @@ func lexSelect(dialect Dialect, sql string) (tokens, error) {
 		remedy := ""
 		if scanned.is(first, "show", "describe", "desc", "pragma") {
 			remedy = "; the tools list_tables and describe_table show the schema"
+		} else if scanned.is(first, "explain") {
+			remedy = "; for its plan, give the SELECT alone to the tool explain"
 		}
 		return tokens{}, fmt.Errorf("this connection is read-only: it runs one SELECT (or WITH … SELECT), not a statement that starts with %.40q%s", scanned.text(first), remedy)
 	}
