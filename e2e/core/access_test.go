@@ -53,7 +53,7 @@ func people(_ *testing.T, w *world) {
 		c.Run("shop.admins_only", nil).Want(403)
 		c.Get(v1 + "/tools").Want(200).Lacks("admins_only")
 	}
-	w.Post(v1+"/tokens", `{"automation":"members-helper"}`).Want(403)
+	w.Post(v1+"/tokens", rig.Object{"automation": idOf(helper)}).Want(403)
 	patch(w.Client, v1+"/people/new@example.test", `{"role":"admin"}`).Want(200)
 	member.Run("shop.admins_only", nil).Want(200)
 
@@ -235,7 +235,6 @@ func workspaces(t *testing.T, w *world) {
 	there := founder.With("X-Workspace", "second")
 	there.Get(v1+"/tools").Want(200, "data.#", 0)
 	w.With("X-Workspace", "second").Get(v1 + "/tools").Want(404)
-	w.Post(v1+"/people/founder@example.test/reset-link", nil).Want(403)
 
 	there.CLI("apply", "--publish", "--workspace", "second").Want(0)
 	there.Run("shop.get", `{"id":"untrusted"}`).Want(403, "error.code", "DESTINATION_BLOCKED").Mentions("error.message", "--trusted-workspace")

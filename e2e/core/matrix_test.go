@@ -133,12 +133,17 @@ var table = map[string][]attempt{
 	},
 	"DELETE /people/{id}":          {{"/people/{guest}", "", adminsOnOurs}, {"/people/owner@localhost", "", "401 409 403 403 403 403 403 403 404"}},
 	"POST /people/{id}/reset-link": {{"/people/{other}/reset-link", "", created(adminsOnOurs)}, {"/people/owner@localhost/reset-link", "", "401 403 403 403 403 403 403 403 404"}},
+	"GET /people/{id}/tokens":      {{"/people/{other}/tokens", "", adminsOnOurs}},
+	"GET /groups":                  {{"", "", admins}},
+	"GET /groups/{name}":           {{"/groups/{group}", "", adminsOnOurs}},
+	"PUT /groups/{name}":           {{"/groups/{fresh}", `{"members":[]}`, admins}},
+	"DELETE /groups/{name}":        {{"/groups/{group}", "", adminsOnOurs}},
 	"GET /guests":                  {{"", "", "401 200 200 403 403 403 403 200 200"}},
 	"POST /guests/{userId}/tokens": {{"/guests/{fresh}/tokens", "", "401 201 201 403 403 403 403 201 201"}},
 	"DELETE /guests/{userId}":      {{"/guests/{guest}", "", "401 200 200 403 403 403 403 404 404"}},
 
 	"GET /tokens":               {{"", "", "401 200 200 200 403 403 403 403 200"}},
-	"POST /tokens":              {{"", `{"automation":"{fresh}","tools":["*"]}`, "401 201 201 201 403 403 403 403 201"}, {"", `{"automation":"{fresh}","draft":true}`, adminsCreate}, {"", `{"automation":"agent"}`, adminsCreate}},
+	"POST /tokens":              {{"", `{"automation":"{fresh}","tools":["*"]}`, "401 201 201 201 403 403 403 403 201"}, {"", `{"automation":"{fresh}","draft":true}`, adminsCreate}, {"", `{"automation":"agent"}`, "401 201 201 201 403 403 403 403 201"}},
 	"DELETE /tokens/{id}":       {{"/tokens/{token}", "", "401 200 200 404 403 403 403 403 404"}},
 	"GET /notifiers":            {{"", "", "401 200 200 200 200 403 403 200 200"}},
 	"POST /notifiers":           {{"", `{"url":"{service}/echo/hook","scope":"team"}`, adminsCreate}},
@@ -212,6 +217,9 @@ func things(w *world) map[string]func(kind string, c rig.Client) string {
 		},
 		"guest": func(string, rig.Client) string {
 			return otherApp.Post(v1+"/guests/"+fresh("guest")+"/tokens", nil).Want(201).Text("data.personId")
+		},
+		"group": func(string, rig.Client) string {
+			return w.Do(http.MethodPut, v1+"/groups/"+fresh("group"), `{"members":[]}`).Want(200).Text("data.name")
 		},
 		"token": func(string, rig.Client) string {
 			_, made := automation(w.Client, fresh("agent"), `"tools":[]`)

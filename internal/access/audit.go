@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -19,13 +20,21 @@ type AuditEntry struct {
 
 // Audit records a change by the caller, in the transaction that makes it.
 func (c *Caller) Audit(ctx context.Context, tx *store.Tx, action, subject, detail string) error {
-	actor := c.Name
-	if c.UserName != "" {
-		actor += " for " + c.UserName
-	} else if c.IsPerson() && c.Email == "" {
-		actor = "guest " + actor // an application chooses the name, which could be a person's email
+	return tx.Audit(ctx, store.AuditEntry{
+		WorkspaceID: c.WorkspaceID, Actor: c.actor(), Action: action, Subject: subject, Detail: detail,
+	})
+}
+
+func (c *Caller) actor() string {
+	switch {
+	case c.UserClaimed:
+		return c.Name + " claiming to act for " + c.UserName
+	case c.UserName != "":
+		return c.Name + " for " + c.UserName
+	case c.IsPerson() && c.Email == "": // an application chooses the name, which could be a person's email
+		return "guest " + c.Name + " of " + cmp.Or(c.Application, "a former admin")
 	}
-	return tx.Audit(ctx, store.AuditEntry{WorkspaceID: c.WorkspaceID, Actor: actor, Action: action, Subject: subject, Detail: detail})
+	return c.Name
 }
 
 // AuditTrail lists the workspace's changes, newest first.

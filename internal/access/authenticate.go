@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -26,6 +27,10 @@ var (
 	errExpired = tool.Errorf(tool.CodeUnauthorized, "The token has expired. Sign in again, or make a new one with `errand token create`.")
 
 	errWorkspace = tool.Errorf(tool.CodeNotFound, "Workspace not found. X-Workspace takes the id or name of one that you belong to.")
+	// ErrLocked refuses a membership that a reset link has closed.
+	ErrLocked = tool.Errorf(tool.CodeNotFound, "This workspace is closed to you, since an admin of another one reset "+
+		"your password. A new invite to it opens it again, and so does `errand recover` on the server's machine.")
+	errOtherUser = forbidden("A person's agent acts only for that person. Leave Errand-User out.")
 	errUser      = tool.Errorf(tool.CodeNotFound, "Errand-User names no person or guest of this workspace. A guest exists from their first token on.")
 )
 
@@ -64,7 +69,16 @@ func (s *Service) Person(ctx context.Context, workspaceID, personID string) (*Ca
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, forbidden("The person is no longer in this workspace.")
 	}
-	return personCaller(member), err
+	if err != nil {
+		return nil, err
+	}
+	return s.memberCaller(ctx, member)
+}
+
+func (s *Service) memberCaller(ctx context.Context, member store.Member) (caller *Caller, err error) {
+	caller = personCaller(member)
+	caller.Groups, err = s.store.GroupsOf(ctx, member.WorkspaceID, member.Email)
+	return caller, err
 }
 
 // Automation is the holder of a token as it stands now, acting for the given person if any.
@@ -92,7 +106,7 @@ func (s *Service) load(ctx context.Context, tokenID string, asked Credentials) (
 	}
 	caller.TokenID, caller.expiresAt = token.ID, token.ExpiresAt
 	caller.markedAt.Store(int64(token.LastUsedAt))
-	return caller, []string{caller.ID, token.OwnerID, caller.UserID}, nil
+	return caller, []string{caller.ID, caller.UserID, groupsScope(caller.WorkspaceID)}, nil
 }
 
 func (s *Service) loadPerson(ctx context.Context, token store.Token, asked Credentials) (*Caller, error) {
@@ -103,20 +117,33 @@ func (s *Service) loadPerson(ctx context.Context, token store.Token, asked Crede
 	if err != nil {
 		return nil, err
 	}
-	if asked.Workspace == "" {
-		asked.Workspace = token.WorkspaceID
+	member, err := chooseWorkspace(memberships, asked.Workspace, token.WorkspaceID)
+	if err != nil {
+		return nil, err
 	}
-	if i := slices.IndexFunc(memberships, func(m store.Member) bool { return m.WorkspaceID == asked.Workspace }); i >= 0 {
-		return personCaller(memberships[i]), nil
+	if member.LockedAt != 0 {
+		return nil, ErrLocked
 	}
-	switch named := slices.DeleteFunc(memberships, func(m store.Member) bool { return m.WorkspaceName != asked.Workspace }); len(named) {
-	case 0:
-		return nil, errWorkspace
-	case 1:
-		return personCaller(named[0]), nil
-	default:
-		return nil, tool.InvalidField("X-Workspace", "is ambiguous; give one of the ids %s and %s", named[0].WorkspaceID, named[1].WorkspaceID)
+	return s.memberCaller(ctx, member)
+}
+
+// chooseWorkspace finds the workspace asked for. Without one it is the usual one, or the oldest if that is lost.
+func chooseWorkspace(memberships []store.Member, asked, usual string) (store.Member, error) {
+	if asked == "" {
+		memberships = slices.DeleteFunc(memberships, func(m store.Member) bool { return m.LockedAt != 0 })
 	}
+	if i := slices.IndexFunc(memberships, func(m store.Member) bool { return m.WorkspaceID == cmp.Or(asked, usual) }); i >= 0 {
+		return memberships[i], nil
+	}
+	named := slices.DeleteFunc(memberships, func(m store.Member) bool { return asked != "" && m.WorkspaceName != asked })
+	switch {
+	case len(named) == 0:
+		return store.Member{}, errWorkspace
+	case len(named) == 1 || asked == "":
+		return named[0], nil
+	}
+	return store.Member{}, tool.InvalidField("X-Workspace", "is ambiguous; give one of the ids %s and %s",
+		named[0].WorkspaceID, named[1].WorkspaceID)
 }
 
 func (s *Service) loadAutomation(ctx context.Context, token store.Token, asked Credentials) (*Caller, error) {
@@ -127,26 +154,61 @@ func (s *Service) loadAutomation(ctx context.Context, token store.Token, asked C
 	if asked.Workspace != "" && asked.Workspace != workspace.ID && asked.Workspace != workspace.Name {
 		return nil, errWorkspace
 	}
-	caller := &Caller{WorkspaceID: workspace.ID, WorkspaceName: workspace.Name, WorkspaceKind: workspace.Kind, ID: token.SubjectID, Name: token.Automation, Rights: new(Rights)}
-	if err := json.Unmarshal([]byte(token.Rights), caller.Rights); err != nil {
+	caller := &Caller{
+		WorkspaceID: workspace.ID, WorkspaceName: workspace.Name, WorkspaceKind: workspace.Kind,
+		ID: token.SubjectID, Name: token.Automation, share: share{own: token.SubjectID},
+	}
+	if err := json.Unmarshal([]byte(token.Rights), &caller.Rights); err != nil {
 		return nil, err
 	}
 	if token.OwnerID != "" {
-		owner, err := s.store.Member(ctx, workspace.ID, token.OwnerID)
-		if err != nil {
-			return nil, err
-		}
-		caller.Role, caller.Email = Role(owner.Role), owner.Email
+		err = s.actAsAgent(ctx, caller, token.OwnerID, asked.User)
+	} else if asked.User != "" {
+		err = s.actForUser(ctx, caller, asked.User)
 	}
+	caller.Key = workspace.ID + "/" + caller.ID + "/"
 	if asked.User != "" {
-		user, err := s.user(ctx, caller, asked.User)
-		if err != nil {
-			return nil, err
-		}
-		caller.UserID, caller.UserName, caller.ownsUser = user.PersonID, nameOf(user), user.GuestOf == caller.ID && caller.Rights.Guests
+		caller.Key += caller.UserID
 	}
-	caller.Key = workspace.ID + "/" + caller.ID + "/" + caller.UserID
-	return caller, nil
+	return caller, err
+}
+
+// actAsAgent makes the caller its owner's agent. user is its Errand-User, which can name only the owner.
+func (s *Service) actAsAgent(ctx context.Context, caller *Caller, ownerID, user string) error {
+	owner, err := s.store.Member(ctx, caller.WorkspaceID, ownerID)
+	if err != nil {
+		return err
+	}
+	if user != "" && user != ownerID && normalEmail(user) != owner.Email {
+		return errOtherUser
+	}
+	caller.Kind, caller.Role, caller.Email = KindAgent, Role(owner.Role), owner.Email
+	caller.UserID, caller.UserName = ownerID, owner.Email
+	caller.share.pool = ownerID + "/agents"
+	caller.Groups, err = s.store.GroupsOf(ctx, caller.WorkspaceID, owner.Email)
+	return err
+}
+
+// actForUser has a workspace's automation act for the person whom its Errand-User names.
+func (s *Service) actForUser(ctx context.Context, caller *Caller, ref string) error {
+	user, err := s.user(ctx, caller, ref)
+	if err != nil {
+		return err
+	}
+	caller.UserID, caller.UserName = user.PersonID, nameOf(user)
+	caller.hostsUser = user.GuestOf == caller.ID && caller.Rights.Guests
+	if user.GuestOf != caller.ID {
+		caller.Application = user.Application
+	}
+	backed := caller.hostsUser
+	if !backed {
+		backed, err = s.store.HoldsConsent(ctx, caller.WorkspaceID, caller.ID, user.PersonID)
+	}
+	caller.UserClaimed = !backed
+	if backed { // a name that is only claimed must not multiply the automation's limits
+		caller.share = share{own: caller.ID + "/" + user.PersonID, pool: caller.ID + "/users"}
+	}
+	return err
 }
 
 // user finds the automation's own guest of that name, else a person by id or email, else the one guest of that name.

@@ -6,9 +6,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/tidwall/match"
-
 	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // Role is a person's standing in a workspace.
@@ -27,68 +26,92 @@ func (r Role) rank() int {
 	return 1 + slices.Index([]Role{RoleGuest, RoleMember, RoleAdmin, RoleOwner}, r)
 }
 
-// Rights are what an automation's token allows.
-type Rights struct {
-	// Tools are full names, in which * stands for any text.
-	Tools []string `json:"tools,omitempty"`
-	// Secrets may be named in inputs, as NAME or PROJECT.NAME.
-	Secrets []string `json:"secrets,omitempty"`
-	Draft   bool     `json:"draft,omitzero"`
-	// Deploy lists the projects that it may apply and publish.
-	Deploy []string `json:"deploy,omitempty"`
-	Guests bool     `json:"guests,omitzero"`
-}
+// IsAdmin is true for an admin and for an owner.
+func (r Role) IsAdmin() bool { return r.rank() >= RoleAdmin.rank() }
+
+// Kind says who is calling. What their credential allows is a separate matter: see Rights.
+type Kind int
+
+// The kinds of caller. The zero value is the one that has no right of its own.
+const (
+	// KindAutomation is the workspace's own agent or service. Its token alone binds it.
+	KindAutomation Kind = iota
+	// KindAgent is one person's automation, which can never do more than they.
+	KindAgent
+	// KindPerson is someone who signed in, or a guest with a token of their own. Only they decide and manage.
+	KindPerson
+)
 
 // Caller is a person or an automation in one workspace. It is shared between requests and never changed.
 type Caller struct {
 	WorkspaceID   string
 	WorkspaceName string
 	WorkspaceKind string
+
+	Kind Kind
 	// ID and Name are the person's or the automation's.
 	ID   string
 	Name string
-	// Role and Email are the person's, or those of the member who owns the automation. A workspace's automation has neither.
-	Role  Role
-	Email string
-	// Rights is nil for a person.
-	Rights *Rights
-	// UserID and UserName are the person whom an automation acts for.
+	// Role, Email and Groups are the person's, or those of an agent's owner. A workspace's automation has none.
+	Role   Role
+	Email  string
+	Groups []string
+	// UserID and UserName are the person whom an automation acts for: an agent's owner, or whom Errand-User names.
 	UserID   string
 	UserName string
-	TokenID  string
-	// Key is what idempotency keys, limits and quotas belong to.
+	// UserClaimed is true if only the automation says so: the user is not its guest, and gave it no consent.
+	UserClaimed bool
+	// Application names the application of the guest who calls, or whom another automation acts for.
+	Application string
+
+	// Rights are what the token grants.
+	Rights  Rights
+	TokenID string
+	// Key is what idempotency keys belong to.
 	Key string
 	// IsServer marks Errand acting by itself, on what someone with the right set up.
 	IsServer bool
 
-	ownsUser  bool
+	// hostsUser is true for an application that acts for its own guest.
+	hostsUser bool
+	// share is whose rate limits the caller uses up.
+	share     share
 	expiresAt store.Time
 	markedAt  atomic.Int64
 }
 
+// personCaller is a member without their groups, which is enough to check a role or to audit.
 func personCaller(member store.Member) *Caller {
 	return &Caller{
 		WorkspaceID: member.WorkspaceID, WorkspaceName: member.WorkspaceName, WorkspaceKind: member.WorkspaceKind,
-		ID: member.PersonID, Name: nameOf(member), Role: Role(member.Role), Email: member.Email,
-		Key: member.WorkspaceID + "/" + member.PersonID,
+		Kind: KindPerson, ID: member.PersonID, Name: nameOf(member), Role: Role(member.Role), Email: member.Email,
+		Application: member.Application, Key: member.WorkspaceID + "/" + member.PersonID,
+		share: share{own: member.PersonID},
 	}
 }
 
 func nameOf(member store.Member) string { return cmp.Or(member.Email, member.GuestName) }
 
+// serverID is the caller of the calls that Errand makes by itself.
+const serverID = "errand"
+
 // Server is Errand itself in a workspace, or on the connections of one person there.
 func Server(workspaceID, personID string) *Caller {
+	key := workspaceID + "/errand/" + personID
 	return &Caller{
-		WorkspaceID: workspaceID, ID: serverID, Name: "Errand", Rights: &Rights{Tools: []string{"*"}},
-		UserID: personID, ownsUser: personID != "", IsServer: true, Key: workspaceID + "/errand/" + personID,
+		WorkspaceID: workspaceID, ID: serverID, Name: "Errand", Rights: Rights{Tools: []string{"*"}},
+		UserID: personID, hostsUser: personID != "", IsServer: true, Key: key, share: share{own: key},
 	}
 }
 
-// IsPerson is false for an automation.
-func (c *Caller) IsPerson() bool { return c.Rights == nil }
+// IsPerson is false for an automation, and for a person's agent.
+func (c *Caller) IsPerson() bool { return c.Kind == KindPerson }
+
+// IsAgent reports whether the caller is one person's automation. UserID is that person.
+func (c *Caller) IsAgent() bool { return c.Kind == KindAgent }
 
 // IsAdmin reports whether the caller is a person who is an admin or owner.
-func (c *Caller) IsAdmin() bool { return c.IsPerson() && c.Role.rank() >= RoleAdmin.rank() }
+func (c *Caller) IsAdmin() bool { return c.IsPerson() && c.Role.IsAdmin() }
 
 // MustBeAdmin refuses anyone else what is named, such as "read the audit trail".
 func (c *Caller) MustBeAdmin(what string) error {
@@ -111,49 +134,37 @@ func (c *Caller) PersonID() string {
 
 // ActsAs reports whether the caller is that person, or the application whose guest they are.
 func (c *Caller) ActsAs(personID string) bool {
-	return personID != "" && personID == c.PersonID() && (c.IsPerson() || c.ownsUser)
+	return personID != "" && personID == c.PersonID() && (c.IsPerson() || c.hostsUser)
 }
 
-// MeansItsGuests reports whether the name of a guest's connection can mean nothing else: the caller is their
-// application, and its token lists no tool of a project or team connection of that name.
-func (c *Caller) MeansItsGuests(name string) bool {
-	return c.ownsUser && !slices.ContainsFunc(c.Rights.Tools, func(pattern string) bool {
-		if wildcard := strings.IndexAny(pattern, `*?\`); wildcard >= 0 && strings.HasPrefix(name+".", pattern[:wildcard]) {
-			return true
-		}
-		return strings.HasPrefix(pattern, name+".")
-	})
+// PersonBehind is the person on whose authority the caller acts: themselves, an agent's owner, or an Errand-User
+// that is more than a claim. It is empty if there is none.
+func (c *Caller) PersonBehind() string {
+	if c.UserClaimed {
+		return ""
+	}
+	return c.PersonID()
 }
 
-// Lists reports whether the caller's token lists the tool. A person's lists all.
-func (c *Caller) Lists(fullName string) bool {
-	return c.IsPerson() || slices.ContainsFunc(c.Rights.Tools, func(pattern string) bool {
-		const mostSteps = 100 // for each byte, so that no pattern is slow
-		matched, _ := match.MatchLimit(fullName, pattern, mostSteps)
-		return matched
-	})
-}
+// Principal is who the caller counts as: the person behind it, or else the automation itself.
+func (c *Caller) Principal() string { return cmp.Or(c.PersonBehind(), c.ID) }
 
 // Among reports whether an allow list admits the caller. A role admits the higher ones too.
 // An empty list admits all, and a workspace's automation is bound by its token alone.
 func (c *Caller) Among(allow []string) bool {
-	return len(allow) == 0 || c.Role == "" || slices.ContainsFunc(allow, func(entry string) bool {
+	return len(allow) == 0 || c.Kind == KindAutomation || slices.ContainsFunc(allow, func(entry string) bool {
 		rank := Role(strings.ToLower(entry)).rank()
-		return rank > 0 && c.Role.rank() >= rank || c.Email != "" && normalEmail(entry) == c.Email
+		return rank > 0 && c.Role.rank() >= rank || c.NamedBy(entry)
 	})
 }
 
-// MayRunDraft reports whether the caller may run what is not published.
-func (c *Caller) MayRunDraft() bool { return c.IsAdmin() || !c.IsPerson() && c.Rights.Draft }
-
-// MayDeploy reports whether the caller may apply and publish the project.
-func (c *Caller) MayDeploy(project string) bool {
-	return c.IsAdmin() || !c.IsPerson() && slices.Contains(c.Rights.Deploy, project)
-}
-
-// MayName reports whether the caller may have a project's secret put into an input.
-func (c *Caller) MayName(project, secret string) bool {
-	return c.IsAdmin() || !c.IsPerson() && (slices.Contains(c.Rights.Secrets, secret) || slices.Contains(c.Rights.Secrets, project+"."+secret))
+// NamedBy reports whether an email address or a group:NAME stands for the caller, or for the owner of an agent.
+func (c *Caller) NamedBy(entry string) bool {
+	entry = normalEmail(entry)
+	if group, isGroup := strings.CutPrefix(entry, tool.GroupPrefix); isGroup {
+		return slices.Contains(c.Groups, group)
+	}
+	return c.Email != "" && entry == c.Email
 }
 
 // MayDecide reports whether the caller may approve or deny a call. ownerID is set for a personal connection.
@@ -161,10 +172,7 @@ func (c *Caller) MayDecide(ownerID string, approvers []string) bool {
 	if !c.IsPerson() || ownerID != "" {
 		return c.IsPerson() && c.ID == ownerID
 	}
-	return c.IsAdmin() || c.Email != "" && slices.ContainsFunc(approvers, func(email string) bool { return normalEmail(email) == c.Email })
+	return c.IsAdmin() || slices.ContainsFunc(approvers, c.NamedBy)
 }
 
 func normalEmail(email string) string { return strings.ToLower(strings.TrimSpace(email)) }
-
-// serverID is the caller of the calls that Errand makes by itself.
-const serverID = "errand"

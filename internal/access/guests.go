@@ -3,7 +3,6 @@ package access
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -18,7 +17,7 @@ type NewGuestToken struct {
 }
 
 func mustHostGuests(caller *Caller) error {
-	if !caller.IsAdmin() && (caller.IsPerson() || !caller.Rights.Guests) {
+	if !caller.IsAdmin() && !caller.Rights.Guests {
 		return forbidden("Guests belong to an application. Use a token that an admin made with guests: true.")
 	}
 	return nil
@@ -53,7 +52,10 @@ func (s *Service) GuestToken(ctx context.Context, caller *Caller, userID string,
 			guest, err = addGuest(ctx, tx, caller, userID)
 		}
 		if err == nil {
-			session, err = startSession(ctx, tx, guest.WorkspaceID, guest.PersonID, time.Duration(cmp.Or(asked.ExpiresIn, usual))*time.Second)
+			session, err = signSession(ctx, tx, store.Token{
+				WorkspaceID: guest.WorkspaceID, SubjectID: guest.PersonID, CreatedBy: cmp.Or(caller.Email, caller.TokenID),
+				ExpiresAt: store.Now().Add(time.Duration(cmp.Or(asked.ExpiresIn, usual)) * time.Second),
+			})
 		}
 		return err
 	})
@@ -92,32 +94,5 @@ func (s *Service) Guests(ctx context.Context, caller *Caller, page Page) (List[M
 		host = ""
 	}
 	rows, err := s.store.Guests(ctx, caller.WorkspaceID, host, page.Cursor, page.Limit+1)
-	if err != nil {
-		return List[Member]{}, err
-	}
-	guests, names := pageOfMembers(rows, page), map[string]string{}
-	for i := range guests.Items {
-		id := rows[i].GuestOf
-		if _, known := names[id]; !known {
-			application, err := s.store.Automation(ctx, caller.WorkspaceID, id)
-			if err != nil && !errors.Is(err, store.ErrNotFound) { // an admin's own guests have none
-				return List[Member]{}, err
-			}
-			names[id] = application.Name
-		}
-		guests.Items[i].Application = names[id]
-	}
-	return guests, nil
-}
-
-// LeavingGuest finds the caller's own guest for Remove. An admin may name any application's.
-func (s *Service) LeavingGuest(ctx context.Context, caller *Caller, userID string) (store.Member, error) {
-	if err := mustHostGuests(caller); err != nil {
-		return store.Member{}, err
-	}
-	guest, err := s.user(ctx, caller, userID)
-	if tool.HasCode(err, tool.CodeNotFound) || err == nil && guest.GuestOf != caller.ID && (guest.GuestOf == "" || !caller.IsAdmin()) {
-		return guest, tool.Errorf(tool.CodeNotFound, "Guest not found.")
-	}
-	return guest, err
+	return pageOfMembers(rows, page), err
 }

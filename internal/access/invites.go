@@ -23,8 +23,9 @@ type Invite struct {
 	Role      Role      `json:"role"`
 	Workspace string    `json:"workspace"`
 	ExpiresAt time.Time `json:"expiresAt"`
-	// HasAccount tells the invite's holder to sign in rather than choose a password.
+	// HasAccount is true if an account has the address. MustSignIn is true if the holder cannot make another.
 	HasAccount bool `json:"-"`
+	MustSignIn bool `json:"-"`
 }
 
 var invites = Purpose[NewInvite]{"invite", 7 * 24 * time.Hour}
@@ -37,18 +38,22 @@ func checkEmail(field, email string) (string, error) {
 	return email, nil
 }
 
+// MayGrant reports whether someone of this role may give or take the other.
+func (r Role) MayGrant(other Role) bool { return r.IsAdmin() && other.rank() <= r.rank() }
+
 // mayGrant reports why the caller cannot give or take a role.
 func mayGrant(caller *Caller, role Role) error {
 	if role.rank() == 0 {
 		return tool.InvalidField("role", "must be owner, admin, member or guest")
 	}
-	if !caller.IsAdmin() || role.rank() > caller.Role.rank() {
+	if !caller.IsPerson() || !caller.Role.MayGrant(role) {
 		return forbidden("Only an owner may make or change an owner, and only an admin or owner any other role.")
 	}
 	return nil
 }
 
-// Invite makes a link that lets one person join. It lasts only as long as the caller may grant its role.
+// Invite makes a link that lets one person join, in place of any earlier one for them.
+// It lasts only as long as the caller may grant its role.
 func (s *Service) Invite(ctx context.Context, caller *Caller, invite NewInvite) (link IssuedLink, err error) {
 	if err := caller.MustBeAdmin("invite people"); err != nil {
 		return link, err
@@ -69,6 +74,9 @@ func (s *Service) Invite(ctx context.Context, caller *Caller, invite NewInvite) 
 		if err := mustNotBelong(ctx, tx, caller.WorkspaceID, invite.Email); err != nil {
 			return err
 		}
+		if err := endInvites(ctx, tx, caller.WorkspaceID, invite.Email); err != nil {
+			return err
+		}
 		code, err := invites.Issue(ctx, tx, caller.WorkspaceID, caller.ID, invite)
 		if link = invites.Issued(s, "/invite", code); err != nil {
 			return err
@@ -79,8 +87,8 @@ func (s *Service) Invite(ctx context.Context, caller *Caller, invite NewInvite) 
 }
 
 func mustNotBelong(ctx context.Context, tx *store.Tx, workspaceID, email string) error {
-	_, err := tx.Member(ctx, workspaceID, email)
-	if err == nil {
+	member, err := tx.Member(ctx, workspaceID, email)
+	if err == nil && member.LockedAt == 0 {
 		return tool.Errorf(tool.CodeConflict, "%s is in this workspace already; change their role instead.", email)
 	} else if errors.Is(err, store.ErrNotFound) {
 		return nil
@@ -88,21 +96,68 @@ func mustNotBelong(ctx context.Context, tx *store.Tx, workspaceID, email string)
 	return err
 }
 
-// Invites lists the open invites.
+// openInvites reads a workspace's invites that have not expired.
+func openInvites(ctx context.Context, q *store.Queries, workspaceID string) ([]Link[NewInvite], error) {
+	rows, err := q.Links(ctx, workspaceID, invites.Name)
+	if err != nil {
+		return nil, err
+	}
+	links := make([]Link[NewInvite], len(rows))
+	for i, row := range rows {
+		if links[i], err = invites.decode(row, nil); err != nil {
+			return nil, err
+		}
+	}
+	return links, nil
+}
+
+// endInvites makes an address's invites to a workspace useless.
+func endInvites(ctx context.Context, tx *store.Tx, workspaceID, email string) error {
+	links, err := openInvites(ctx, &tx.Queries, workspaceID)
+	for _, link := range links {
+		if link.Content.Email != email {
+			continue
+		}
+		if _, err := tx.TakeLink(ctx, link.id, invites.Name); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	return err
+}
+
+var errInviterDemoted = forbidden("Whoever made this invite may no longer grant its role. Ask an admin for a new one.")
+
+// inviterOf finds who made an invite, if they may still grant its role.
+func inviterOf(ctx context.Context, q *store.Queries, link Link[NewInvite]) (store.Member, error) {
+	inviter, err := q.Member(ctx, link.WorkspaceID, link.PersonID)
+	if err == nil && mayGrant(personCaller(inviter), link.Content.Role) != nil {
+		err = errInviterDemoted
+	}
+	return inviter, err
+}
+
+// Invites lists the invites that can be accepted.
 func (s *Service) Invites(ctx context.Context, caller *Caller) ([]Invite, error) {
 	if err := caller.MustBeAdmin("list invites"); err != nil {
 		return nil, err
 	}
-	rows, err := s.store.Links(ctx, caller.WorkspaceID, invites.Name)
-	list := make([]Invite, len(rows))
-	for i, row := range rows {
-		link, err := invites.decode(row, nil)
-		if err != nil {
+	links, err := openInvites(ctx, &s.store.Queries, caller.WorkspaceID)
+	list := []Invite{}
+	for _, link := range links {
+		if _, err := inviterOf(ctx, &s.store.Queries, link); errors.Is(err, errInviterDemoted) {
+			continue
+		} else if err != nil {
 			return nil, err
 		}
-		list[i] = Invite{ID: row.ID, Email: link.Content.Email, Role: link.Content.Role, Workspace: caller.WorkspaceName, ExpiresAt: link.ExpiresAt}
+		list = append(list, describeInvite(link, caller.WorkspaceName))
 	}
 	return list, err
+}
+
+func describeInvite(link Link[NewInvite], workspace string) Invite {
+	return Invite{
+		ID: link.id, Email: link.Content.Email, Role: link.Content.Role, Workspace: workspace, ExpiresAt: link.ExpiresAt,
+	}
 }
 
 // WithdrawInvite makes an invite useless.
@@ -121,75 +176,4 @@ func (s *Service) WithdrawInvite(ctx context.Context, caller *Caller, id string)
 		}
 		return caller.Audit(ctx, tx, "invite.withdraw", link.Content.Email, "")
 	})
-}
-
-// InviteByCode describes an invite to its holder, and changes nothing.
-func (s *Service) InviteByCode(ctx context.Context, code string) (Invite, error) {
-	link, err := invites.Peek(ctx, &s.store.Queries, code)
-	if err != nil {
-		return Invite{}, err
-	}
-	workspace, err := s.store.Workspace(ctx, link.WorkspaceID)
-	_, unknown := s.store.Person(ctx, link.Content.Email)
-	return Invite{store.Digest(code), link.Content.Email, link.Content.Role, workspace.Name, link.ExpiresAt, unknown == nil}, err
-}
-
-// AcceptInvite joins the workspace and starts a session there. caller is nil for someone who is not signed in.
-func (s *Service) AcceptInvite(ctx context.Context, caller *Caller, redemption Redemption) (session Session, err error) {
-	invite, err := s.InviteByCode(ctx, redemption.Code)
-	if err != nil {
-		return session, err
-	}
-	person := store.Person{ID: store.NewID("usr"), Email: invite.Email, CreatedAt: store.Now()}
-	switch {
-	case !invite.HasAccount:
-		if person.PasswordHash, err = s.hashPassword(ctx, redemption.Password); err != nil {
-			return session, err
-		}
-	case caller == nil:
-		return session, tool.Errorf(tool.CodeUnauthorized, "%s has an account. Sign in as them, then accept the invite.", invite.Email)
-	case !caller.IsPerson() || caller.Email != invite.Email:
-		return session, forbidden("This invite is for %s. Sign in as them to accept it.", invite.Email)
-	default:
-		person.ID = caller.ID
-	}
-	err = s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
-		link, err := invites.Take(ctx, tx, redemption.Code)
-		if err == nil {
-			err = join(ctx, tx, link, person)
-		}
-		if err == nil {
-			session, err = startSession(ctx, tx, link.WorkspaceID, person.ID, sessionLife)
-		}
-		return err
-	})
-	return session, err
-}
-
-// join adds the person to the invite's workspace, and stores them if they come with a password.
-func join(ctx context.Context, tx *store.Tx, link Link[NewInvite], person store.Person) error {
-	inviter, err := tx.Member(ctx, link.WorkspaceID, link.PersonID)
-	if err != nil {
-		return err
-	}
-	if mayGrant(personCaller(inviter), link.Content.Role) != nil {
-		return forbidden("Whoever made this invite may no longer grant its role. Ask for a new one.")
-	}
-	if err := mustNotBelong(ctx, tx, link.WorkspaceID, person.Email); err != nil {
-		return err
-	}
-	if person.PasswordHash != "" {
-		if _, err := tx.Person(ctx, person.Email); err == nil {
-			return tool.Errorf(tool.CodeConflict, "%s has an account by now. Sign in, then accept the invite.", person.Email)
-		}
-		if err := tx.PutPerson(ctx, person); err != nil {
-			return err
-		}
-	}
-	member := store.Member{WorkspaceID: link.WorkspaceID, PersonID: person.ID, Role: string(link.Content.Role), CreatedAt: store.Now(), Email: person.Email}
-	if err := tx.PutMember(ctx, member); err != nil {
-		return err
-	}
-	tx.Touch(person.ID)
-	return personCaller(member).Audit(ctx, tx, "person.join", person.Email, member.Role+", invited by "+inviter.Email)
 }

@@ -71,7 +71,7 @@ func (s *Service) RotateSigningKey(ctx context.Context, caller *Caller, how Sign
 			return caller.Audit(ctx, tx, "key.rotate", "signing key", "")
 		}
 		tx.Touch(store.Everything)
-		session, err := startSession(ctx, tx, caller.WorkspaceID, caller.ID, sessionLife)
+		session, err := startSession(ctx, tx, caller.WorkspaceID, caller.ID)
 		if rotation.Token = session.Token; err != nil {
 			return err
 		}

@@ -23,6 +23,8 @@ type Link[Content any] struct {
 	PersonID    string
 	Content     Content
 	ExpiresAt   time.Time
+
+	id string
 }
 
 // Issue stores a link and returns its code.
@@ -62,7 +64,7 @@ func (p Purpose[Content]) Revise(ctx context.Context, tx *store.Tx, code string,
 }
 
 func (p Purpose[Content]) decode(row store.Link, err error) (Link[Content], error) {
-	link := Link[Content]{WorkspaceID: row.WorkspaceID, PersonID: row.PersonID, ExpiresAt: row.ExpiresAt.UTC()}
+	link := Link[Content]{WorkspaceID: row.WorkspaceID, PersonID: row.PersonID, ExpiresAt: row.ExpiresAt.UTC(), id: row.ID}
 	if err != nil {
 		return link, OrNotFound(err, "This link was used already, has expired, or is mistyped. Ask for a new one.")
 	}

@@ -20,15 +20,22 @@ type Member struct {
 	JoinedAt time.Time `json:"joinedAt"`
 	// Application names the automation whose guest this is.
 	Application string `json:"application,omitzero"`
+	// Locked marks a person who needs a new invite, since an admin of another workspace reset their password.
+	Locked bool `json:"locked,omitzero"`
 }
 
 // RoleChange gives a person another role.
 type RoleChange struct {
 	Role Role `json:"role" enum:"owner,admin,member,guest"`
+	// KeepTokens are the ids of the workspace's tokens that outlive their maker's time as an admin. The rest are revoked.
+	KeepTokens []string `json:"keepTokens,omitempty"`
 }
 
 func memberOf(row store.Member) Member {
-	return Member{ID: row.PersonID, Email: row.Email, UserID: row.GuestName, Role: Role(row.Role), JoinedAt: row.CreatedAt.UTC()}
+	return Member{
+		ID: row.PersonID, Email: row.Email, UserID: row.GuestName, Role: Role(row.Role), JoinedAt: row.CreatedAt.UTC(),
+		Application: row.Application, Locked: row.LockedAt != 0,
+	}
 }
 
 // People lists those who sign in to the workspace.
@@ -46,6 +53,15 @@ func pageOfMembers(rows []store.Member, page Page) List[Member] {
 		members[i] = memberOf(row)
 	}
 	return Paged(members, page, func(m Member) string { return m.ID })
+}
+
+// Member finds one of the workspace's people by id or email.
+func (s *Service) Member(ctx context.Context, caller *Caller, ref string) (Member, error) {
+	if err := caller.MustBeAdmin("list its people"); err != nil {
+		return Member{}, err
+	}
+	row, err := findMember(ctx, &s.store.Queries, caller, ref)
+	return memberOf(row), err
 }
 
 // ChangeRole gives a person, named by id or email, another role.
@@ -66,6 +82,9 @@ func (s *Service) ChangeRole(ctx context.Context, caller *Caller, ref string, ch
 				return err
 			}
 		}
+		if err := s.giveUpRole(ctx, tx, caller, member, change); err != nil {
+			return err
+		}
 		detail := member.Role + " to " + string(change.Role)
 		member.Role = string(change.Role)
 		changed = memberOf(member)
@@ -78,36 +97,10 @@ func (s *Service) ChangeRole(ctx context.Context, caller *Caller, ref string, ch
 		}
 		return caller.Audit(ctx, tx, "person.role", member.Email, detail)
 	})
+	if err == nil {
+		err = s.KeepOwnerToken(ctx)
+	}
 	return changed, err
-}
-
-// Leaving finds the person whom the caller may remove: anyone of no higher role for an admin, and otherwise themselves.
-func (s *Service) Leaving(ctx context.Context, caller *Caller, ref string) (store.Member, error) {
-	if caller.IsPerson() && caller.Email != "" && (ref == caller.ID || normalEmail(ref) == caller.Email) {
-		return findMember(ctx, &s.store.Queries, caller, ref)
-	}
-	if err := caller.MustBeAdmin("remove people"); err != nil {
-		return store.Member{}, err
-	}
-	member, err := findMember(ctx, &s.store.Queries, caller, ref)
-	if err != nil {
-		return member, err
-	}
-	return member, mayGrant(caller, Role(member.Role))
-}
-
-// Remove takes out of the workspace a person whom Leaving or LeavingGuest found, with their tokens, connections and stored payloads.
-func (s *Service) Remove(ctx context.Context, caller *Caller, member store.Member) error {
-	return s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.DeleteMember(ctx, member.WorkspaceID, member.PersonID); err != nil {
-			return err
-		}
-		tx.Touch(member.PersonID)
-		if err := mustKeepAnOwner(ctx, tx, member.WorkspaceID); err != nil {
-			return err
-		}
-		return caller.Audit(ctx, tx, "person.remove", nameOf(member), member.Role)
-	})
 }
 
 func mustKeepAnOwner(ctx context.Context, tx *store.Tx, workspaceID string) error {
@@ -121,8 +114,8 @@ func mustKeepAnOwner(ctx context.Context, tx *store.Tx, workspaceID string) erro
 // CallerID finds the id of a person, guest or automation of the caller's workspace. An id
 // comes back as it is, since it may be of one who is gone. Only an admin learns that a name is nobody's.
 func (s *Service) CallerID(ctx context.Context, caller *Caller, ref string) (string, error) {
-	if automation, err := s.store.Automation(ctx, caller.WorkspaceID, ref); !errors.Is(err, store.ErrNotFound) {
-		return automation.ID, err
+	if id, err := s.automationID(ctx, caller, ref); id != "" || err != nil {
+		return id, err
 	}
 	person, err := s.user(ctx, caller, ref)
 	switch {
@@ -134,4 +127,20 @@ func (s *Service) CallerID(ctx context.Context, caller *Caller, ref string) (str
 		return "", tool.InvalidField("caller", "names nobody who is in the workspace now; for one who was removed, give the callerId of one of their calls")
 	}
 	return ref, nil
+}
+
+// automationID finds the caller's own automation of that name, else the workspace's, else for an admin anyone's.
+func (s *Service) automationID(ctx context.Context, caller *Caller, ref string) (string, error) {
+	automation, err := s.store.AutomationFor(ctx, caller.WorkspaceID, caller.PersonBehind(), ref)
+	if !errors.Is(err, store.ErrNotFound) {
+		return automation.ID, err
+	}
+	agents, err := s.store.AutomationsNamed(ctx, caller.WorkspaceID, ref)
+	switch {
+	case len(agents) == 1:
+		return agents[0].ID, nil
+	case len(agents) > 1 && caller.IsAdmin():
+		return "", tool.InvalidField("caller", "names the agents of several people; give a person's email or an agent's id")
+	}
+	return "", err
 }

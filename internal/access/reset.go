@@ -2,9 +2,14 @@ package access
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // reset lets its holder choose a person's password.
@@ -30,7 +35,7 @@ func (s *Service) ResetLink(ctx context.Context, caller *Caller, ref string) (li
 	err = s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
 		member, err := findMember(ctx, &tx.Queries, caller, ref)
 		if err == nil {
-			err = mayReset(ctx, tx, caller.ID, member)
+			_, err = s.mayReset(ctx, tx, caller.ID, member)
 		}
 		if err == nil {
 			link, err = s.issueReset(ctx, tx, caller, member, caller.ID)
@@ -40,16 +45,66 @@ func (s *Service) ResetLink(ctx context.Context, caller *Caller, ref string) (li
 	return link, err
 }
 
-// mayReset keeps a reset link from being a way up, or into another workspace: whoever holds one can become the person.
-func mayReset(ctx context.Context, tx *store.Tx, adminID string, person store.Member) error {
+// mayReset keeps a reset link from being a way up, since whoever holds one can become the person.
+// The admin must be above them here and in their home: the first workspace if they are in it, or else their oldest.
+// It returns the person's memberships in which the admin is not, which the reset must lock.
+func (s *Service) mayReset(ctx context.Context, tx *store.Tx, adminID string, person store.Member) ([]store.Member, error) {
 	if person.Email == "" || person.PersonID == adminID {
-		return forbidden("A reset link is for another person who signs in with a password.")
+		return nil, forbidden("A reset link is for another person who signs in with a password.")
 	}
 	memberships, err := tx.Memberships(ctx, person.PersonID)
+	if err != nil {
+		return nil, err
+	}
+	home := max(0, slices.IndexFunc(memberships, func(m store.Member) bool { return m.WorkspaceID == s.first }))
+	var beyond []store.Member
+	for i, membership := range memberships {
+		admin, err := tx.Member(ctx, membership.WorkspaceID, adminID)
+		switch {
+		case err != nil && !errors.Is(err, store.ErrNotFound):
+			return nil, err
+		case admin.LockedAt == 0 && Role(admin.Role).MayReset(Role(membership.Role)):
+		case i == home || membership.WorkspaceID == person.WorkspaceID:
+			return nil, forbidden("Only an owner, or an admin above %s, in the workspace that they first joined can make "+
+				"the link. So can `errand recover %[1]s` on the server's machine.", person.Email)
+		default:
+			beyond = append(beyond, membership)
+		}
+	}
+	return beyond, nil
+}
+
+// MayReset reports whether someone of this role may make a reset link for someone of the other.
+func (r Role) MayReset(other Role) bool {
+	return r == RoleOwner || r == RoleAdmin && other.rank() < r.rank()
+}
+
+// lockForReset closes what the admin must not gain, as they could be the one who uses the link:
+// the person's own connections, and their other workspaces.
+func (s *Service) lockForReset(ctx context.Context, tx *store.Tx, adminID string, person store.Member) error {
+	beyond, err := s.mayReset(ctx, tx, adminID, person)
+	if err != nil {
+		return err
+	}
+	for _, membership := range beyond {
+		membership.LockedAt = store.Now()
+		if err := tx.PutMember(ctx, membership); err != nil {
+			return err
+		}
+		const why = "an admin of another workspace reset their password; a new invite lets them back in"
+		if err := Server(membership.WorkspaceID, "").Audit(ctx, tx, "person.lock", person.Email, why); err != nil {
+			return err
+		}
+	}
+	return tx.LockConnectionsOf(ctx, person.PersonID)
+}
+
+func unlockWorkspaces(ctx context.Context, tx *store.Tx, personID string) error {
+	memberships, err := tx.Memberships(ctx, personID)
 	for _, membership := range memberships {
-		admin, _ := tx.Member(ctx, membership.WorkspaceID, adminID) // no row is no role
-		if rank := Role(admin.Role).rank(); rank < RoleAdmin.rank() || rank < RoleOwner.rank() && rank <= Role(membership.Role).rank() {
-			return forbidden("%s has rights that you do not, here or in another workspace. An owner can make the link, or `errand recover %[1]s` on the server's machine.", person.Email)
+		membership.LockedAt = 0
+		if err := tx.PutMember(ctx, membership); err != nil {
+			return err
 		}
 	}
 	return err
@@ -63,27 +118,52 @@ func (s *Service) issueReset(ctx context.Context, tx *store.Tx, actor *Caller, m
 	return resets.Issued(s, "/reset", code), actor.Audit(ctx, tx, "person.reset-link", member.Email, "")
 }
 
-// RecoveryLink is ResetLink for whoever has the server's own data. Without an email it is for the first owner.
-func (s *Service) RecoveryLink(ctx context.Context, email string) (link IssuedLink, err error) {
-	if email == "" {
+// RecoveryLink is ResetLink for whoever has the server's own data. ref is an email or an id, or empty for the first owner.
+func (s *Service) RecoveryLink(ctx context.Context, ref string) (link IssuedLink, err error) {
+	if ref == "" {
 		owner, err := s.Owner(ctx)
 		if err != nil {
 			return link, err
 		}
-		email = owner.Email
+		ref = owner.ID
 	}
 	err = s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
-		person, err := tx.Person(ctx, normalEmail(email))
+		personID, err := accountToRecover(ctx, tx, ref)
 		if err != nil {
-			return OrNotFound(err, "Nobody signs in as %s.", email)
+			return err
 		}
-		memberships, err := tx.Memberships(ctx, person.ID)
+		memberships, err := tx.Memberships(ctx, personID)
 		if err == nil {
 			link, err = s.issueReset(ctx, tx, Server(memberships[0].WorkspaceID, ""), memberships[0], "")
 		}
 		return err
 	})
 	return link, err
+}
+
+func accountToRecover(ctx context.Context, tx *store.Tx, ref string) (personID string, err error) {
+	accounts, err := tx.Accounts(ctx, normalEmail(ref))
+	switch {
+	case err != nil:
+		return "", err
+	case len(accounts) == 0:
+		person, err := tx.Person(ctx, ref)
+		if err == nil && person.Email == "" {
+			err = store.ErrNotFound
+		}
+		return person.ID, OrNotFound(err, "Nobody signs in as %s.", ref)
+	case len(accounts) == 1:
+		return accounts[0].ID, nil
+	}
+	var choices []string
+	for _, account := range accounts {
+		memberships, err := tx.Memberships(ctx, account.ID)
+		if err != nil {
+			return "", err
+		}
+		choices = append(choices, fmt.Sprintf("%s (in %q, %s)", account.ID, memberships[0].WorkspaceName, memberships[0].WorkspaceID))
+	}
+	return "", tool.Errorf(tool.CodeConflict, "Several accounts have that address. Give the id of one: %s.", strings.Join(choices, ", "))
 }
 
 // ResetEmail says whose password a reset link sets, and changes nothing.
@@ -94,10 +174,11 @@ func (s *Service) ResetEmail(ctx context.Context, code string) (string, error) {
 
 // Reset sets a password by a link, ends the person's other sessions and starts one.
 func (s *Service) Reset(ctx context.Context, redemption Redemption) (session Session, err error) {
-	if _, err := s.ResetEmail(ctx, redemption.Code); err != nil {
+	email, err := s.ResetEmail(ctx, redemption.Code)
+	if err != nil {
 		return session, err
 	}
-	hash, err := s.hashPassword(ctx, redemption.Password)
+	hash, err := s.hashPassword(ctx, email, redemption.Password)
 	if err != nil {
 		return session, err
 	}
@@ -111,13 +192,12 @@ func (s *Service) Reset(ctx context.Context, redemption Redemption) (session Ses
 			return err
 		}
 		if link.Content.By != "" {
-			// The admin could be the one who uses the link, and must not gain the person's private accounts.
-			if err := mayReset(ctx, tx, link.Content.By, member); err != nil {
-				return err
-			}
-			if err := tx.LockConnectionsOf(ctx, member.PersonID); err != nil {
-				return err
-			}
+			err = s.lockForReset(ctx, tx, link.Content.By, member)
+		} else {
+			err = unlockWorkspaces(ctx, tx, member.PersonID)
+		}
+		if err != nil {
+			return err
 		}
 		person, err := tx.Person(ctx, member.PersonID)
 		if err != nil {
@@ -127,7 +207,7 @@ func (s *Service) Reset(ctx context.Context, redemption Redemption) (session Ses
 		if err := setPassword(ctx, tx, personCaller(member), person); err != nil {
 			return err
 		}
-		session, err = startSession(ctx, tx, link.WorkspaceID, person.ID, sessionLife)
+		session, err = startSession(ctx, tx, link.WorkspaceID, person.ID)
 		return err
 	})
 	return session, err

@@ -22,4 +22,4 @@ func (s *Service) RightsOf(ctx context.Context, automationID string) ([]Rights, 
 }
 
 // ListsTool reports whether a token with these rights lists the tool.
-func (r Rights) ListsTool(fullName string) bool { return (&Caller{Rights: &r}).Lists(fullName) }
+func (r Rights) ListsTool(fullName string) bool { return (&Caller{Rights: r}).Lists(fullName) }

@@ -5,12 +5,8 @@ package access
 import (
 	"context"
 	"errors"
-	"math"
-	"time"
+	"sync"
 
-	"golang.org/x/time/rate"
-
-	"github.com/errand-run/errand/internal/memo"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -27,47 +23,36 @@ type Options struct {
 
 // Service is safe for concurrent use.
 type Service struct {
+	// AfterRemoval, if set, runs once a person is removed. It is set before the server serves.
+	AfterRemoval func(context.Context)
+
 	store   *store.Store
 	options Options
 	// first is the oldest workspace, whose owners operate the server.
 	first   string
 	trusted []string
-	founded bool
 
-	callers  store.Cache[Credentials, *Caller]
-	keys     store.Cache[struct{}, []store.SigningKey]
-	limiters memo.Map[string, *rate.Limiter]
-	attempts memo.Map[string, *rate.Limiter]
+	callers store.Cache[Credentials, *Caller]
+	keys    store.Cache[struct{}, []store.SigningKey]
+	limits  *limits
 	// hashing bounds the memory that password hashes take at once.
 	hashing chan struct{}
+	// renewing lets one renewal of the owner's token file run at a time.
+	renewing sync.Mutex
 }
 
 // New makes the service. A server calls Start before anything else.
 func New(db *store.Store, options Options) *Service {
-	return &Service{store: db, options: options, hashing: make(chan struct{}, 2)}
+	return &Service{store: db, options: options, limits: newLimits(options.RateLimit), hashing: make(chan struct{}, 2)}
 }
 
 // URL is the public address of a path.
 func (s *Service) URL(path string) string { return s.options.PublicURL + path }
 
-// Admit counts one call against the caller's rate.
-func (s *Service) Admit(caller *Caller) error {
-	limiter, _ := s.limiters.Get(caller.Key, func() (*rate.Limiter, error) {
-		return rate.NewLimiter(rate.Limit(s.options.RateLimit), int(min(math.Ceil(2*s.options.RateLimit), math.MaxInt32))), nil
-	})
-	if limiter.Allow() {
-		return nil
-	}
-	refusal := tool.Errorf(tool.CodeRateLimited, "Too many calls: the limit is %g a second. Wait as Retry-After says, or raise the server's --rate-limit.", s.options.RateLimit)
-	refusal.RetryAfter = time.Duration(float64(time.Second) / s.options.RateLimit)
-	return refusal
-}
-
 // Sweep forgets the callers that were idle since the last Sweep.
 func (s *Service) Sweep() {
 	s.callers.Sweep()
-	s.limiters.Sweep()
-	s.attempts.Sweep()
+	s.limits.sweep()
 }
 
 // Page asks for a part of a list.

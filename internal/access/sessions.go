@@ -32,36 +32,39 @@ type PasswordChange struct {
 	Password string `json:"password"`
 }
 
-func startSession(ctx context.Context, tx *store.Tx, workspaceID, personID string, life time.Duration) (Session, error) {
-	token := store.Token{WorkspaceID: workspaceID, SubjectID: personID, ExpiresAt: store.Now().Add(life)}
+func startSession(ctx context.Context, tx *store.Tx, workspaceID, personID string) (Session, error) {
+	return signSession(ctx, tx, store.Token{
+		WorkspaceID: workspaceID, SubjectID: personID, ExpiresAt: store.Now().Add(sessionLife),
+	})
+}
+
+func signSession(ctx context.Context, tx *store.Tx, token store.Token) (Session, error) {
 	signed, err := sign(ctx, tx, &token)
-	return Session{signed, personID, token.ExpiresAt.UTC()}, err
+	return Session{signed, token.SubjectID, token.ExpiresAt.UTC()}, err
 }
 
 var errWrongPassword = tool.Errorf(tool.CodeUnauthorized, "Wrong email or password. An admin can make you a reset link.")
 
-func (s *Service) checkPassword(ctx context.Context, login Login, address string) (store.Person, error) {
-	email := normalEmail(login.Email)
-	forgive, err := s.throttle(email, address)
+// checkPassword finds which of an email's accounts has the password that came from a network address.
+func (s *Service) checkPassword(ctx context.Context, login Login, address string, accounts ...store.Person) (store.Person, error) {
+	forgive, err := s.limits.passwords.count(normalEmail(login.Email), address)
 	if err != nil {
 		return store.Person{}, err
 	}
-	person, err := s.store.Person(ctx, email)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return person, err
+	person, err := s.accountWith(ctx, login.Password, accounts)
+	if err == nil {
+		forgive()
 	}
-	if matches, err := s.passwordMatches(ctx, login.Password, person.PasswordHash); err != nil {
-		return person, err
-	} else if !matches || person.Email != email {
-		return person, errWrongPassword
-	}
-	forgive()
-	return person, nil
+	return person, err
 }
 
 // SignIn checks a password that came from a network address, and starts a session in the person's oldest workspace.
 func (s *Service) SignIn(ctx context.Context, login Login, address string) (session Session, err error) {
-	person, err := s.checkPassword(ctx, login, address)
+	accounts, err := s.store.Accounts(ctx, normalEmail(login.Email))
+	if err != nil {
+		return session, err
+	}
+	person, err := s.checkPassword(ctx, login, address, accounts...)
 	if err != nil {
 		return session, err
 	}
@@ -73,7 +76,7 @@ func (s *Service) SignIn(ctx context.Context, login Login, address string) (sess
 		if err != nil {
 			return err
 		}
-		session, err = startSession(ctx, tx, memberships[0].WorkspaceID, person.ID, sessionLife) // a person goes with their last membership
+		session, err = startSession(ctx, tx, memberships[0].WorkspaceID, person.ID) // a person goes with their last membership
 		return err
 	})
 	return session, err
@@ -97,14 +100,14 @@ func (s *Service) ChangePassword(ctx context.Context, caller *Caller, change Pas
 	}
 	person, err := s.store.Person(ctx, caller.ID)
 	if err == nil && person.PasswordHash != "" {
-		if _, err = s.checkPassword(ctx, Login{caller.Email, change.Current}, address); errors.Is(err, errWrongPassword) {
+		if _, err = s.checkPassword(ctx, Login{caller.Email, change.Current}, address, person); errors.Is(err, errWrongPassword) {
 			err = tool.InvalidField("current", "is not your present password")
 		}
 	}
 	if err != nil {
 		return err
 	}
-	if person.PasswordHash, err = s.hashPassword(ctx, change.Password); err != nil {
+	if person.PasswordHash, err = s.hashPassword(ctx, person.Email, change.Password); err != nil {
 		return err
 	}
 	return s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error { return setPassword(ctx, tx, caller, person) })
@@ -135,15 +138,21 @@ func (s *Service) EntranceLink(ctx context.Context) (link IssuedLink, err error)
 	return link, err
 }
 
+// CheckEntrance says why an EntranceLink cannot be used, and changes nothing.
+func (s *Service) CheckEntrance(ctx context.Context, code string) error {
+	_, err := entrances.Peek(ctx, &s.store.Queries, code)
+	return err
+}
+
 // Enter uses an EntranceLink.
 func (s *Service) Enter(ctx context.Context, code string) (session Session, err error) {
-	if _, err := entrances.Peek(ctx, &s.store.Queries, code); err != nil { // a stranger's guess takes no lock
+	if err := s.CheckEntrance(ctx, code); err != nil { // a stranger's guess takes no lock
 		return session, err
 	}
 	err = s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
 		link, err := entrances.Take(ctx, tx, code)
 		if err == nil {
-			session, err = startSession(ctx, tx, link.WorkspaceID, link.PersonID, sessionLife)
+			session, err = startSession(ctx, tx, link.WorkspaceID, link.PersonID)
 		}
 		return err
 	})

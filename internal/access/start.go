@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/natefinch/atomic"
 
 	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // Start makes the first owner and workspace if there are none, and finds the trusted workspaces by id or name.
@@ -20,7 +22,6 @@ func (s *Service) Start(ctx context.Context, ownerEmail string, trusted []string
 		err = s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
 			if first, err = tx.OldestWorkspace(ctx, ""); errors.Is(err, store.ErrNotFound) { // or another node came first
 				first, err = s.found(ctx, tx, ownerEmail)
-				s.founded = true
 			}
 			return err
 		})
@@ -41,7 +42,7 @@ func (s *Service) Start(ctx context.Context, ownerEmail string, trusted []string
 		}
 		s.trusted = append(s.trusted, workspace.ID)
 	}
-	return nil
+	return s.KeepOwnerToken(ctx)
 }
 
 func (s *Service) found(ctx context.Context, tx *store.Tx, email string) (store.Workspace, error) {
@@ -72,19 +73,32 @@ func (s *Service) writeOwnerToken(ctx context.Context, tx *store.Tx, workspaceID
 	return atomic.WriteFile(s.options.OwnerTokenFile, strings.NewReader(signed+"\n")) // a new file has mode 0600
 }
 
-// RenewOwnerToken writes the owner's token again, unless the one in the file works.
-func (s *Service) RenewOwnerToken(ctx context.Context) error {
-	if saved, err := os.ReadFile(s.options.OwnerTokenFile); err == nil {
-		if _, err := s.Authenticate(ctx, Credentials{Token: strings.TrimSpace(string(saved))}); err == nil {
-			return nil
-		}
+// KeepOwnerToken is RenewOwnerToken for a node that has the file. Any other node is left without.
+func (s *Service) KeepOwnerToken(ctx context.Context) error {
+	if _, err := os.Stat(s.options.OwnerTokenFile); errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	owner, err := s.Owner(ctx)
-	if err != nil {
+	return s.RenewOwnerToken(ctx)
+}
+
+// RenewOwnerToken writes a token of the oldest owner to the file, unless the one there is an owner's.
+func (s *Service) RenewOwnerToken(ctx context.Context) error {
+	s.renewing.Lock()
+	defer s.renewing.Unlock()
+	saved, _ := os.ReadFile(s.options.OwnerTokenFile) // a missing file holds no token
+	holder, err := s.Authenticate(ctx, Credentials{Token: strings.TrimSpace(string(saved))})
+	if err == nil && s.MustOperate(holder, "hold this file") == nil {
+		return nil
+	}
+	if _, refused := errors.AsType[*tool.Error](err); err != nil && !refused {
 		return err
 	}
 	return s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
-		return s.writeOwnerToken(ctx, tx, owner.WorkspaceID, owner.ID)
+		owners, err := tx.Owners(ctx, s.first)
+		if err != nil {
+			return err
+		}
+		return s.writeOwnerToken(ctx, tx, s.first, owners[0].PersonID)
 	})
 }
 
@@ -104,5 +118,13 @@ func (s *Service) Owner(ctx context.Context) (*Caller, error) {
 // Trusts reports whether what this workspace's admins set up may reach private addresses and SQLite files.
 func (s *Service) Trusts(workspaceID string) bool { return slices.Contains(s.trusted, workspaceID) }
 
-// Founded reports whether Start made the first owner.
-func (s *Service) Founded() bool { return s.founded }
+// OwnerNeedsPassword reports whether no owner of the first workspace can sign in yet.
+func (s *Service) OwnerNeedsPassword(ctx context.Context) (bool, error) {
+	owners, err := s.store.Owners(ctx, s.first)
+	for _, owner := range owners {
+		if person, err := s.store.Person(ctx, owner.PersonID); err != nil || person.PasswordHash != "" {
+			return false, err
+		}
+	}
+	return err == nil, err
+}

@@ -17,6 +17,8 @@ import (
 // NewToken asks for a token of an automation, which is made if new.
 type NewToken struct {
 	Automation string `json:"automation"`
+	// Personal makes the automation an admin's own agent, not the workspace's. A member's always is their own.
+	Personal bool `json:"personal,omitzero"`
 	Rights
 	// ExpiresIn is in seconds, by default a year. ExpiresAt is the other way to say it.
 	ExpiresIn int64     `json:"expiresIn,omitzero"`
@@ -29,15 +31,22 @@ type Token struct {
 	Token        string `json:"token,omitzero"`
 	Automation   string `json:"automation"`
 	AutomationID string `json:"automationId"`
+	// Owner is the email of the person whose agent this is. A workspace's automation has none.
+	Owner string `json:"owner,omitzero"`
 	Rights
-	CreatedBy  string     `json:"createdBy"`
+	CreatedBy string `json:"createdBy"`
+	// KeptBy is the admin who took the token over when its maker left.
+	KeptBy     string     `json:"keptBy,omitzero"`
 	CreatedAt  time.Time  `json:"createdAt"`
 	ExpiresAt  time.Time  `json:"expiresAt"`
 	LastUsedAt *time.Time `json:"lastUsedAt"`
 }
 
 func tokenOf(row store.Token) (Token, error) {
-	token := Token{ID: row.ID, Automation: row.Automation, AutomationID: row.SubjectID, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt.UTC(), ExpiresAt: row.ExpiresAt.UTC()}
+	token := Token{
+		ID: row.ID, Automation: row.Automation, AutomationID: row.SubjectID, Owner: row.OwnerEmail,
+		CreatedBy: row.CreatedBy, KeptBy: row.KeptBy, CreatedAt: row.CreatedAt.UTC(), ExpiresAt: row.ExpiresAt.UTC(),
+	}
 	if row.LastUsedAt != 0 {
 		token.LastUsedAt = new(row.LastUsedAt.UTC())
 	}
@@ -64,9 +73,9 @@ func (n NewToken) expiry() (store.Time, error) {
 	return store.Now().Add(life), nil
 }
 
-func (n NewToken) check(caller *Caller) error {
-	if !caller.IsAdmin() && (len(n.Secrets) > 0 || n.Draft || len(n.Deploy) > 0 || n.Guests) {
-		return forbidden("Only an admin or owner may give a token secrets, draft, deploy or guests.")
+func (n NewToken) check() error {
+	if n.Personal && (len(n.Secrets) > 0 || n.Draft || len(n.Deploy) > 0 || n.Guests) {
+		return forbidden("Only an admin or owner may give a token secrets, draft, deploy or guests, and not a personal one.")
 	}
 	if err := checkLabel("automation", n.Automation, 64); err != nil {
 		return err
@@ -90,12 +99,13 @@ func (n NewToken) check(caller *Caller) error {
 	return nil
 }
 
-// CreateToken makes a token. An admin's automation is the workspace's; a member's is their own, and can never do more than they.
+// CreateToken makes a token. An admin's automation is the workspace's, unless they ask for a personal one.
 func (s *Service) CreateToken(ctx context.Context, caller *Caller, asked NewToken) (created Token, err error) {
 	if err := mustManageTokens(caller); err != nil {
 		return created, err
 	}
-	if err := asked.check(caller); err != nil {
+	asked.Personal = asked.Personal || !caller.IsAdmin()
+	if err := asked.check(); err != nil {
 		return created, err
 	}
 	rights, err := json.Marshal(asked.Rights)
@@ -112,6 +122,9 @@ func (s *Service) CreateToken(ctx context.Context, caller *Caller, asked NewToke
 			return err
 		}
 		row.SubjectID, row.Automation = automation.ID, automation.Name
+		if asked.Personal {
+			row.OwnerEmail = caller.Email
+		}
 		signed, err := sign(ctx, tx, &row)
 		if err != nil {
 			return err
@@ -125,22 +138,24 @@ func (s *Service) CreateToken(ctx context.Context, caller *Caller, asked NewToke
 	return created, err
 }
 
+// automationFor finds or makes the automation of a new token. Each person's agents have names of their own,
+// since consents go with an automation and nobody else may hold its tokens.
 func automationFor(ctx context.Context, tx *store.Tx, caller *Caller, asked NewToken) (store.Automation, error) {
-	automation, err := tx.Automation(ctx, caller.WorkspaceID, asked.Automation)
+	automation := store.Automation{
+		ID: store.NewID("aut"), WorkspaceID: caller.WorkspaceID, Name: asked.Automation, Handle: asked.Automation,
+		CreatedAt: store.Now(),
+	}
+	if asked.Personal {
+		automation.OwnerID, automation.Handle = caller.ID, asked.Automation+"@"+caller.ID
+	}
+	known, err := tx.Automation(ctx, caller.WorkspaceID, automation.Handle)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		automation = store.Automation{ID: store.NewID("aut"), WorkspaceID: caller.WorkspaceID, Name: asked.Automation, CreatedAt: store.Now()}
-		if !caller.IsAdmin() {
-			automation.OwnerID = caller.ID
-		}
 		return automation, tx.PutAutomation(ctx, automation)
-	case err != nil:
-		return automation, err
-	case automation.OwnerID == "" && caller.IsAdmin(), automation.OwnerID == caller.ID && !asked.Guests && !asked.Draft && len(asked.Deploy)+len(asked.Secrets) == 0:
-		return automation, nil
+	case err == nil && known.OwnerID != automation.OwnerID: // it was named by its id
+		return known, forbidden("The automation %s is a person's own agent. Choose another name.", asked.Automation)
 	}
-	// Consents go with the automation, so nobody else may hold its tokens.
-	return automation, forbidden("The automation %s is someone else's, or a member's that cannot have these rights. Choose another name.", automation.Name)
+	return known, err
 }
 
 func manages(caller *Caller, token store.Token) bool {
@@ -152,8 +167,12 @@ func (s *Service) Tokens(ctx context.Context, caller *Caller) ([]Token, error) {
 	if err := mustManageTokens(caller); err != nil {
 		return nil, err
 	}
+	return s.tokensWhere(ctx, caller, func(row store.Token) bool { return manages(caller, row) })
+}
+
+func (s *Service) tokensWhere(ctx context.Context, caller *Caller, wanted func(store.Token) bool) ([]Token, error) {
 	rows, err := s.store.AutomationTokens(ctx, caller.WorkspaceID)
-	rows = slices.DeleteFunc(rows, func(row store.Token) bool { return !manages(caller, row) })
+	rows = slices.DeleteFunc(rows, func(row store.Token) bool { return !wanted(row) })
 	tokens := make([]Token, len(rows))
 	for i, row := range rows {
 		if tokens[i], err = tokenOf(row); err != nil {
@@ -176,10 +195,14 @@ func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) er
 		if err != nil {
 			return OrNotFound(err, "Token not found. `errand token list` shows the ids.")
 		}
-		tx.Touch(token.SubjectID)
-		if err := tx.DeleteToken(ctx, id); err != nil {
-			return err
-		}
-		return caller.Audit(ctx, tx, "token.revoke", token.Automation, id)
+		return revoke(ctx, tx, caller, token)
 	})
+}
+
+func revoke(ctx context.Context, tx *store.Tx, caller *Caller, token store.Token) error {
+	tx.Touch(token.SubjectID)
+	if err := tx.DeleteToken(ctx, token.ID); err != nil {
+		return err
+	}
+	return caller.Audit(ctx, tx, "token.revoke", token.Automation, token.ID)
 }

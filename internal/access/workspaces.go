@@ -39,14 +39,23 @@ type Identity struct {
 	Kind      string    `json:"kind" enum:"person,automation"`
 	Workspace Workspace `json:"workspace"`
 	Rights    *Rights   `json:"rights,omitzero"`
-	UserID    string    `json:"userId,omitzero"`
+	// UserID and User are the person whom an automation acts for. UserClaimed is true if nothing backs that.
+	UserID      string `json:"userId,omitzero"`
+	User        string `json:"user,omitzero"`
+	UserClaimed bool   `json:"userClaimed,omitzero"`
+	// Groups are the person's, or those of an agent's owner.
+	Groups []string `json:"groups,omitempty"`
 }
 
 // Identity describes the caller.
 func (c *Caller) Identity() Identity {
-	identity := Identity{c.ID, c.Name, "automation", Workspace{ID: c.WorkspaceID, Name: c.WorkspaceName, Kind: c.WorkspaceKind}, c.Rights, c.UserID}
+	identity := Identity{
+		ID: c.ID, Name: c.Name, Kind: "automation", Rights: new(c.Rights), Groups: c.Groups,
+		Workspace: Workspace{ID: c.WorkspaceID, Name: c.WorkspaceName, Kind: c.WorkspaceKind},
+		UserID:    c.UserID, User: c.UserName, UserClaimed: c.UserClaimed,
+	}
 	if c.IsPerson() {
-		identity.Kind, identity.Workspace.Role = "person", c.Role
+		identity.Kind, identity.Workspace.Role, identity.Rights = "person", c.Role, nil
 	}
 	return identity
 }
@@ -66,6 +75,7 @@ func (s *Service) Workspaces(ctx context.Context, caller *Caller) ([]Workspace, 
 		return []Workspace{caller.Identity().Workspace}, nil
 	}
 	memberships, err := s.store.Memberships(ctx, caller.ID)
+	memberships = slices.DeleteFunc(memberships, func(m store.Member) bool { return m.LockedAt != 0 })
 	list := make([]Workspace, len(memberships))
 	for i, member := range memberships {
 		list[i] = personCaller(member).Identity().Workspace

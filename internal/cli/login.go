@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -88,10 +89,11 @@ func readNewPassword(c *client) (string, error) {
 func adoptSession(cmd *cobra.Command, login target) error {
 	c := newClient(cmd, login)
 	me, err := get[access.Identity](c, "/me")
-	if err == nil {
-		err = saveLogin(login)
-	}
 	if err != nil {
+		return err
+	}
+	login.Workspace = me.data.Workspace.ID // commands must not go to another if this one is lost
+	if err := saveLogin(login); err != nil {
 		return err
 	}
 	if os.Getenv(tokenVariable) != "" {
@@ -136,6 +138,7 @@ func newWhoamiCommand() *cobra.Command {
 		if me.data.Rights != nil {
 			rights = rightsText(*me.data.Rights)
 		}
-		return c.fields("Server", c.URL, "Token from", c.source, "Name", me.data.Name, "Workspace", me.data.Workspace.Name, "Role", string(me.data.Workspace.Role), "Rights", rights)
+		return c.fields("Server", c.URL, "Token from", c.source, "Name", me.data.Name, "Workspace", me.data.Workspace.Name, "Role", string(me.data.Workspace.Role),
+			"Acts for", me.data.User, "Groups", strings.Join(me.data.Groups, ", "), "Rights", rights)
 	})
 }

@@ -3,12 +3,14 @@ package cli
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 func newPeopleCommand() *cobra.Command {
@@ -18,16 +20,70 @@ func newPeopleCommand() *cobra.Command {
 				return []string{m.Email, string(m.Role), when(m.JoinedAt), m.ID}
 			})
 		}),
-		clientCommand("role EMAIL owner|admin|member|guest", "Change a person's role", cobra.ExactArgs(2), func(c *client, args []string) error {
-			return c.do(http.MethodPatch, route("/people/%s", args[0]), access.RoleChange{Role: access.Role(args[1])}, "The role of %s is %s.", args[0], args[1])
-		}),
+		newRoleCommand(),
 		clientCommand("reset-link EMAIL", "Make a link that sets a person's password", cobra.ExactArgs(1), func(c *client, args []string) error {
 			return issueLink(c, route("/people/%s/reset-link", args[0]), nil, args[0])
 		}),
-		asksFirst(clientCommand("remove EMAIL", "Remove a person with their tokens and personal connections", cobra.ExactArgs(1), func(c *client, args []string) error {
-			return c.do(http.MethodDelete, route("/people/%s", args[0]), nil, "Removed %s.", args[0])
-		})),
+		clientCommand("tokens EMAIL", "List the workspace's tokens that go when a person stops being an admin", cobra.ExactArgs(1),
+			func(c *client, args []string) error { return printTokens(c, route("/people/%s/tokens", args[0])) }),
+		newRemovePersonCommand(),
 	)
+}
+
+func newRoleCommand() *cobra.Command {
+	var change access.RoleChange
+	cmd := clientCommand("role EMAIL owner|admin|member|guest", "Change a person's role", cobra.ExactArgs(2),
+		func(c *client, args []string) error {
+			change.Role = access.Role(args[1])
+			if err := reviewLostTokens(c, args[0], change, false); err != nil {
+				return err
+			}
+			return c.do(http.MethodPatch, route("/people/%s", args[0]), change, "The role of %s is %s.", args[0], args[1])
+		})
+	keepTokenFlag(cmd, &change.KeepTokens)
+	return cmd
+}
+
+func newRemovePersonCommand() *cobra.Command {
+	var keep []string
+	var cmd *cobra.Command
+	cmd = clientCommand("remove EMAIL", "Remove a person with their tokens and personal connections", cobra.ExactArgs(1),
+		func(c *client, args []string) error {
+			sure, _ := cmd.Flags().GetBool("yes") // asksFirst adds it
+			if err := reviewLostTokens(c, args[0], access.RoleChange{KeepTokens: keep}, sure); err != nil {
+				return err
+			}
+			path := withQuery(route("/people/%s", args[0]), "keepTokens", strings.Join(keep, ","))
+			return c.do(http.MethodDelete, path, nil, "Removed %s.", args[0])
+		})
+	keepTokenFlag(cmd, &keep)
+	return asksFirst(cmd)
+}
+
+func keepTokenFlag(cmd *cobra.Command, ids *[]string) {
+	cmd.Flags().StringSliceVar(ids, "keep-token", nil, "the `id` of a workspace's token that they made, to keep it; repeatable")
+}
+
+// reviewLostTokens names the workspace's tokens that a change would revoke, and asks at a terminal.
+func reviewLostTokens(c *client, email string, change access.RoleChange, sure bool) error {
+	if change.Role.IsAdmin() {
+		return nil
+	}
+	tokens, err := gather[access.Token](c, route("/people/%s/tokens", email), 0)
+	if tool.HasCode(err, tool.CodeForbidden) { // a member who leaves has none
+		return nil
+	}
+	tokens = slices.DeleteFunc(tokens, func(t answer[access.Token]) bool { return slices.Contains(change.KeepTokens, t.data.ID) })
+	if err != nil || len(tokens) == 0 {
+		return err
+	}
+	for _, token := range tokens {
+		c.note("This revokes the token of %s, unless you add --keep-token %s.", token.data.Automation, token.data.ID)
+	}
+	if sure || !interactive() {
+		return nil
+	}
+	return c.confirm("Go on?")
 }
 
 func issueLink(c *client, path string, body any, email string) error {

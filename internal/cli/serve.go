@@ -68,7 +68,7 @@ func newServeCommand() *cobra.Command {
 			}
 			return runServer(cmd, options, slog.NewJSONHandler, func(ctx context.Context, s *server.Server) error {
 				defer s.SetReady()
-				return announce(ctx, cmd, s, options.OwnerEmail)
+				return announce(ctx, cmd, s)
 			})
 		},
 	}
@@ -77,8 +77,9 @@ func newServeCommand() *cobra.Command {
 	return cmd
 }
 
-// announce says where the server is, and at the first start how its owner gets in. Off a terminal it logs that, at any level.
-func announce(ctx context.Context, cmd *cobra.Command, s *server.Server, owner string) error {
+// announce says where the server is, and how its owner gets in until one has a password.
+// Off a terminal it logs that, at any level.
+func announce(ctx context.Context, cmd *cobra.Command, s *server.Server) error {
 	say := func(text string) {
 		if term.IsTerminal(int(os.Stderr.Fd())) {
 			cmd.PrintErrln(text)
@@ -87,12 +88,16 @@ func announce(ctx context.Context, cmd *cobra.Command, s *server.Server, owner s
 		}
 	}
 	say("Errand is listening on " + s.URL)
-	if !s.Access.Founded() {
-		return nil
+	if needed, err := s.Access.OwnerNeedsPassword(ctx); !needed {
+		return err
 	}
-	link, err := s.Access.RecoveryLink(ctx, "")
+	owner, err := s.Access.Owner(ctx)
+	if err != nil {
+		return err
+	}
+	link, err := s.Access.RecoveryLink(ctx, owner.ID)
 	if err == nil {
-		say(fmt.Sprintf("Set the password of the owner, %s, at %s", owner, link.URL))
+		say(fmt.Sprintf("Set the password of the owner, %s, at %s", owner.Email, link.URL))
 	}
 	return err
 }

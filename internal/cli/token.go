@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -14,14 +15,21 @@ func newTokenCommand() *cobra.Command {
 	return newGroup("token", "Manage the tokens of agents, applications and CI",
 		newTokenCreateCommand(),
 		clientCommand("list", "List the tokens", cobra.NoArgs, func(c *client, _ []string) error {
-			return printList(c, "/tokens", "ID, AUTOMATION, EXPIRES, LAST USED, RIGHTS", func(t access.Token) []string {
-				return []string{t.ID, t.Automation, when(t.ExpiresAt), whenEver(t.LastUsedAt), rightsText(t.Rights)}
-			})
+			return printTokens(c, "/tokens")
 		}),
 		clientCommand("revoke ID", "End a token from its next call on", cobra.ExactArgs(1), func(c *client, args []string) error {
 			return c.do(http.MethodDelete, route("/tokens/%s", args[0]), nil, "Revoked %s.", args[0])
 		}),
 	)
+}
+
+func printTokens(c *client, path string) error {
+	return printList(c, path, "ID, AUTOMATION, OWNER, MADE BY, MADE, EXPIRES, LAST USED, RIGHTS", func(t access.Token) []string {
+		return []string{
+			t.ID, t.Automation, cmp.Or(t.Owner, "workspace"), t.CreatedBy, when(t.CreatedAt), when(t.ExpiresAt),
+			whenEver(t.LastUsedAt), rightsText(t.Rights),
+		}
+	})
 }
 
 func newTokenCreateCommand() *cobra.Command {
@@ -43,6 +51,7 @@ func newTokenCreateCommand() *cobra.Command {
 	flags.BoolVar(&asked.Draft, "draft", false, "it may run drafts")
 	flags.StringSliceVar(&asked.Deploy, "deploy", nil, "a `project` that it may apply and publish; repeatable")
 	flags.BoolVar(&asked.Guests, "guests", false, "it may have guests, and act for them")
+	flags.BoolVar(&asked.Personal, "personal", false, "make it your own agent, not the workspace's, as a member's always is")
 	flags.Var(&life, "expires", "how long it lasts, such as 12h or 90d (default 365d)")
 	cmd.MarkFlagsOneRequired("tool", "deploy", "guests")
 	return cmd

@@ -204,7 +204,7 @@ func (s *Service) Consent(ctx context.Context, caller *access.Caller, ref string
 	}
 	row := store.Consent{ID: store.NewID("cns"), ConnectionID: c.ID, Tool: asked.storedTool(), Target: string(c.Fingerprint(session)), CreatedAt: store.Now()}
 	_, err = s.edit(ctx, c, func(ctx context.Context, tx *store.Tx, c *Connection) error {
-		automation, err := tx.Automation(ctx, c.WorkspaceID, asked.Automation)
+		automation, err := tx.AutomationFor(ctx, c.WorkspaceID, c.OwnerID, asked.Automation)
 		if err != nil {
 			return access.OrNotFound(err, "Automation not found. It exists from its first token on.")
 		}

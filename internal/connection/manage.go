@@ -303,9 +303,3 @@ func remove(ctx context.Context, tx *store.Tx, caller *access.Caller, c *Connect
 	}
 	return caller.Audit(ctx, tx, "connection.delete", c.Name, c.Connector)
 }
-
-// RemovePerson takes a person whom access.Leaving or LeavingGuest found out of the workspace, with their connections.
-func (s *Service) RemovePerson(ctx context.Context, caller *access.Caller, member store.Member) error {
-	defer s.RevokeRemoved(ctx)
-	return s.Access.Remove(ctx, caller, member)
-}

@@ -212,7 +212,7 @@ func (s *Service) checkLink(ctx context.Context, tx *store.Tx, c *Connection, l 
 			spell(path+".tool", &consent.Tool)
 		}
 		bad = append(bad, consent.checkEffect(path+".effect")...)
-		automation, err := tx.Automation(ctx, c.WorkspaceID, consent.Automation)
+		automation, err := tx.AutomationFor(ctx, c.WorkspaceID, c.OwnerID, consent.Automation)
 		if errors.Is(err, store.ErrNotFound) {
 			report(path+".automation", "is no automation of this workspace; one exists from its first token on")
 		} else if err != nil {

@@ -37,6 +37,7 @@ func (s *Server) jobs() []job {
 	if s.store.Shared() {
 		jobs = append(jobs,
 			job{name: "heartbeat", every: store.HeartbeatEvery, run: s.store.Heartbeat},
+			job{name: "owner token", every: time.Second, run: s.Access.KeepOwnerToken},
 			job{name: "changes", every: 250 * time.Millisecond, run: s.store.Poll})
 	}
 	if s.certificate != nil {

@@ -51,6 +51,7 @@ func (s *Server) wire() error {
 			mcpcall.Connector(), openapi.Connector(),
 		},
 	})
+	s.Access.AfterRemoval = s.Connections.RevokeRemoved
 	for _, name := range o.Disable {
 		if !slices.Contains([]tool.Kind{tool.KindFunction, tool.KindAPI}, tool.Kind(name)) && !s.Connections.IsConnector(name) {
 			return fmt.Errorf("--disable %s: it takes function, api, or a connector such as sql, mcp or slack", name)

@@ -115,9 +115,9 @@ func (tx *Tx) PutConsent(ctx context.Context, c Consent) error {
 
 // Consents lists a connection's consents.
 func (q *Queries) Consents(ctx context.Context, connectionID string) ([]Consent, error) {
-	return all[Consent](ctx, q, "SELECT "+columns[Consent]("c.")+`, a.name AS automation
+	return all[Consent](ctx, q, "SELECT "+columns[Consent]("c.")+`, a.label AS automation
 		FROM consents c JOIN automations a ON a.id = c.automation_id
-		WHERE c.connection_id = ? ORDER BY a.name, c.tool`, connectionID)
+		WHERE c.connection_id = ? ORDER BY a.label, c.tool`, connectionID)
 }
 
 // DeleteConsent removes a consent.

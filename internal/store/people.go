@@ -10,7 +10,7 @@ type Workspace struct {
 	CreatedAt Time   `db:"created_at"`
 }
 
-// Person can sign in, or is an application's guest and has no email.
+// Person is an account, or an application's guest and has no email. Several accounts may have one address.
 type Person struct {
 	ID           string `db:"id"`
 	Email        string `db:"email"`
@@ -24,16 +24,22 @@ type Member struct {
 	PersonID    string `db:"person_id"`
 	Role        string `db:"role"`
 	// GuestOf made this guest, and calls them GuestName.
-	GuestOf       string `db:"guest_of"`
-	GuestName     string `db:"guest_name"`
-	CreatedAt     Time   `db:"created_at"`
+	GuestOf   string `db:"guest_of"`
+	GuestName string `db:"guest_name"`
+	CreatedAt Time   `db:"created_at"`
+	// LockedAt is set once another workspace's admin has reset the person's password.
+	LockedAt Time `db:"locked_at"`
+	// Application names the automation or the admin that GuestOf is.
+	Application   string
 	Email         string
 	WorkspaceName string
 	WorkspaceKind string
 }
 
-var selectMembers = "SELECT " + columns[Member]("m.") + `, p.email, w.name AS workspacename, w.kind AS workspacekind
-	FROM members m JOIN people p ON p.id = m.person_id JOIN workspaces w ON w.id = m.workspace_id WHERE `
+var selectMembers = "SELECT " + columns[Member]("m.") + `, p.email, w.name AS workspacename, w.kind AS workspacekind,
+	coalesce((SELECT label FROM automations WHERE id = m.guest_of), (SELECT email FROM people WHERE id = m.guest_of), '')
+	AS application FROM members m JOIN people p ON p.id = m.person_id
+	JOIN workspaces w ON w.id = m.workspace_id WHERE `
 
 // PutWorkspace writes a workspace.
 func (tx *Tx) PutWorkspace(ctx context.Context, w Workspace) error {
@@ -54,9 +60,14 @@ func (q *Queries) OldestWorkspace(ctx context.Context, ref string) (Workspace, e
 // PutPerson writes a person.
 func (tx *Tx) PutPerson(ctx context.Context, p Person) error { return put(ctx, tx, "people", "id", p) }
 
-// Person reads one by id or email.
-func (q *Queries) Person(ctx context.Context, ref string) (Person, error) {
-	return one[Person](ctx, q, selectFrom[Person]("people")+"WHERE id = ? OR email = ? AND email <> ''", ref, ref)
+// Person reads one by id.
+func (q *Queries) Person(ctx context.Context, id string) (Person, error) {
+	return one[Person](ctx, q, selectFrom[Person]("people")+"WHERE id = ?", id)
+}
+
+// Accounts lists the people who have an address, oldest first.
+func (q *Queries) Accounts(ctx context.Context, email string) ([]Person, error) {
+	return all[Person](ctx, q, selectFrom[Person]("people")+"WHERE email = ? AND email <> '' ORDER BY created_at", email)
 }
 
 // PutMember writes a membership.
@@ -100,7 +111,7 @@ func (tx *Tx) DeleteMember(ctx context.Context, workspaceID, personID string) er
 	for _, query := range []string{
 		"DELETE FROM tokens WHERE subject_id IN (SELECT id FROM automations WHERE workspace_id = ? AND owner_id = ?)",
 		"DELETE FROM automations WHERE workspace_id = ? AND owner_id = ?",
-		"DELETE FROM tokens WHERE workspace_id = ? AND subject_id = ?",
+		"DELETE FROM group_members WHERE workspace_id = ? AND email = (SELECT email FROM people WHERE id = ?)",
 		"DELETE FROM links WHERE workspace_id = ? AND person_id = ?",
 		"DELETE FROM connections WHERE workspace_id = ? AND owner_id = ?",
 		"DELETE FROM notifiers WHERE workspace_id = ? AND owner_id = ?",
@@ -110,8 +121,14 @@ func (tx *Tx) DeleteMember(ctx context.Context, workspaceID, personID string) er
 			return err
 		}
 	}
-	if err := tx.run(ctx, "DELETE FROM people WHERE id = ? AND NOT EXISTS (SELECT 1 FROM members WHERE person_id = people.id)", personID); err != nil {
-		return err
+	// A session serves all of a person's workspaces, so it goes only with the last.
+	for _, query := range []string{
+		"DELETE FROM tokens WHERE subject_id = ? AND NOT EXISTS (SELECT 1 FROM members WHERE person_id = tokens.subject_id)",
+		"DELETE FROM people WHERE id = ? AND NOT EXISTS (SELECT 1 FROM members WHERE person_id = people.id)",
+	} {
+		if err := tx.run(ctx, query, personID); err != nil {
+			return err
+		}
 	}
 	return tx.EraseCallsOf(ctx, workspaceID, personID)
 }

@@ -30,9 +30,11 @@ func (tx *Tx) DeleteSigningKeys(ctx context.Context, keep string, evenInUse bool
 type Automation struct {
 	ID          string `db:"id"`
 	WorkspaceID string `db:"workspace_id"`
-	Name        string `db:"name"`
-	OwnerID     string `db:"owner_id"`
-	CreatedAt   Time   `db:"created_at"`
+	Name        string `db:"label"`
+	// Handle is unique in the workspace, which Name is only among the automations of one owner.
+	Handle    string `db:"name"`
+	OwnerID   string `db:"owner_id"`
+	CreatedAt Time   `db:"created_at"`
 }
 
 // PutAutomation writes an automation.
@@ -40,10 +42,32 @@ func (tx *Tx) PutAutomation(ctx context.Context, a Automation) error {
 	return put(ctx, tx, "automations", "id", a)
 }
 
-// Automation reads one by id or name.
+// Automation reads one of the workspace's own by id or name, or a person's agent by id.
 func (q *Queries) Automation(ctx context.Context, workspaceID, ref string) (Automation, error) {
 	return one[Automation](ctx, q, selectFrom[Automation]("automations")+
 		"WHERE workspace_id = ? AND (id = ? OR name = ?) ORDER BY id = ? DESC LIMIT 1", workspaceID, ref, ref, ref)
+}
+
+// AutomationFor reads the automation that an id or name means to a person: their newest agent of that name, or else
+// the workspace's. Another person's agent is not found.
+func (q *Queries) AutomationFor(ctx context.Context, workspaceID, personID, ref string) (Automation, error) {
+	return one[Automation](ctx, q, selectFrom[Automation]("automations")+
+		`WHERE workspace_id = ? AND owner_id IN (?, '') AND (id = ? OR label = ?)
+		ORDER BY id = ? DESC, owner_id DESC, created_at DESC LIMIT 1`, workspaceID, personID, ref, ref, ref)
+}
+
+// AutomationsNamed lists the automations of that name, whoever owns them.
+func (q *Queries) AutomationsNamed(ctx context.Context, workspaceID, name string) ([]Automation, error) {
+	return all[Automation](ctx, q, selectFrom[Automation]("automations")+
+		"WHERE workspace_id = ? AND label = ? ORDER BY created_at", workspaceID, name)
+}
+
+// HoldsConsent reports whether the person has given the automation any consent.
+func (q *Queries) HoldsConsent(ctx context.Context, workspaceID, automationID, personID string) (bool, error) {
+	found, err := all[string](ctx, q, `SELECT c.id FROM connections c JOIN consents ON consents.connection_id = c.id
+		WHERE c.workspace_id = ? AND c.owner_id = ? AND consents.automation_id = ? LIMIT 1`,
+		workspaceID, personID, automationID)
+	return len(found) > 0, err
 }
 
 // Token is a JWT that has not been revoked. Fields without a tag are its automation's.
@@ -57,12 +81,16 @@ type Token struct {
 	CreatedAt   Time   `db:"created_at"`
 	ExpiresAt   Time   `db:"expires_at"`
 	LastUsedAt  Time   `db:"last_used_at"`
-	Automation  string
-	OwnerID     string
+	// KeptBy is the admin who took the token over when its maker left.
+	KeptBy     string `db:"kept_by"`
+	Automation string
+	OwnerID    string
+	OwnerEmail string
 }
 
-var selectTokens = "SELECT " + columns[Token]("t.") + `, coalesce(a.name, '') AS automation,
-	coalesce(a.owner_id, '') AS ownerid FROM tokens t LEFT JOIN automations a ON a.id = t.subject_id WHERE `
+var selectTokens = "SELECT " + columns[Token]("t.") + `, coalesce(a.label, '') AS automation,
+	coalesce(a.owner_id, '') AS ownerid, coalesce(p.email, '') AS owneremail
+	FROM tokens t LEFT JOIN automations a ON a.id = t.subject_id LEFT JOIN people p ON p.id = a.owner_id WHERE `
 
 // PutToken writes a token.
 func (tx *Tx) PutToken(ctx context.Context, t Token) error { return put(ctx, tx, "tokens", "id", t) }
@@ -80,6 +108,19 @@ func (q *Queries) AutomationTokens(ctx context.Context, workspaceID string) ([]T
 // DeleteToken revokes a token.
 func (tx *Tx) DeleteToken(ctx context.Context, id string) error {
 	return tx.run(ctx, "DELETE FROM tokens WHERE id = ?", id)
+}
+
+// DeleteGuestTokens revokes the guests' tokens that an admin's address or an application's token made,
+// and returns whose they were.
+func (tx *Tx) DeleteGuestTokens(ctx context.Context, workspaceID, maker string) ([]string, error) {
+	return all[string](ctx, &tx.Queries, `DELETE FROM tokens WHERE workspace_id = ? AND created_by = ?
+		AND subject_id IN (SELECT person_id FROM members WHERE workspace_id = ? AND guest_name <> '')
+		RETURNING subject_id`, workspaceID, maker, workspaceID)
+}
+
+// DeleteOwnerTokens revokes a person's tokens that never expire, which are those of data folders.
+func (tx *Tx) DeleteOwnerTokens(ctx context.Context, personID string) error {
+	return tx.run(ctx, "DELETE FROM tokens WHERE subject_id = ? AND expires_at = 0", personID)
 }
 
 // SignOut revokes a person's tokens but one, and the links that would let someone in as them.

@@ -23,9 +23,9 @@ const (
 // Rules govern all the tools of one project or connection.
 type Rules struct {
 	Approval Approval `json:"approval,omitzero" enum:"never,writes,always"`
-	// Allow narrows who may run the tools, to these roles and email addresses.
+	// Allow narrows who may run the tools, to these roles, email addresses and groups.
 	Allow []string `json:"allow,omitempty"`
-	// Approvers are email addresses of people who may decide besides the admins.
+	// Approvers are the email addresses and groups of those who may decide besides the admins.
 	Approvers []string `json:"approvers,omitempty"`
 	// Tools holds the exceptions, by tool name.
 	Tools map[string]Policy `json:"tools,omitempty"`
@@ -83,8 +83,8 @@ func (r *Rules) Check(prefix string) []FieldError {
 	add := func(path, message string) { bad = append(bad, FieldError{prefix + path, message}) }
 	checkAllow := func(path string, allow []string) {
 		for _, entry := range allow {
-			if !strings.Contains(entry, "@") && !slices.Contains([]string{"owner", "admin", "member"}, strings.ToLower(entry)) {
-				add(path, strconv.Quote(entry)+" is neither an email address nor one of the roles owner, admin and member")
+			if !NamesPeople(entry) && !slices.Contains([]string{"owner", "admin", "member"}, strings.ToLower(entry)) {
+				add(path, strconv.Quote(entry)+" is not an email address, a group:NAME or one of the roles owner, admin and member")
 			}
 		}
 	}
@@ -92,8 +92,8 @@ func (r *Rules) Check(prefix string) []FieldError {
 		add("approval", "must be never, writes or always")
 	}
 	checkAllow("allow", r.Allow)
-	if slices.ContainsFunc(r.Approvers, func(entry string) bool { return !strings.Contains(entry, "@") }) {
-		add("approvers", "must list email addresses")
+	if slices.ContainsFunc(r.Approvers, func(entry string) bool { return !NamesPeople(entry) }) {
+		add("approvers", "must list email addresses or group:NAME")
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Tools)) {
 		policy, path := r.Tools[name], "tools."+name

@@ -1,9 +1,10 @@
 package api
 
 import (
+	"strings"
+
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/door"
-	"github.com/errand-run/errand/internal/store"
 )
 
 func peopleRoutes() []Route {
@@ -35,7 +36,7 @@ func peopleRoutes() []Route {
 			return q.Access.WithdrawInvite(q.ctx, q.caller, q.path("id"))
 		}),
 		act("POST /invites/accept", "acceptInvite", "Join a workspace, with a new password or while signed in", func(q *request, redemption access.Redemption) (access.Session, error) {
-			return q.Access.AcceptInvite(q.ctx, q.caller, redemption)
+			return q.Access.AcceptInvite(q.ctx, q.caller, redemption, door.Address(q.r))
 		}).public().creating(),
 
 		paged("GET /people", "listPeople", "List the workspace's people", func(q *request, page access.Page) (access.List[access.Member], error) {
@@ -45,7 +46,11 @@ func peopleRoutes() []Route {
 			return q.Access.ChangeRole(q.ctx, q.caller, q.path("id"), change)
 		}),
 		command("DELETE /people/{id}", "removePerson", "Remove a person, with their tokens and connections", func(q *request) error {
-			return q.remove(q.Access.Leaving(q.ctx, q.caller, q.path("id")))
+			return q.Access.RemovePerson(q.ctx, q.caller, q.path("id"), strings.FieldsFunc(
+				strings.Join(q.r.URL.Query()["keepTokens"], ","), func(r rune) bool { return r == ',' }))
+		}).with("keepTokens"),
+		listed("GET /people/{id}/tokens", "listTokensOfPerson", "List the workspace's tokens that go when a person stops being an admin", func(q *request) ([]access.Token, error) {
+			return q.Access.TokensLostWith(q.ctx, q.caller, q.path("id"))
 		}),
 		plain("POST /people/{id}/reset-link", "createResetLink", "Make a link that sets a person's password", func(q *request) (access.IssuedLink, error) {
 			return q.Access.ResetLink(q.ctx, q.caller, q.path("id"))
@@ -58,14 +63,7 @@ func peopleRoutes() []Route {
 			return q.Access.GuestToken(q.ctx, q.caller, q.path("userId"), asked)
 		}).creating(),
 		command("DELETE /guests/{userId}", "deleteGuest", "Remove a guest, with their connections and stored payloads", func(q *request) error {
-			return q.remove(q.Access.LeavingGuest(q.ctx, q.caller, q.path("userId")))
+			return q.Access.RemoveGuest(q.ctx, q.caller, q.path("userId"))
 		}),
 	}
-}
-
-func (q *request) remove(member store.Member, err error) error {
-	if err != nil {
-		return err
-	}
-	return q.Connections.RemovePerson(q.ctx, q.caller, member)
 }

@@ -35,7 +35,9 @@ type Route struct {
 	Body, Data reflect.Type
 	List       bool
 
-	serve func(*request) error
+	// changes marks a route that counts against the caller's limit of changes.
+	changes bool
+	serve   func(*request) error
 }
 
 // None is the type of a body or of data that is not there.
@@ -60,7 +62,7 @@ func Mount(mux *http.ServeMux, services *door.Services) {
 			defer q.memory.Release()
 			var err error
 			if q.caller, err = services.Authenticate(r); err == nil || route.Public && tool.HasCode(err, tool.CodeUnauthorized) {
-				err = route.serve(q)
+				err = q.serve()
 			}
 			if err != nil {
 				sendError(services, w, r, err)
@@ -68,6 +70,15 @@ func Mount(mux *http.ServeMux, services *door.Services) {
 		})
 	}
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) { sendError(services, w, r, door.Unrouted(mux, w, r)) })
+}
+
+func (q *request) serve() error {
+	if q.route.changes && q.caller != nil {
+		if err := q.Access.AdmitChange(q.caller); err != nil {
+			return err
+		}
+	}
+	return q.route.serve(q)
 }
 
 // Failure is the body of every error.

@@ -1,8 +1,16 @@
 package api
 
-import "slices"
+import (
+	"net/http"
+	"slices"
+)
 
 // Routes lists every operation under Prefix.
 func Routes() []Route {
-	return slices.Concat(executionRoutes(), connectionRoutes(), projectRoutes(), peopleRoutes(), adminRoutes())
+	settings := slices.Concat(connectionRoutes(), projectRoutes(), peopleRoutes(), groupRoutes(), adminRoutes())
+	for i, route := range settings {
+		// A call has a limit of its own, and signing out must always work.
+		settings[i].changes = route.Method != http.MethodGet && route.ID != "runConnectionTool" && route.ID != "logout"
+	}
+	return slices.Concat(executionRoutes(), settings)
 }

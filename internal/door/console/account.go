@@ -19,7 +19,7 @@ func (c *console) mountAccount() {
 			return v.done("/tools?workspace="+made.ID, "You are now in the new workspace.")
 		},
 		"leave": func(v *visit) error {
-			if err := v.remove(v.Access.Leaving(v.ctx, v.caller, v.caller.ID)); err != nil {
+			if err := v.Access.RemovePerson(v.ctx, v.caller, v.caller.ID, nil); err != nil {
 				return err
 			}
 			return v.done("/", "You have left the workspace.")

@@ -4,9 +4,11 @@
 package console
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 
+	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -74,6 +76,8 @@ func (c *console) serve(private bool, handle handler) http.HandlerFunc {
 			err = v.identify()
 		}
 		switch {
+		case errors.Is(err, errOtherWorkspace), errors.Is(err, access.ErrLocked):
+			err = v.showWayOn("Not your workspace", err, r.URL.RequestURI())
 		case err != nil:
 		case private && v.caller == nil:
 			err = v.askToSignIn()

@@ -3,6 +3,7 @@ package console
 import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/door"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // mountEntrances adds the ways to get a session. Opening a link changes nothing, since mail scanners and chat previews open them too.
@@ -11,12 +12,12 @@ func (c *console) mountEntrances() {
 		return v.begin(v.Access.SignIn(v.ctx, access.Login{Email: v.field("email"), Password: v.form.Get("password")}, door.Address(v.r)))
 	}})
 	c.public("/sign-out", func(v *visit) error { return v.redirect("/") }, actions{"": signOut})
-	c.public("/enter/{code}", func(v *visit) error { return v.render("enter", "Open the console", nil) }, actions{"": func(v *visit) error {
+	c.public("/enter/{code}", showEntrance, actions{"": func(v *visit) error {
 		return v.begin(v.Access.Enter(v.ctx, v.path("code")))
 	}})
 	c.public("/reset/{code}", showReset, actions{"": func(v *visit) error { return v.begin(v.Access.Reset(v.ctx, v.redemption())) }})
 	c.public("/invite/{code}", showInvite, actions{"": func(v *visit) error {
-		return v.begin(v.Access.AcceptInvite(v.ctx, v.caller, v.redemption()))
+		return v.begin(v.Access.AcceptInvite(v.ctx, v.caller, v.redemption(), door.Address(v.r)))
 	}})
 }
 
@@ -39,7 +40,7 @@ func signOut(v *visit) error {
 func showReset(v *visit) error {
 	email, err := v.Access.ResetEmail(v.ctx, v.path("code"))
 	if err != nil {
-		return err
+		return v.deadLink(err)
 	}
 	return v.render("reset", "Choose a password", email)
 }
@@ -47,7 +48,28 @@ func showReset(v *visit) error {
 func showInvite(v *visit) error {
 	invite, err := v.Access.InviteByCode(v.ctx, v.path("code"))
 	if err != nil {
-		return err
+		return v.deadLink(err)
 	}
 	return v.render("invite", "Join "+invite.Workspace, invite)
+}
+
+func showEntrance(v *visit) error {
+	if err := v.Access.CheckEntrance(v.ctx, v.path("code")); err != nil {
+		return v.deadLink(err)
+	}
+	return v.render("enter", "Open the console", nil)
+}
+
+func (v *visit) deadLink(err error) error {
+	if !tool.HasCode(err, tool.CodeNotFound) && !tool.HasCode(err, tool.CodeForbidden) {
+		return err
+	}
+	return v.showWayOn("This link no longer works", err, "/")
+}
+
+// showWayOn says why someone cannot get in, and offers their own workspace or a sign-in that leads to next.
+func (v *visit) showWayOn(title string, why error, next string) error {
+	fault, status := v.Fault(v.w, v.r, why)
+	v.status, v.problem = status, nil
+	return v.render("dead-end", title, struct{ Message, Next string }{fault.Message, next})
 }

@@ -1,8 +1,9 @@
 package console
 
 import (
+	"slices"
+
 	"github.com/errand-run/errand/internal/access"
-	"github.com/errand-run/errand/internal/store"
 )
 
 func (c *console) mountPeople() {
@@ -24,24 +25,52 @@ func (c *console) mountPeople() {
 		"withdraw": func(v *visit) error {
 			return v.stay(v.Access.WithdrawInvite(v.ctx, v.caller, v.field("id")), "The invite is withdrawn.")
 		},
-		"role": func(v *visit) error {
-			_, err := v.Access.ChangeRole(v.ctx, v.caller, v.field("id"), access.RoleChange{Role: access.Role(v.field("role"))})
+		"role": afterReview(func(v *visit) error {
+			change := access.RoleChange{Role: access.Role(v.field("role")), KeepTokens: v.form["keep"]}
+			_, err := v.Access.ChangeRole(v.ctx, v.caller, v.field("id"), change)
 			return v.stay(err, "The role is changed.")
-		},
-		"remove": func(v *visit) error {
-			return v.stay(v.remove(v.Access.Leaving(v.ctx, v.caller, v.field("id"))), "The person is removed.")
-		},
+		}),
+		"remove": afterReview(func(v *visit) error {
+			return v.stay(v.Access.RemovePerson(v.ctx, v.caller, v.field("id"), v.form["keep"]), "The person is removed.")
+		}),
 	})
 	c.private("/people/guests", showGuests, actions{"remove": func(v *visit) error {
-		return v.stay(v.remove(v.Access.LeavingGuest(v.ctx, v.caller, v.field("id"))), "The guest is removed.")
+		return v.stay(v.Access.RemoveGuest(v.ctx, v.caller, v.field("id")), "The guest is removed.")
 	}})
+	c.private("/people/groups", showGroups, actions{"create": createGroup, "save": saveGroup, "remove": removeGroup})
 }
 
-func (v *visit) remove(member store.Member, err error) error {
-	if err != nil {
-		return err
+// departure is a person who is about to stop being an admin, with the tokens that would go.
+type departure struct {
+	Person access.Member
+	// Action is the form that was sent, and Role its new role, if it has one.
+	Action string
+	Role   access.Role
+	Tokens []access.Token
+}
+
+// afterReview has the remover first see the workspace's tokens that a change revokes, and choose those to keep.
+func afterReview(change handler) handler {
+	return func(v *visit) error {
+		asked := departure{Action: v.field("do")}
+		if asked.Action == "role" {
+			asked.Role = access.Role(v.field("role"))
+		}
+		if v.form.Has("reviewed") || asked.Role.IsAdmin() {
+			return change(v)
+		}
+		var err error
+		if asked.Tokens, err = v.Access.TokensLostWith(v.ctx, v.caller, v.field("id")); err != nil {
+			return err
+		}
+		if len(asked.Tokens) == 0 {
+			return change(v)
+		}
+		if asked.Person, err = v.Access.Member(v.ctx, v.caller, v.field("id")); err != nil {
+			return err
+		}
+		return v.render("departure", "Their tokens", asked)
 	}
-	return v.Connections.RemovePerson(v.ctx, v.caller, member)
 }
 
 func showPeople(v *visit, made *once) error {
@@ -53,12 +82,14 @@ func showPeople(v *visit, made *once) error {
 	if err != nil {
 		return err
 	}
+	roles := []access.Role{access.RoleMember, access.RoleAdmin, access.RoleOwner, access.RoleGuest}
+	roles = slices.DeleteFunc(roles, func(role access.Role) bool { return !v.caller.Role.MayGrant(role) })
 	return v.render("people", "People", struct {
 		access.List[access.Member]
 		Invites []access.Invite
 		Roles   []access.Role
 		Once    *once
-	}{people, invites, []access.Role{access.RoleMember, access.RoleAdmin, access.RoleOwner, access.RoleGuest}, made})
+	}{people, invites, roles, made})
 }
 
 func showGuests(v *visit) error {

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -61,11 +62,26 @@ func (v *visit) identify() error {
 	case tool.HasCode(err, tool.CodeUnauthorized), asked == "" && tool.HasCode(err, tool.CodeNotFound):
 		return nil
 	case tool.HasCode(err, tool.CodeNotFound):
-		return tool.Errorf(tool.CodeNotFound, "You are in no such workspace.")
+		return v.missWorkspace(err)
 	case err == nil && asked != "" && v.caller.WorkspaceID != remembered && !v.inBackground():
 		v.rememberWorkspace()
 	}
 	return err
+}
+
+// errOtherWorkspace is for a page of a workspace that the person who is signed in does not belong to.
+var errOtherWorkspace = tool.Errorf(tool.CodeNotFound,
+	"You are in no such workspace. Ask one of its admins for an invite, or sign in with the account that is.")
+
+// missWorkspace puts the person in a workspace of their own, for the page that says they are not in the one asked for.
+func (v *visit) missWorkspace(why error) error {
+	if v.enterWorkspace("") != nil {
+		return nil // without one they are asked to sign in
+	}
+	if errors.Is(why, access.ErrLocked) {
+		return why
+	}
+	return errOtherWorkspace
 }
 
 // inBackground reports whether a page's script asks by itself, which must not switch the workspace of other tabs.

@@ -35,7 +35,7 @@ func createToken(v *visit) error {
 		return tool.InvalidField("days", "must be a whole number of days, at least 1")
 	}
 	made, err := v.Access.CreateToken(v.ctx, v.caller, access.NewToken{
-		Automation: v.field("automation"), ExpiresIn: int64(days) * 24 * 60 * 60,
+		Automation: v.field("automation"), Personal: v.form.Has("personal"), ExpiresIn: int64(days) * 24 * 60 * 60,
 		Rights: access.Rights{
 			Tools: splitNames(v.field("tools")), Secrets: splitNames(v.field("secrets")), Deploy: splitNames(v.field("deploy")),
 			Draft: v.form.Has("draft"), Guests: v.form.Has("guests"),

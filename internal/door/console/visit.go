@@ -56,7 +56,13 @@ func (v *visit) act(do actions, show handler) error {
 	if err != nil || action == nil {
 		return tool.InvalidField("", "This page has no such form. Load it again.")
 	}
-	if err := action(v); err != nil {
+	if v.inside {
+		err = v.Access.AdmitChange(v.caller)
+	}
+	if err == nil {
+		err = action(v)
+	}
+	if err != nil {
 		v.refuse(err)
 		return show(v)
 	}

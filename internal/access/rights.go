@@ -1,0 +1,54 @@
+package access
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/match"
+)
+
+// Rights are what the token of an automation or agent allows. A person's session has none, and goes by their role.
+type Rights struct {
+	// Tools are full names, in which * stands for any text.
+	Tools []string `json:"tools,omitempty"`
+	// Secrets may be named in inputs, as NAME or PROJECT.NAME.
+	Secrets []string `json:"secrets,omitempty"`
+	Draft   bool     `json:"draft,omitzero"`
+	// Deploy lists the projects that it may apply and publish.
+	Deploy []string `json:"deploy,omitempty"`
+	Guests bool     `json:"guests,omitzero"`
+}
+
+// MeansItsGuests reports whether the name of a guest's connection can mean nothing else: the caller is their
+// application, and its token lists no tool of a project or team connection of that name.
+func (c *Caller) MeansItsGuests(name string) bool {
+	return c.hostsUser && !slices.ContainsFunc(c.Rights.Tools, func(pattern string) bool {
+		if wildcard := strings.IndexAny(pattern, `*?\`); wildcard >= 0 && strings.HasPrefix(name+".", pattern[:wildcard]) {
+			return true
+		}
+		return strings.HasPrefix(pattern, name+".")
+	})
+}
+
+// Lists reports whether the caller's token lists the tool. A person's lists all.
+func (c *Caller) Lists(fullName string) bool {
+	return c.IsPerson() || slices.ContainsFunc(c.Rights.Tools, func(pattern string) bool {
+		const mostSteps = 100 // for each byte, so that no pattern is slow
+		matched, _ := match.MatchLimit(fullName, pattern, mostSteps)
+		return matched
+	})
+}
+
+// MayRunDraft reports whether the caller may run what is not published.
+func (c *Caller) MayRunDraft() bool { return c.IsAdmin() || c.Rights.Draft }
+
+// MayDeploy reports whether the caller may apply and publish the project.
+func (c *Caller) MayDeploy(project string) bool {
+	return c.IsAdmin() || slices.Contains(c.Rights.Deploy, project)
+}
+
+// MayName reports whether the caller may have a project's secret put into an input.
+func (c *Caller) MayName(project, secret string) bool {
+	return c.IsAdmin() || slices.Contains(c.Rights.Secrets, secret) ||
+		slices.Contains(c.Rights.Secrets, project+"."+secret)
+}
