@@ -29,7 +29,7 @@ func TestProvidersErrors(t *testing.T) {
 		{"jira", 404, `{"errorMessages":["No such issue."],"errors":{}}`, "not_found: No such issue."},
 		{"notion", 404, `{"object":"error","code":"object_not_found","message":"Not shared"}`, "object_not_found: Not shared"},
 		{"zendesk", 404, `{"error":"RecordNotFound","description":"Not found"}`, "RecordNotFound: Not found"},
-		{"zendesk", 401, `{"error":"Couldn't authenticate you"}`, "unauthorized: Couldn't authenticate you"},
+		{"zendesk", 401, `{"error":"invalid_token","error_description":"It expired"}`, "invalid_token: It expired"},
 		{"stripe", 401, `{"error":{"type":"invalid_request_error","message":"Invalid API Key provided: ` + testToken + `"}}`, "invalid_request_error: Invalid API Key provided: [secret]"},
 		{"twilio", 400, `{"code":21211,"message":"Invalid 'To' number","status":400}`, "21211: Invalid 'To' number"},
 		{"sendgrid", 400, `{"errors":[{"message":"Not verified","field":"from"}]}`, "bad_request: Not verified; from"},
@@ -89,7 +89,7 @@ func TestPaging(t *testing.T) {
 	}{
 		{"slack.list_users", ``, answer{body: `{"ok":true,"response_metadata":{"next_cursor":"dX="}}`}, `"dX="`},
 		{"slack.list_users", ``, answer{body: `{"ok":true,"response_metadata":{"next_cursor":""}}`}, `null`},
-		{"github.list_repositories", ``, answer{body: `[]`, header: link}, `"3"`},
+		{"github.list_repositories", ``, answer{body: `[]`, header: link}, `"page=3"`},
 		{"github.list_repositories", ``, answer{body: `[{}]`}, `null`},
 		{"stripe.list_customers", ``, answer{body: `{"data":[{"id":"a"},{"id":"b"}],"has_more":true}`}, `"b"`},
 		{"stripe.list_customers", ``, answer{body: `{"data":[{"id":"a"}],"has_more":false}`}, `null`},
@@ -121,7 +121,7 @@ func TestRequests(t *testing.T) {
 		{"jira.update_issue", `{"issue":"A-1","summary":"S","fields":{"summary":"other","customfield_1":3}}`, `/rest/api/3/issue/A-1 {"fields":{"summary":"S","customfield_1":3}}`},
 		{"jira.add_comment", `{"issue":"A-1","body":"*a*\r\nb\n\nc"}`, `/rest/api/3/issue/A-1/comment {"body":{"type":"doc","version":1,"content":[` +
 			`{"type":"paragraph","content":[{"type":"text","text":"*a*"},{"type":"hardBreak"},{"type":"text","text":"b"}]},{"type":"paragraph","content":[{"type":"text","text":"c"}]}]}}`},
-		{"notion.append_text", `{"block_id":"b","text":"a"}`, `/v1/blocks/b/children {"children":[{"type":"paragraph","paragraph":{"rich_text":[{"type":"text","text":{"content":"a"}}]}}]}`},
+		{"notion.append_text", `{"block_id":"b","text":"a"}`, `/v1/blocks/b/children {"children":[{"paragraph":{"rich_text":[{"text":{"content":"a"},"type":"text"}]},"type":"paragraph"}]}`},
 		{"stripe.create_payment_link", `{"price":"p","metadata":{"a":"b&c"}}`, `/v1/payment_links line_items%5B0%5D%5Bprice%5D=p&line_items%5B0%5D%5Bquantity%5D=1&metadata%5Ba%5D=b%26c`},
 		{"twilio.make_call", `{"to":"+1","from":"+2","say":"<Dial>"}`,
 			`/2010-04-01/Accounts/AC00000000000000000000000000000000/Calls.json To=%2B1&From=%2B2&Twiml=%3CResponse%3E%3CSay%3E%26lt%3BDial%26gt%3B%3C%2FSay%3E%3C%2FResponse%3E`},

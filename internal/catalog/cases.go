@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/errand-run/errand/internal/expression"
 	"github.com/errand-run/errand/internal/runner/httpcall"
@@ -73,9 +72,9 @@ func (r *run) caseResult(c errorCase, variables expression.Variables, reply *htt
 	case meansUncertain:
 		markUncertain(&result, write)
 	}
-	const longestWait = 30 * 24 * time.Hour
-	if seconds, err := strconv.ParseFloat(c.retryAfter.text(variables), 64); err == nil && seconds > 0 {
-		result.Error.RetryAfter = time.Duration(min(seconds, longestWait.Seconds()) * float64(time.Second))
+	seconds, err := strconv.ParseFloat(c.retryAfter.text(variables), 64)
+	if err == nil && result.Error.RetryAfter == 0 {
+		result.Error.RetryAfter = tool.Wait(seconds)
 	}
 	return result
 }

@@ -30,7 +30,7 @@ func TestBuiltInFiles(t *testing.T) {
 			continue
 		}
 		connector, ok := catalog.Connector(name)
-		if !ok || connector.Name != name || len(connector.Tools) > 15 || !cmp.Equal(connector.Tools, checked.Tools) {
+		if !ok || connector.Name != name || len(connector.Tools) > 20 || !cmp.Equal(connector.Tools, checked.Tools) {
 			t.Fatalf("%s: %+v", name, connector)
 		}
 		for _, action := range connector.Tools {

@@ -43,7 +43,7 @@ func (rules *errorRules) judge(reply *httpcall.Reply, write bool, mask *redact.M
 	// A stranger's write can succeed, and then it has happened whatever the credentials were.
 	if rules.signedOut(reply.Header) && (!write || reply.Status >= http.StatusBadRequest) {
 		const message = "The service does not accept the credentials. Replace them, or connect again."
-		result = rules.rejected("unauthorized", message, reply, write)
+		result = rules.rejected("unauthorized", cmp.Or(rules.Explain["unauthorized"], message), reply, write)
 		result.Unauthorized = true
 		return result, true
 	}

@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"html"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
@@ -33,6 +35,7 @@ func functions() []cel.EnvOption {
 		function("mailboxes", cel.DynType, readMailboxes, cel.DynType),
 		function("paragraphs", texts, paragraphs, text),
 		function("chunks", texts, chunks, text, cel.IntType),
+		function("withSeconds", text, withSeconds, text),
 		quoting("single", quoteSingle),
 		quoting("double", quoteDouble),
 		quoting("odata", quoteOData),
@@ -81,6 +84,15 @@ func readMailboxes(arguments ...ref.Val) ref.Val {
 
 func paragraphs(arguments ...ref.Val) ref.Val {
 	return types.NewStringList(types.DefaultTypeAdapter, paragraphsOf(textOf(arguments[0])))
+}
+
+var withoutSeconds = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\d{4}-\d\d-\d\dT\d\d:\d\d)($|Z|[+-])`)
+})
+
+// withSeconds adds the seconds that RFC 3339 needs and that people and models leave out. Other text stays as it is.
+func withSeconds(arguments ...ref.Val) ref.Val {
+	return types.String(withoutSeconds().ReplaceAllString(textOf(arguments[0]), "${1}:00${2}"))
 }
 
 func chunks(arguments ...ref.Val) ref.Val {

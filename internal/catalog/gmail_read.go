@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -15,6 +16,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/japanese"
 
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/runner/httpcall"
@@ -147,12 +150,25 @@ func (m *gmailMessage) read(withHTML bool, limit int, mask *redact.Masker) email
 
 func (p *gmailPart) content(mask *redact.Masker) string {
 	raw, _ := httpcall.DecodeBase64(p.Body.Data) // what could be decoded is still worth reading
-	// Gmail usually turns a body into UTF-8 and leaves the header's charset as it was.
-	if !utf8.Valid(raw) {
-		_, params, _ := mime.ParseMediaType(p.header("Content-Type"))
-		raw, _ = httpcall.DecodeText(raw, params["charset"], mask)
+	_, params, _ := mime.ParseMediaType(p.header("Content-Type"))
+	if charset := params["charset"]; isStillIn(charset, raw) {
+		raw, _ = httpcall.DecodeText(raw, charset, mask)
 	}
 	return strings.ToValidUTF8(string(raw), "\uFFFD")
+}
+
+// isStillIn is needed because Gmail usually turns a body into UTF-8 and leaves the header's charset as it was.
+// Two charsets can pass for UTF-8, and are known by bytes that text does not have.
+func isStillIn(charset string, body []byte) bool {
+	const escape = 0x1b
+	switch known, _ := htmlindex.Get(charset); {
+	case !utf8.Valid(body):
+		return true
+	case known == japanese.ISO2022JP:
+		return bytes.IndexByte(body, escape) >= 0
+	default:
+		return strings.HasPrefix(strings.ToLower(charset), "utf-16") && bytes.IndexByte(body, 0) >= 0
+	}
 }
 
 func decodeGmail[T gmailMessage | []gmailMessage](body jsontext.Value) (decoded T, err error) {

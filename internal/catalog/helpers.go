@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"encoding/base64"
-	"html"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,17 +22,13 @@ type (
 
 func inputHelpers() map[string]inputHelper {
 	return map[string]inputHelper{
-		"base64":             toBase64,
-		"email_object":       emailObject,
-		"email_objects":      emailObjects,
-		"calendar_attendees": calendarAttendees,
-		"calendar_time":      calendarTime,
-		"gmail_new_message":  gmailNewMessage,
-		"gmail_reply":        gmailReply,
-		"jira_document":      jiraDocument,
-		"notion_paragraphs":  notionParagraphs,
-		"slack_channel_id":   slackChannelID,
-		"twilio_speech":      twilioSpeech,
+		"base64":            toBase64,
+		"email_object":      emailObject,
+		"email_objects":     emailObjects,
+		"gmail_new_message": gmailNewMessage,
+		"gmail_reply":       gmailReply,
+		"jira_document":     jiraDocument,
+		"slack_channel_id":  slackChannelID,
 	}
 }
 
@@ -46,16 +41,11 @@ func outputHelpers() map[string]outputHelper {
 		"gmail_summaries":  gmailSummaries,
 		"gmail_thread":     gmailThread,
 		"jira_text":        jiraText,
-		"sendgrid_receipt": sendgridReceipt,
 	}
 }
 
 func toBase64(_ context.Context, _ *run, input tool.Member) (jsontext.Value, error) {
 	return tool.Quote(base64.StdEncoding.EncodeToString([]byte(tool.Text(input.Value)))), nil
-}
-
-func twilioSpeech(_ context.Context, _ *run, input tool.Member) (jsontext.Value, error) {
-	return tool.Quote("<Response><Say>" + html.EscapeString(tool.Text(input.Value)) + "</Say></Response>"), nil
 }
 
 // fileContent gives {contentType, text} or {contentType, base64}, also for a file that is JSON.
@@ -83,8 +73,4 @@ func githubFile(_ context.Context, r *run, reply *httpcall.Reply) (jsontext.Valu
 		encoding, text = "base64", base64.StdEncoding.EncodeToString(r.call.Mask.Bytes(content))
 	}
 	return withMember(withMember(reply.Body, "encoding", tool.Quote(encoding)), "content", tool.Quote(text)), nil
-}
-
-func sendgridReceipt(_ context.Context, _ *run, reply *httpcall.Reply) (jsontext.Value, error) {
-	return tool.Object{{Name: "messageId", Value: tool.Quote(reply.Header.Get("X-Message-Id"))}}.JSON(), nil
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // anyReply is a good reply to every action and lookup.
-const anyReply = `{"ok":true,"id":"1","user":{"id":1},"messages":[{"id":"m1"}],"channels":[{"id":"C1","name":"general"}],
+const anyReply = `{"ok":true,"id":"1","user":{"id":1},"messages":[{"id":"m1"}],"comments":[],"channels":[{"id":"C1","name":"general"}],
 	"payload":{"headers":[{"name":"From","value":"bo@example.test"}]}}`
 
 // realistic holds the values that a schema alone does not lead to, by connector and input, or by input.
@@ -26,11 +26,11 @@ var realistic = map[string]string{
 	"twilio.to": `"+15550001111"`, "twilio.from": `"+15550002222"`, "twilio.messagingServiceSid": `"MG00000000000000000000000000000000"`,
 	"embeds": `[{"title":"Build"}]`, "sorts": `[{"property":"Due","direction":"ascending"}]`,
 	"children":      `[{"type":"paragraph","paragraph":{"rich_text":[{"text":{"content":"Milk"}}]}}]`,
-	"slack.channel": `"#general"`, "jira.cursor": `"25"`, "github.cursor": `"2"`, "sendgrid.cursor": `"50"`, "discord.cursor": `"123"`, "zendesk.cursor": `"2"`,
+	"slack.channel": `"#general"`, "jira.cursor": `"25"`, "github.cursor": `"page=2"`, "sendgrid.cursor": `"50"`, "discord.cursor": `"123"`, "zendesk.cursor": `"2"`,
 	"twilio.cursor": `"Page=1&PageToken=PA1"`,
 }
 
-var patterned = []string{"1700000000.000200", "2025-06-02T14:00:00Z", "2025-06-02", "123456", "d-1"}
+var patterned = []string{"1700000000.000200", "2025-06-02T14:00:00Z", "2025-06-02", "123456", "d-1", "HX" + strings.Repeat("0", 32)}
 
 // sample makes a value that fits a schema, with every optional member.
 func sample(connector, name string, s gjson.Result) string {

@@ -28,6 +28,7 @@ func newConnectorCommand() *cobra.Command {
 			return showConnector(c, connector)
 		}),
 		newConnectorUpdateCommand(),
+		newConnectorCheckCommand(),
 	)
 }
 

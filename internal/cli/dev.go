@@ -62,7 +62,10 @@ func develop(ctx context.Context, cmd *cobra.Command, s *server.Server, dir stri
 		return err
 	}
 	cmd.PrintErrf("Open the console, once, at %s\n", link.URL)
-	manifest.Watch(ctx, dir, func(loaded *manifest.Loaded, err error) {
+	manifest.Watch(ctx, dir, s.Connections.Catalog.Paths, func(loaded *manifest.Loaded, err error) {
+		if err == nil {
+			err = reloadConnectors(ctx, cmd, s)
+		}
 		if err == nil {
 			err = loaded.Explain(publishLoaded(ctx, cmd, s, loaded))
 		}
@@ -74,6 +77,14 @@ func develop(ctx context.Context, cmd *cobra.Command, s *server.Server, dir stri
 		}
 	})
 	return nil
+}
+
+func reloadConnectors(ctx context.Context, cmd *cobra.Command, s *server.Server) error {
+	changed, err := s.Connections.ReloadCatalog(ctx)
+	if changed && err == nil {
+		cmd.PrintErrln("Read the connector files again.")
+	}
+	return err
 }
 
 func publishLoaded(ctx context.Context, cmd *cobra.Command, s *server.Server, loaded *manifest.Loaded) error {

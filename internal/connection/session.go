@@ -60,10 +60,10 @@ func Masked(err error, mask *redact.Masker) *tool.Error {
 
 // Open returns the session of a connection that is Ready. Each call asks again, which is what keeps it open.
 func (s *Service) Open(c *Connection) (*Session, error) {
-	return s.sessions.Get(c.configuration, func() (*Session, error) {
-		if c.connector == nil {
-			return nil, c.Ready()
-		}
+	if c.connector == nil {
+		return nil, c.Ready()
+	}
+	return s.sessions.Get(c.configuration+c.connector.Revision, func() (*Session, error) {
 		session, err := c.open()
 		if tool.HasCode(err, tool.CodeValidation) { // the connection's fault, not the caller's
 			err = tool.Errorf(tool.CodeConnector, "The connection %s cannot be used: %s", c.Name, err)

@@ -257,7 +257,7 @@ func TestWatch(t *testing.T) {
 	loads, ended := make(chan string, 100), make(chan struct{})
 	go func() {
 		defer close(ended)
-		Watch(ctx, dir, func(loaded *Loaded, err error) {
+		Watch(ctx, dir, func() []string { return nil }, func(loaded *Loaded, err error) {
 			encoded, _ := json.Marshal(loaded.Project)
 			loads <- fmt.Sprint(string(encoded), err)
 		})

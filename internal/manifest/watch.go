@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -14,15 +15,15 @@ const pollInterval = 100 * time.Millisecond
 
 type stamp struct{ modified, size int64 }
 
-// Watch loads dir at once, and again after each save of a file that it read, until ctx ends.
+// Watch loads dir at once, and again after each save of a file that it read or that others lists, until ctx ends.
 // It blocks, and gives onLoad the same error only once in a row.
-func Watch(ctx context.Context, dir string, onLoad func(*Loaded, error)) {
-	seen := stamps(ownFiles(dir))
+func Watch(ctx context.Context, dir string, others func() []string, onLoad func(*Loaded, error)) {
+	seen := stamps(append(ownFiles(dir), others()...))
 	lastError := ""
 	for {
 		started := time.Now()
 		loaded, err := Load(dir, Options{})
-		watched := loaded.Files
+		watched := slices.Concat(loaded.Files, others())
 		if err != nil {
 			for _, path := range loaded.Files {
 				watched = append(watched, filepath.Dir(path)) // the remedy may be a new file

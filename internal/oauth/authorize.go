@@ -34,6 +34,8 @@ func Begin(ctx context.Context, gate *egress.Gate, client Client, redirectURL st
 	}
 	if attempt.AsUser {
 		attempt.Scopes = userScopes(scopes)
+	} else if client.Dialect == Slack {
+		attempt.Scopes = botScopes(scopes)
 	}
 	return attempt, nil
 }

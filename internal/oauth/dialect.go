@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -43,6 +44,11 @@ func userScopes(scopes []string) []string {
 		own = append(own, scope)
 	}
 	return Union(own)
+}
+
+// botScopes leave out what only a user token can have. Slack refuses a whole sign-in that asks it for a bot.
+func botScopes(scopes []string) []string {
+	return slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return scope == "search:read" })
 }
 
 // installation names what a revocation ends, where that is more than the token sent.

@@ -22,6 +22,8 @@ type Connector struct {
 	NeedsCredentials bool
 	// Catalog marks a catalog service: its personal connections take the workspace's settings.
 	Catalog bool
+	// Revision tells apart the versions of a connector file that is read again while the server runs.
+	Revision string
 	// Tools are the actions that every connection has.
 	Tools []Definition
 	OAuth *OAuth

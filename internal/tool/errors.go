@@ -55,6 +55,8 @@ type Error struct {
 	Message    string        `json:"message"`
 	Details    []FieldError  `json:"details,omitempty"`
 	RetryAfter time.Duration `json:"-"`
+	// RetryAfterSeconds is how long the service of a failed call asked to be left alone.
+	RetryAfterSeconds int `json:"retryAfter,omitzero"`
 	// Challenge holds the WWW-Authenticate headers of a service's refusal.
 	Challenge []string `json:"-"`
 }

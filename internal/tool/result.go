@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strconv"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -39,7 +37,7 @@ type Result struct {
 	// Headers is the JSON object of those that the caller is shown, or nil.
 	ReplyHeader http.Header
 	Headers     jsontext.Value
-	// Unsent marks a failure before anything reached the service, which frees an idempotency key.
+	// Unsent marks a failure before the call's own request reached the service, which frees an idempotency key.
 	Unsent bool
 	// Transient marks a failure that a read may try again, after Error.RetryAfter.
 	Transient bool
@@ -68,14 +66,9 @@ func Rejected(write bool, status int, header http.Header, err *Error) Result {
 	result := Unanswered(write && status >= 500 && status != http.StatusNotImplemented, err)
 	result.HTTPStatus = status
 	result.Unauthorized = status == http.StatusUnauthorized
-	result.Transient = status == http.StatusTooManyRequests || status == http.StatusBadGateway || status == http.StatusServiceUnavailable
+	result.Transient = isThrottled(status, header) || status == http.StatusBadGateway || status == http.StatusServiceUnavailable
 	err.Challenge = header.Values("WWW-Authenticate")
-	wait := header.Get("Retry-After")
-	if seconds, parseErr := strconv.ParseUint(wait, 10, 31); parseErr == nil {
-		err.RetryAfter = time.Duration(seconds) * time.Second
-	} else if at, parseErr := http.ParseTime(wait); parseErr == nil {
-		err.RetryAfter = time.Until(at)
-	}
+	err.RetryAfter = waitAskedFor(status, header)
 	return result
 }
 

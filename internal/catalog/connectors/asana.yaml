@@ -9,7 +9,7 @@ oauth:
   authUrl: https://app.asana.com/-/oauth_authorize
   tokenUrl: https://app.asana.com/-/oauth_token
   revokeUrl: https://app.asana.com/-/oauth_revoke
-  # Asana has no narrower scope that covers sections.
+  # Asana has no narrower scope that covers sections. It grants this one only to an app with "Full permissions".
   scopes: [default]
 errors:
   code: [errors.0.error]
@@ -63,6 +63,7 @@ actions:
       completed_since: &since {default: now, description: "now lists only open tasks. A time such as 2025-06-01T00:00:00Z adds those completed since"}
       limit: *limit
     required: [project]
+    compute: &seconds {completed_since: withSeconds(input.completed_since)}
     url: /projects/{project}/tasks
     query: &taskList {completed_since: "{completed_since}", opt_fields: "name,completed,due_on,assignee.name,permalink_url", <<: *page}
     paging: *paging
@@ -75,6 +76,7 @@ actions:
       completed_since: *since
       limit: *limit
     required: [workspace]
+    compute: *seconds
     url: /tasks
     query: {workspace: "{workspace}", assignee: "{assignee}", <<: *taskList}
     paging: *paging

@@ -13,6 +13,12 @@ oauth:
   scopes: [repo]
 errors:
   message: [message, errors]
+  cases:
+    # GitHub asks for a minute's pause where its headers name no time.
+    - when: status in [403, 429] && body.message.lowerAscii().contains("rate limit")
+      code: "'rate_limited'"
+      means: throttled
+      retryAfter: 60
 test:
   url: /user
   account: login
@@ -25,8 +31,9 @@ actions:
     inputs:
       limit: &limit {type: integer, minimum: 1, maximum: 100, default: 20, description: The most to return in one page}
     url: /user/repos
-    query: {sort: pushed, per_page: "{limit}", page: "{cursor}"}
-    paging: &paging {link: true, parameters: [page]}
+    query: {sort: pushed, per_page: "{limit}", page: "{cursor.page}", after: "{cursor.after}"}
+    # GitHub refuses a high page number without the after that came with it.
+    paging: &paging {link: true, parameters: [page, after]}
 
   search_issues:
     description: Search issues and pull requests across repositories.
@@ -36,7 +43,7 @@ actions:
       limit: *limit
     required: [query]
     url: /search/issues
-    query: {q: "{query}", sort: "{sort}", per_page: "{limit}", page: "{cursor}"}
+    query: {q: "{query}", sort: "{sort}", per_page: "{limit}", page: "{cursor.page}", after: "{cursor.after}"}
     paging: *paging
 
   list_issues:
@@ -51,7 +58,13 @@ actions:
       limit: *limit
     required: [owner, repo]
     url: /repos/{owner}/{repo}/issues
-    query: {state: "{state}", labels: "{labels}", assignee: "{assignee}", since: "{since}", per_page: "{limit}", page: "{cursor}"}
+    query:
+      state: "{state}"
+      labels: "{labels}"
+      assignee: "{assignee}"
+      since: "{since}"
+      <<: &page {per_page: "{limit}", page: "{cursor.page}", after: "{cursor.after}"}
+    compute: {since: withSeconds(input.since)}
     styles: {labels: comma}
     paging: *paging
 
@@ -95,7 +108,7 @@ actions:
     inputs: &numberedList {<<: *numbered, limit: *limit}
     required: [owner, repo, number]
     url: /repos/{owner}/{repo}/issues/{number}/comments
-    query: &page {per_page: "{limit}", page: "{cursor}"}
+    query: *page
     paging: *paging
 
   add_comment:

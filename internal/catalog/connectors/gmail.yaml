@@ -12,6 +12,8 @@ oauth:
 errors:
   code: [error.errors.0.reason, error.status]
   message: [error.message]
+  # Google sends these with status 403 too.
+  throttled: [rateLimitExceeded, userRateLimitExceeded, RESOURCE_EXHAUSTED]
 test:
   url: /gmail/v1/users/me/settings/sendAs
   account: sendAs.#(isPrimary==true).sendAsEmail

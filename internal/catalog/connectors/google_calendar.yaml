@@ -12,6 +12,10 @@ oauth:
 errors:
   code: [error.errors.0.reason, error.status]
   message: [error.message]
+  explain:
+    conditionNotMet: The event changed a moment ago, so nothing was done. Try again.
+  # Google sends these with status 403 too.
+  throttled: [rateLimitExceeded, userRateLimitExceeded, RESOURCE_EXHAUSTED]
 test:
   url: /calendar/v3/users/me/calendarList
   query: {minAccessRole: owner}
@@ -33,10 +37,11 @@ actions:
     scopes: [*read]
     inputs:
       calendarId: &calendar {default: primary, description: "A calendar's id, from list_calendars"}
-      timeMin: {pattern: &instant '^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$', description: "Only events that end after this time, such as 2025-06-01T00:00:00Z"}
+      timeMin: {pattern: &instant '^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$', description: "Only events that end after this time, such as 2025-06-01T00:00:00Z"}
       timeMax: {pattern: *instant, description: Only events that start before this time}
       query: Words to find in the title, description, place or attendees
       limit: *limit
+    compute: &span {timeMin: withSeconds(input.timeMin), timeMax: withSeconds(input.timeMax)}
     url: /calendar/v3/calendars/{calendarId}/events
     query: {timeMin: "{timeMin}", timeMax: "{timeMax}", q: "{query}", singleEvents: true, orderBy: startTime, maxResults: "{limit}", pageToken: "{cursor}"}
     paging: *paging
@@ -66,6 +71,7 @@ actions:
         items: {type: object, properties: {id: {type: string, description: An email address or a calendar's id}}, required: [id], additionalProperties: false}
       timeZone: The zone of the answer, such as Europe/Berlin. The default is UTC
     required: [timeMin, timeMax]
+    compute: *span
     method: POST
     url: /calendar/v3/freeBusy
     json: {timeMin: "{timeMin}", timeMax: "{timeMax}", timeZone: "{timeZone}", items: "{calendars}"}
@@ -76,7 +82,7 @@ actions:
     inputs: &details
       calendarId: *calendar
       summary: The event's title
-      start: {pattern: &time '^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d)?)?$', description: "A time such as 2025-06-02T14:00:00+02:00, or a date such as 2025-06-02 for a whole day"}
+      start: {pattern: &time '^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$', description: "A time such as 2025-06-02T14:00:00+02:00, or a date such as 2025-06-02 for a whole day"}
       end: {pattern: *time, description: "The end, in the same form. An event of whole days ends on the day after its last"}
       timeZone: The zone of the start and end that are given, such as Europe/Berlin. Needed if the times have no offset, or the event repeats
       description: Notes on the event
@@ -85,7 +91,18 @@ actions:
       recurrence: {type: array, items: {type: string}, description: "Rules such as RRULE:FREQ=WEEKLY;COUNT=10"}
       sendUpdates: &notify {enum: [all, externalOnly, none], default: all, description: Which attendees Google tells by email}
     required: [summary, start, end]
-    compute: &computed {start: calendar_time, end: calendar_time, attendees: calendar_attendees}
+    compute:
+      attendees: 'mailboxes(input.attendees).map(a, {"email": a.email, ?"displayName": a.?name})'
+      # The unused form is null, so that an update can switch between a time and a whole day.
+      <<: &times
+        start: |
+          input.start.contains("T")
+            ? {"date": null, "dateTime": withSeconds(input.start), ?"timeZone": input.?timeZone}
+            : {"date": input.start, "dateTime": null}
+        end: |
+          input.end.contains("T")
+            ? {"date": null, "dateTime": withSeconds(input.end), ?"timeZone": input.?timeZone}
+            : {"date": input.end, "dateTime": null}
     method: POST
     url: /calendar/v3/calendars/{calendarId}/events
     query: &updates {sendUpdates: "{sendUpdates}"}
@@ -99,14 +116,27 @@ actions:
       recurrence: "{recurrence}"
 
   update_event:
-    description: Change the given parts of an event. A list of attendees replaces the whole list.
+    description: Change the given parts of an event. A list of attendees replaces the whole list; those who stay on it keep their answers.
     scopes: [*write]
     inputs: {eventId: *event, <<: *details}
     required: [eventId]
     requiredAny: [summary, start, end, description, location, attendees, recurrence]
-    compute: *computed
+    lookups:
+      event: {url: "/calendar/v3/calendars/{calendarId}/events/{eventId}"}
+    compute:
+      <<: *times
+      # Google takes an attendee who is sent without their answer for a new one, and invites them again.
+      attendees: |
+        mailboxes(input.attendees).map(a,
+          lookups.event.?attendees.orValue([])
+            .filter(known, known.?email.orValue("").lowerAscii() == a.email.lowerAscii())
+            .first().orValue({"email": a.email})
+            .merge({?"displayName": a.?name}))
+      # An answer that arrives between the look-up and the change fails the change, and is not lost.
+      version: "has(input.attendees) ? lookups.event.?etag : optional.none()"
     method: PATCH
     url: /calendar/v3/calendars/{calendarId}/events/{eventId}
+    headers: {If-Match: "{version}"}
     query: *updates
     json: *body
 

@@ -12,6 +12,8 @@ oauth:
 errors:
   code: [error.errors.0.reason, error.status]
   message: [error.message]
+  # Google sends these with status 403 too.
+  throttled: [rateLimitExceeded, userRateLimitExceeded, RESOURCE_EXHAUSTED]
 test:
   url: /drive/v3/about
   query: {fields: user}
@@ -19,7 +21,7 @@ test:
 
 actions:
   search_files:
-    description: Find files and folders, in shared drives too.
+    description: Find files and folders, in shared drives too. If incompleteSearch is true, some drives were not searched.
     scopes: [&read https://www.googleapis.com/auth/drive.readonly]
     inputs:
       query:
@@ -33,6 +35,7 @@ actions:
       orderBy: "{orderBy}"
       pageSize: "{limit}"
       pageToken: "{cursor}"
+      corpora: allDrives
       supportsAllDrives: true
       includeItemsFromAllDrives: true
       fields: nextPageToken,incompleteSearch,files(id,name,mimeType,size,modifiedTime,parents,webViewLink)

@@ -12,6 +12,8 @@ oauth:
 errors:
   code: [error.errors.0.reason, error.status]
   message: [error.message]
+  # Google sends these with status 403 too.
+  throttled: [rateLimitExceeded, userRateLimitExceeded, RESOURCE_EXHAUSTED]
 test:
   # Sheets has no call about the account. It checks the token before it looks for the spreadsheet.
   url: /v4/spreadsheets/errand-connection-test

@@ -3,7 +3,7 @@ title: Jira
 description: Search, create, comment on and move issues in Jira Cloud.
 baseUrl: https://{site}.atlassian.net
 settings:
-  site: {description: The name in front of .atlassian.net. With OAuth set baseUrl to https://api.atlassian.com/ex/jira/CLOUD_ID instead}
+  site: {description: The name in front of .atlassian.net. With OAuth or a token that has scopes set baseUrl to https://api.atlassian.com/ex/jira/CLOUD_ID instead}
 auth:
   description: An API token, with the account's email address as username
 oauth:
@@ -14,6 +14,8 @@ oauth:
   authParams: {audience: api.atlassian.com, prompt: consent}
 errors:
   message: [errorMessages, errors, message]
+  explain:
+    unauthorized: Jira does not accept the credentials. Replace them, or connect again. A token that has scopes works only with the baseUrl https://api.atlassian.com/ex/jira/CLOUD_ID.
   # With an expired token, a search succeeds and finds nothing.
   signedOut: {X-Seraph-LoginReason: AUTHENTICATED_FAILED}
 test:
@@ -183,6 +185,7 @@ actions:
 
   search_users:
     description: Find people, and so their accountId, by name or email address.
+    scopes: ["read:jira-user"]
     inputs:
       query: The start of a name or an email address
       limit: *limit

@@ -63,7 +63,13 @@ actions:
       title: {minLength: 1, maxLength: 2000, description: The title}
       text: &text {maxLength: 400000, description: "The content as plain text, with a blank line between paragraphs"}
     required: [parent_id, title]
-    compute: &paragraphs {text: notion_paragraphs}
+    compute: &paragraphs
+      # Notion takes 100 blocks a request, and 2,000 UTF-16 units a piece of text.
+      text: |
+        size(paragraphs(input.text)) > 100
+          ? refuse("has more than the 100 paragraphs that Notion takes at once; add the rest with append_text")
+          : paragraphs(input.text).map(p, {"type": "paragraph", "paragraph": {
+              "rich_text": chunks(p, 1000).map(piece, {"type": "text", "text": {"content": piece}})}})
     method: POST
     url: /v1/pages
     json:

@@ -46,7 +46,7 @@ actions:
       subject: "{subject}"
       content: [{type: text/plain, value: "{body}"}, {type: text/html, value: "{html}"}]
       <<: &common {from: "{from}", reply_to_list: "{replyTo}", attachments: "{attachments}"}
-    output: sendgrid_receipt
+    output: &receipt '{"messageId": headers[?"x-message-id"].orValue("")}'
 
   send_template:
     description: Send an email made from a dynamic template.
@@ -62,7 +62,7 @@ actions:
       personalizations: [{to: "{to}", cc: "{cc}", bcc: "{bcc}", dynamic_template_data: "{data}"}]
       template_id: "{templateId}"
       <<: *common
-    output: sendgrid_receipt
+    output: *receipt
 
   list_templates:
     description: List the dynamic templates with their ids and subjects.

@@ -16,6 +16,7 @@ errors:
   message: [response_metadata.messages, errors, needed]
   unauthorized: [invalid_auth, not_authed, token_expired, token_revoked, account_inactive]
   uncertain: [internal_error, fatal_error, request_timeout, service_unavailable]
+  throttled: [ratelimited, rate_limited]
   explain:
     channel_not_found: No such channel is visible to this token. Use an id from list_channels; a private channel must invite the app first.
     not_in_channel: The app is not a member of that channel. Invite it, or use join_channel.
@@ -23,7 +24,7 @@ errors:
     invalid_auth: Slack does not accept the token. Replace it, or connect again.
     token_expired: The token has expired. Replace it, or connect again.
     token_revoked: The token was revoked. Replace it, or connect again.
-    not_allowed_token_type: This action needs a user token (xoxp-), not a bot token.
+    not_allowed_token_type: This action needs a user token (xoxp-), not a bot token. Use a personal connection.
     thread_not_found: No message in that channel has this ts.
     message_not_found: No message in that channel has this ts.
     ratelimited: Slack asks for fewer calls. Wait, then try again.
@@ -36,7 +37,7 @@ actions:
   list_channels:
     description: List the workspace's channels with their ids, names and topics.
     effect: read
-    scopes: [channels:read, groups:read]
+    scopes: [channels:read, groups:read, im:read, mpim:read]
     inputs:
       limit: &limit {type: integer, minimum: 1, maximum: 1000, default: 100, description: The most to return in one page}
       types: {type: array, items: {enum: [public_channel, private_channel, mpim, im]}, minItems: 1, description: Kinds of conversation to list. The default is public channels}
@@ -102,7 +103,7 @@ actions:
   get_history:
     description: Read a channel's messages, newest first. Replies in threads are left out; use get_replies for them.
     effect: read
-    scopes: &historyScopes [channels:history, groups:history, im:history, channels:read, groups:read]
+    scopes: &historyScopes [channels:history, groups:history, im:history, mpim:history, channels:read, groups:read]
     inputs:
       channel: *channel
       oldest: {pattern: '^\d+(\.\d+)?$', description: "Only messages after this ts or Unix time, as a string"}
@@ -128,8 +129,9 @@ actions:
     paging: *paging
 
   search_messages:
-    description: Search messages across the workspace. Slack allows this only with a user token that has search:read.
+    description: Search messages across the workspace. Slack allows this only with a user token, which a personal connection has.
     effect: read
+    scopes: [search:read]
     inputs:
       query: {minLength: 1, description: "Words to find, with filters such as in:#general, from:@ana or after:2025-01-31"}
       limit: {type: integer, minimum: 1, maximum: 100, default: 20, description: The most matches to return in one page}

@@ -18,11 +18,12 @@ test:
 
 actions:
   send_message:
-    description: Send an SMS, MMS or WhatsApp message. It is only queued at first; get_message says whether it arrived.
+    description: Send an SMS, MMS or WhatsApp message. It is only queued at first; get_message says whether it arrived. WhatsApp takes it only within 24 hours of the person's last message; otherwise use send_template.
     inputs:
-      to: A number such as +15551234567, or whatsapp:+15551234567
-      from: One of the account's numbers, in the same form
-      messagingServiceSid: A messaging service (MG…) that chooses the number, in place of from
+      <<: &parties
+        to: A number such as +15551234567, or whatsapp:+15551234567
+        from: One of the account's numbers, in the same form
+        messagingServiceSid: A messaging service (MG…) that chooses the number, in place of from
       body: {minLength: 1, maxLength: 1600, description: The text}
       mediaUrls: {type: array, items: {type: string}, maxItems: 10, description: Public URLs of pictures or files to send along}
     required: [to, body]
@@ -31,6 +32,19 @@ actions:
     url: /2010-04-01/Accounts/{accountSid}/Messages.json
     form: {To: "{to}", From: "{from}", MessagingServiceSid: "{messagingServiceSid}", Body: "{body}", MediaUrl: "{mediaUrls}"}
 
+  send_template:
+    description: Send a message made from a content template, which is the only way to start a WhatsApp conversation.
+    inputs:
+      <<: *parties
+      contentSid: {pattern: '^HX[0-9a-fA-F]{32}$', description: "The template's SID (HX…), from Twilio's Content Template Builder"}
+      contentVariables: {type: object, additionalProperties: {type: string}, description: 'The template''s values, such as {"1": "Ana"}'}
+    required: [to, contentSid]
+    requiredAny: [from, messagingServiceSid]
+    method: POST
+    url: /2010-04-01/Accounts/{accountSid}/Messages.json
+    form: {To: "{to}", From: "{from}", MessagingServiceSid: "{messagingServiceSid}", ContentSid: "{contentSid}", ContentVariables: "{contentVariables}"}
+    styles: {ContentVariables: json}
+
   list_messages:
     description: List sent and received messages, newest first.
     inputs:
@@ -38,6 +52,7 @@ actions:
       from: &from Only those from this number
       sentAfter: Only those sent from this time on, such as 2025-06-01T00:00:00Z
       limit: &limit {type: integer, minimum: 1, maximum: 1000, default: 20, description: The most to return in one page}
+    compute: {sentAfter: withSeconds(input.sentAfter)}
     url: /2010-04-01/Accounts/{accountSid}/Messages.json
     query:
       To: "{to}"
@@ -60,7 +75,7 @@ actions:
       from: One of the account's numbers
       say: {minLength: 1, maxLength: 3000, description: What to say}
     required: [to, from, say]
-    compute: {say: twilio_speech}
+    compute: {say: "'<Response><Say>' + quote.xml(input.say) + '</Say></Response>'"}
     method: POST
     url: /2010-04-01/Accounts/{accountSid}/Calls.json
     form: {To: "{to}", From: "{from}", Twiml: "{say}"}

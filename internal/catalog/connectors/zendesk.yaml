@@ -5,7 +5,7 @@ baseUrl: https://{subdomain}.zendesk.com
 settings:
   subdomain: {description: The name in front of .zendesk.com}
 auth:
-  description: An OAuth token; or an API token, with EMAIL/token as username
+  description: An OAuth access token; a sign-in or client credentials get one for you. API tokens, with EMAIL/token as username, end on 2027-04-30
 oauth:
   dialect: zendesk
   authUrl: https://{subdomain}.zendesk.com/oauth/authorizations/new
@@ -15,6 +15,12 @@ oauth:
 errors:
   code: [error.title, error, errors.0.code]
   message: [error.message, description, error_description, details, errors.0.title]
+  cases:
+    # This is Zendesk's answer to a bad API token. A bad OAuth token gets invalid_token.
+    - when: status == 401 && body.error == "Couldn't authenticate you"
+      message: >-
+        "Zendesk does not accept the credentials. It makes no new API tokens, and ends all of them on 2027-04-30:
+        connect with OAuth, or with an OAuth client's credentials."
 test:
   url: /api/v2/users/me
   account: user.email
@@ -60,7 +66,7 @@ actions:
       requester_name: The customer's name, needed if they are new
       <<: &details
         subject: The subject
-        priority: {enum: [low, normal, high, urgent], description: How urgent it is}
+        priority: &priority {enum: [low, normal, high, urgent], description: How urgent it is}
         type: {enum: [question, incident, problem, task], description: The kind of ticket}
         assignee_id: {type: integer, description: "An agent's id, from search_users"}
         group_id: {type: integer, description: "A group's id, from list_groups"}
@@ -106,6 +112,28 @@ actions:
     url: /api/v2/tickets/{ticket_id}/comments
     query: *page
     paging: *byCursor
+
+  get_latest_comment:
+    description: Read the newest comment of a ticket, which may be an internal note. It is null if there is none.
+    inputs: {ticket_id: *ticket}
+    required: [ticket_id]
+    url: /api/v2/tickets/{ticket_id}/comments
+    query: {sort: -created_at, page: {size: 1}}
+    output: '{"comment": body.comments[?0].orValue(null)}'
+
+  add_ticket_comment:
+    description: Add a public answer or an internal note to a ticket, and change its status or priority in the same step.
+    scopes: *write
+    inputs:
+      ticket_id: *ticket
+      body: {minLength: 1, description: The text}
+      public: {type: boolean, default: true, description: False makes it a note that only agents see}
+      status: *status
+      priority: *priority
+    required: [ticket_id, body]
+    method: PUT
+    url: /api/v2/tickets/{ticket_id}
+    json: {ticket: {comment: {body: "{body}", public: "{public}"}, status: "{status}", priority: "{priority}"}}
 
   reply_to_ticket:
     description: Answer a ticket. The customer sees the answer, and usually gets it by email.
@@ -175,3 +203,26 @@ actions:
     url: /api/v2/groups
     query: *page
     paging: *byCursor
+
+  get_group:
+    description: Get one group of agents by its id. To find one by name, use search with type:group.
+    inputs:
+      group_id: {type: integer, minimum: 1, description: "Its id, such as a ticket's group_id"}
+    required: [group_id]
+    url: /api/v2/groups/{group_id}
+
+  update_organization:
+    description: Change the given fields of an organisation. A list of domains or tags replaces the whole list.
+    scopes: *write
+    inputs:
+      organization_id: {type: integer, minimum: 1, description: "Its id, from search with type:organization"}
+      name: Its name
+      domain_names: {type: array, items: {type: string}, description: All the email domains of its people}
+      details: Facts such as its address
+      notes: Notes that only agents see
+      tags: {type: array, items: {type: string}, description: All its tags}
+    required: [organization_id]
+    requiredAny: [name, domain_names, details, notes, tags]
+    method: PUT
+    url: /api/v2/organizations/{organization_id}
+    json: {organization: {name: "{name}", domain_names: "{domain_names}", details: "{details}", notes: "{notes}", tags: "{tags}"}}

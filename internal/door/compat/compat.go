@@ -128,6 +128,7 @@ func (q *request) execute() error {
 	} else if body.Inputs != nil && body.Inputs.Kind() != '{' {
 		return tool.InvalidField("inputs", "must be an object")
 	}
+	body.Inputs = integrationInputs(q.ref.Provider, body.ToolName, body.Inputs)
 	call := door.Call(q.r, "project", memory)
 	call.Tool, call.Input, call.Convert = q.ref, body.Inputs, convertInputs
 	execution, err := q.Executions.Run(q.r.Context(), q.caller, call)
