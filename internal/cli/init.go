@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand-run/errand/internal/importer"
 	"github.com/errand-run/errand/internal/manifest"
 	"github.com/errand-run/errand/internal/runner/function"
 	"github.com/errand-run/errand/internal/tool"
@@ -38,14 +39,18 @@ func newInitCommand() *cobra.Command {
 		if t := terminalOf(cmd); t.asJSON {
 			return t.printJSON(tool.Object{{Name: "project", Value: tool.Quote(name)}}.JSON())
 		}
-		there := ""
-		if dir != "." {
-			there = "cd " + strconv.Quote(dir) + " && "
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote the project %s. Serve it:\n\n  %serrand dev\n\nThen, in another terminal:\n\n  %[2]serrand run %[1]s.greet name=you\n", name, there)
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote the project %s. Serve it:\n\n  %serrand dev\n\nThen, in another terminal:\n\n  %[2]serrand run %[1]s.greet name=you\n", name, changeTo(dir))
 		return err
 	}
 	return cmd
+}
+
+// changeTo starts a command that must run in dir.
+func changeTo(dir string) string {
+	if dir == "." {
+		return ""
+	}
+	return "cd " + strconv.Quote(dir) + " && "
 }
 
 func folderOf(args []string) string {
@@ -65,30 +70,40 @@ func writeStarter(dir string) (string, error) {
 	if manifest.CheckName(name) != nil {
 		name = "project"
 	}
+	return name, writeProject(dir, []importer.File{
+		{Path: manifest.FileName, Content: strings.Replace(starterManifest, "PROJECT", strconv.Quote(name), 1)},
+		{Path: "greet.js", Content: starterFunction},
+	}, "errand init my-tools")
+}
+
+// writeProject adds the files for editors, and writes nothing if any file exists. example names another folder.
+func writeProject(dir string, files []importer.File, example string) error {
 	schema, err := manifest.JSONSchema()
 	if err != nil {
-		return "", err
+		return err
 	}
-	files := [][2]string{
-		{manifest.FileName, strings.Replace(starterManifest, "PROJECT", strconv.Quote(name), 1)},
-		{"greet.js", starterFunction},
-		{"errand.schema.json", string(schema)},
-		{"errand.d.ts", function.TypeDeclarations},
-	}
+	files = append(files,
+		importer.File{Path: "errand.schema.json", Content: string(schema)},
+		importer.File{Path: "errand.d.ts", Content: function.TypeDeclarations})
 	for _, file := range files {
-		if _, err := os.Lstat(filepath.Join(dir, file[0])); err == nil {
-			return "", refused(fmt.Errorf("%s exists already, so nothing was written; name another folder, as in `errand init my-tools`", filepath.Join(dir, file[0])))
+		path := filepath.Join(dir, file.Path)
+		if _, err := os.Lstat(path); err == nil {
+			return refused(fmt.Errorf("%s exists already, so nothing was written; name another folder, as in `%s`", path, example))
 		}
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
-	}
 	for _, file := range files {
-		if err := os.WriteFile(filepath.Join(dir, file[0]), []byte(file[1]), 0o644); err != nil {
-			return "", err
+		path, mode := filepath.Join(dir, file.Path), fs.FileMode(0o644)
+		if file.Path == ".env" {
+			mode = 0o600
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(file.Content), mode); err != nil {
+			return err
 		}
 	}
-	return name, ignoreDotEnv(filepath.Join(dir, ".gitignore"))
+	return ignoreDotEnv(filepath.Join(dir, ".gitignore"))
 }
 
 func ignoreDotEnv(path string) error {

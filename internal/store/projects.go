@@ -8,6 +8,8 @@ type Project struct {
 	WorkspaceID string `db:"workspace_id"`
 	Name        string `db:"name"`
 	CreatedAt   Time   `db:"created_at"`
+	// GivenID is the id in errand.yaml, which the project routes take for the name.
+	GivenID string `db:"given_id"`
 }
 
 // PutProject writes a project.

@@ -31,3 +31,5 @@ CREATE TABLE group_members (
   FOREIGN KEY (workspace_id, group_name) REFERENCES people_groups ON DELETE CASCADE
 );
 CREATE INDEX group_members_by_email ON group_members (workspace_id, email);
+
+ALTER TABLE projects ADD COLUMN given_id TEXT NOT NULL DEFAULT '';
