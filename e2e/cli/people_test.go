@@ -3,6 +3,7 @@ package cli_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,7 +112,7 @@ func TestTokensGuestsAndKeys(t *testing.T) {
 	guest.CLI("whoami").Want(0, user, "guest")
 	app.CLI("guest", "list").Want(0, user)
 	s.CLI("guest", "token", user).Want(0)
-	if hosts := s.CLI("guest", "list", "--json").Want(0); hosts.Text("#") != "2" || hosts.Text("#.application") != `["app"]` {
+	if hosts := s.CLI("guest", "list", "--json").Want(0); !slices.Equal(slices.Sorted(slices.Values(hosts.Strings("#.application"))), []string{"app", "owner@localhost"}) {
 		t.Errorf("an admin cannot tell the namesakes apart: %s", hosts.Stdout)
 	}
 	app.CLI("guest", "remove", user).Want(0)

@@ -250,7 +250,7 @@ func (s *shop) fill() []place {
 		{"connection-file", "/connections/chat"}, {"connection-own", "/connections/mail"}, {"connection-mcp", "/connections/docs"}, {"connection-pending", "/connections/code"},
 		{"catalog", "/connections/new"}, {"new-slack", "/connections/new/slack"}, {"new-sql", "/connections/new/sql"}, {"connector", "/connections/settings/slack"},
 		{"connect-link", path(s.Post("/api/v1/connect-links", `{"name": "mail", "consents": [{"automation": "support-agent", "tool": "search_emails"}]}`))},
-		{"environment", "/projects/shop/main"}, {"account", "/account"}, {"sign-in", "/sign-in"}, {"enter", "/enter/code"},
+		{"environment", "/projects/shop/main"}, {"account", "/account"}, {"sign-in", "/sign-in"}, {"groups", "/people/groups"},
 		{"invite", path(s.Post("/api/v1/invites", `{"email": "lee@example.com", "role": "admin"}`))},
 		{"reset", path(s.Post("/api/v1/people/sam@example.com/reset-link", nil))},
 	}, emptyPlaces...)
