@@ -23,11 +23,11 @@ func TestChartsCountEachCallOnce(t *testing.T) {
 		const hours = 20 * 24
 		hour := func(i int) store.Time { return store.TimeOf(time.Date(2030, 1, 1, i, 0, 0, 0, time.UTC)) }
 		random := rand.New(rand.NewPCG(1, 2))
-		var counts []*store.CallCount
+		var counts []store.CallCount
 		for range 2000 {
-			counts = append(counts, &store.CallCount{WorkspaceID: "w", Hour: hour(random.IntN(hours)), Tool: strconv.Itoa(random.IntN(3)), Calls: 1 + random.Int64N(9), MaxMs: random.Int64N(1e6)})
+			counts = append(counts, store.CallCount{WorkspaceID: "w", Hour: hour(random.IntN(hours)), Tool: strconv.Itoa(random.IntN(3)), Calls: 1 + random.Int64N(9), MaxMs: random.Int64N(1e6)})
 		}
-		for _, half := range [][]*store.CallCount{counts[:1000], counts[1000:]} {
+		for _, half := range [][]store.CallCount{counts[:1000], counts[1000:]} {
 			must(t, db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error { return tx.AddCallCounts(ctx, half) }))
 		}
 		sum := func(rows []store.CallCount, err error) (all [2]int64) {
@@ -41,7 +41,7 @@ func TestChartsCountEachCallOnce(t *testing.T) {
 			var within []store.CallCount
 			for _, count := range counts {
 				if count.Hour >= hour(i) {
-					within = append(within, *count)
+					within = append(within, count)
 				}
 			}
 			want, byTool, byHour := sum(within, nil), sum(db.CallsByTool(t.Context(), "w", hour(i), 10)), sum(db.CallsByHour(t.Context(), "w", hour(i), ""))

@@ -50,6 +50,8 @@ func TestNoCallerOrServiceTakesEverySlot(t *testing.T) {
 	if noisy.Run("shop.get", nil).Want(503).Mentions("error.message", "caller").Header.Get("Retry-After") == "" {
 		t.Error("no Retry-After")
 	}
+	other, _ := w.agent("other")
+	held = append(held, w.hold(other, "third"))
 	quiet.Run("books.list", nil).Want(503).Mentions("error.message", "service")
 	works(quiet, "shop.get", nil)
 	w.service.release()
@@ -57,7 +59,7 @@ func TestNoCallerOrServiceTakesEverySlot(t *testing.T) {
 		(<-answer).Want(200, "data.status", "succeeded")
 	}
 	works(noisy, "books.list", nil)
-	w.Get(v1+"/executions").Want(200, "data.#", 4)
+	w.Get(v1+"/executions").Want(200, "data.#", 5)
 }
 
 // awaitHangUp sends the start of a request, and returns what the server says before it closes the connection.

@@ -5,28 +5,75 @@ import (
 	"errors"
 	"io"
 	"math"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
+	"time"
 )
 
-func TestBuffersAndWorkersShareOneBudget(t *testing.T) {
-	budget := New(100)
-	budget.SetWorkers(40)
-	first, second := budget.Lease(), budget.Lease()
-	if err := first.Grow(60); err != nil {
-		t.Fatal(err)
+func fill(lease *Lease) (taken int) {
+	for lease.Grow(1) == nil {
+		taken++
 	}
-	if err := second.Grow(1); !errors.Is(err, ErrExhausted) || budget.Free() != 0 {
-		t.Errorf("got %v with %d free", err, budget.Free())
+	return taken
+}
+
+func TestNoHolderTakesEverything(t *testing.T) {
+	for name, holderOf := range map[string]func(string) Holder{
+		"one caller":                   func(string) Holder { return Holder{"c", "o", "w"} },
+		"the users of one application": func(n string) Holder { return Holder{n, "o", "w"} },
+		"the callers of one workspace": func(n string) Holder { return Holder{n, n, "w"} },
+	} {
+		budget := New(900)
+		for i := range 50 {
+			fill(budget.LeaseFor(holderOf(strconv.Itoa(i))))
+		}
+		if got := fill(budget.LeaseFor(Holder{"other", "other", "other"})); got < 60 {
+			t.Errorf("after %s, another gets only %d", name, got)
+		}
 	}
-	first.Release()
-	first.Release()
-	second.Release()
-	if budget.Free() != 60 {
+}
+
+func TestACallerLeavesRoomForItsNeighbours(t *testing.T) {
+	budget := New(900)
+	greedy := budget.LeaseFor(Holder{"u1", "app", "w"})
+	if got := fill(greedy); got != 600 {
+		t.Errorf("a lone caller gets %d", got)
+	}
+	if !budget.LeaseFor(Holder{"u2", "app", "w"}).Admit(100) || greedy.Sibling().Admit(1) {
+		t.Error("new work must be admitted for the other user alone")
+	}
+	greedy.Release()
+	greedy.Release()
+	if budget.Free() != 800 {
 		t.Errorf("%d free after release", budget.Free())
 	}
+}
+
+func TestASecuredAnswerAlwaysFits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		budget := New(100)
+		first, second, third := budget.Lease(), budget.Lease(), budget.Lease()
+		if err := first.Secure(t.Context(), 50); err != nil || first.Grow(10) != nil || budget.Free() != 50 {
+			t.Fatalf("%v with %d free", err, budget.Free())
+		}
+		time.AfterFunc(time.Second, first.ReturnSpare)
+		if err := second.Secure(t.Context(), 50); err != nil || second.Grow(500) != nil {
+			t.Fatalf("the second was not let in when the first gave room back: %v", err)
+		}
+		if err := third.Secure(t.Context(), 1); !errors.Is(err, ErrExhausted) {
+			t.Fatalf("the third got %v", err)
+		}
+		first.Release()
+		second.Release()
+		third.Release()
+		if budget.Free() != 100 || len(budget.accounts[0]) != 0 {
+			t.Errorf("%d free, with %d accounts left", budget.Free(), len(budget.accounts[0]))
+		}
+	})
 }
 
 func TestConcurrentLeasesGiveEverythingBack(t *testing.T) {

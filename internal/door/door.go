@@ -4,6 +4,7 @@ package door
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math"
 	"net"
@@ -53,7 +54,11 @@ func (s *Services) Authenticate(r *http.Request) (*access.Caller, error) {
 	if len(user) > 1 || len(user) == 1 && user[0] == "" { // it must never fall back to the application itself
 		return nil, tool.InvalidField("Errand-User", "must be given once, and not be empty")
 	}
-	return s.Access.Authenticate(r.Context(), access.Credentials{Token: strings.TrimSpace(token), Workspace: r.Header.Get("X-Workspace"), User: r.Header.Get("Errand-User")})
+	caller, err := s.Access.Authenticate(r.Context(), access.Credentials{Token: strings.TrimSpace(token), Workspace: r.Header.Get("X-Workspace"), User: r.Header.Get("Errand-User")})
+	if err == nil {
+		budget.From(r.Context()).For(caller.Holder())
+	}
+	return caller, err
 }
 
 // Address is where a request came from, without the port.
@@ -66,8 +71,8 @@ func Address(r *http.Request) string {
 }
 
 // Call starts the request of an execution from what every route takes.
-func Call(r *http.Request, route string, memory *budget.Lease) execute.Request {
-	return execute.Request{IdempotencyKey: r.Header.Get("Idempotency-Key"), Route: route, Memory: memory}
+func Call(r *http.Request, route string) execute.Request {
+	return execute.Request{IdempotencyKey: r.Header.Get("Idempotency-Key"), Route: route}
 }
 
 // Announce sets the headers of an answer to a recorded call. execution may be nil.
@@ -76,6 +81,9 @@ func Announce(w http.ResponseWriter, execution *execute.Execution) {
 		return
 	}
 	w.Header()["Errand-Execution-Id"] = []string{execution.ID}
+	if fault := execution.Error; fault != nil && fault.RetryAfterSeconds > 0 {
+		w.Header().Set("Retry-After", fmt.Sprint(fault.RetryAfterSeconds))
+	}
 	if execution.Replayed {
 		w.Header().Set("Idempotent-Replayed", "true")
 	}
@@ -102,7 +110,7 @@ func (s *Services) Fault(w http.ResponseWriter, r *http.Request, err error) (*to
 	case keyMissing:
 		fault = &tool.Error{Code: tool.CodeUnavailable, Message: "This node lacks the master key that the data is now sealed with. Restart it with that key; its log names the id.", RetryAfter: time.Second}
 	case errors.Is(err, budget.ErrExhausted):
-		fault = &tool.Error{Code: tool.CodeUnavailable, Message: "The server is short of memory. Try again shortly.", RetryAfter: time.Second}
+		fault = &tool.Error{Code: tool.CodeUnavailable, Message: "The server is short of memory for this caller. Try again shortly.", RetryAfter: time.Second}
 	case storeFailed || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 		fault = &tool.Error{Code: tool.CodeUnavailable, Message: "The server cannot use its database just now. Try again; if it lasts, its log says why.", RetryAfter: time.Second}
 	default:

@@ -96,9 +96,9 @@ type route struct {
 func newRoute(g guard, roots *x509.CertPool) *route {
 	r := &route{guard: g, roots: roots, proxyFor: httpproxy.FromEnvironment().ProxyFunc()}
 	r.direct = newTransport(roots)
-	r.direct.DialContext = r.dial
+	r.direct.DialContext = withPermits(r.dial)
 	r.proxied = newTransport(roots)
-	r.proxied.DialContext = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	r.proxied.DialContext = withPermits((&net.Dialer{Timeout: dialTimeout}).DialContext)
 	r.proxied.Proxy = func(request *http.Request) (*url.URL, error) { return r.proxyFor(request.URL) }
 	return r
 }

@@ -11,10 +11,8 @@ import (
 	"io"
 	"math"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strings"
-	"sync/atomic"
 
 	"github.com/errand-run/errand/internal/budget"
 )
@@ -77,8 +75,9 @@ func (g *Gate) Open(ctx context.Context, request Request) (*http.Response, error
 	if request.Header == nil {
 		request.Header = http.Header{}
 	}
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	var leaving departure
+	ctx = leaving.watch(ctx, request.Write)
+	defer leaving.done()
 	method := request.Method
 	for hops := 0; ; hops++ {
 		response, err := g.roundTrip(ctx, request)
@@ -86,10 +85,7 @@ func (g *Gate) Open(ctx context.Context, request Request) (*http.Response, error
 			err = fmt.Errorf("%w; start the server with --ca-file to trust a private authority", err)
 		}
 		if err != nil {
-			if !connected.Load() {
-				err = &UnsentError{err}
-			}
-			return nil, err
+			return nil, leaving.explain(err)
 		}
 		// What a later GET is told says nothing of the write before it.
 		if request.Write && request.Redirects == RedirectsFollow && request.Method != method && response.StatusCode >= http.StatusBadRequest {

@@ -25,7 +25,7 @@ func (c *call) admit(ctx context.Context) (earlier *record, err error) {
 	if err := c.prepare(); err != nil {
 		return nil, err
 	}
-	if err := c.load(); err != nil {
+	if err := c.load(ctx); err != nil {
 		return nil, err
 	}
 	// Bad input is reported first, so the key's conflict is reported only now.
@@ -58,6 +58,9 @@ func (c *call) find(ctx context.Context) (err error) {
 		return err
 	}
 	r.Tool, r.OwnerID, r.detail.Kind = store.Text(c.found.Name), c.found.PersonID(), c.found.Definition.Kind
+	if r.OwnerID != "" {
+		r.detail.Connector = c.found.Connection.Connector
+	}
 	if stage := c.found.Via; stage != nil {
 		r.detail.Environment, r.detail.Draft = stage.Environment.Alias, stage.Draft
 	}

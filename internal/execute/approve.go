@@ -32,7 +32,7 @@ func (s *Service) decidable(ctx context.Context, caller *access.Caller, id strin
 	case !view.decides:
 		return nil, tool.Errorf(tool.CodeForbidden, "A call on a personal connection is its owner's to decide; any other is an admin's, or a person's named under approvers.")
 	case r.Status == tool.StatusPending && r.DueAt <= store.Now():
-		if err := s.giveUp([]store.Execution{r.Execution}, nil); err != nil {
+		if err := s.giveUp(ctx, []store.Execution{r.Execution}); err != nil {
 			return nil, err
 		}
 		return openRecord(s.Store.Execution(ctx, r.ID))
@@ -75,8 +75,7 @@ func (s *Service) Approve(ctx context.Context, caller *access.Caller, id string)
 
 // runApproved returns nil if the call was decided meanwhile.
 func (s *Service) runApproved(ctx context.Context, approver *access.Caller, r *record) (*Execution, error) {
-	c := &call{service: s, record: *r, request: Request{Memory: s.Budget.Lease()}}
-	defer c.request.Memory.Release()
+	c := &call{service: s, record: *r}
 	defer func() { *r = c.record }()
 	c.record.decided(approver, true)
 	err := c.resume(ctx)
@@ -95,15 +94,15 @@ func (s *Service) runApproved(ctx context.Context, approver *access.Caller, r *r
 	} else if err != nil { // this node's trouble leaves the call waiting
 		return nil, err
 	}
-	release, err := c.takeSlot()
+	release, err := c.makeRoom(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	c.record.Status, c.record.DueAt, c.record.detail.Write = tool.StatusRunning, store.Now().Add(c.prepared.Definition.Timeout()+overdueAfter), c.run.Write
-	c.record.detail.Attempt = s.Store.NewSerial()
+	c.markRunning()
+	c.record.detail.Write, c.record.detail.Attempt = c.run.Write, s.Store.NewSerial()
 	if moved, err := s.transition(&c.record, tool.StatusPending); err != nil {
-		s.putBack(*r, c.record.Detail)
+		s.undoLater(c.record.Execution, *r)
 		return nil, s.cannotRecord(&c.record, err)
 	} else if !moved {
 		return nil, nil
@@ -113,20 +112,9 @@ func (s *Service) runApproved(ctx context.Context, approver *access.Caller, r *r
 	execution, err := c.perform(ctx)
 	c.observe(ctx, started, execution)
 	if execution != nil { // a runner's refusal is this call's outcome, and no fault of the approval
-		execution.Output = execution.Output.Clone() // it outlives the lease
 		return execution, nil
 	}
 	return nil, err
-}
-
-// putBack has a call wait again if its start was committed after all, though the store reported an error.
-func (s *Service) putBack(waiting record, startedDetail string) {
-	s.storeLater(&waiting, func(int) error {
-		defer s.changed.tell(&waiting)
-		return s.Store.Journal(func(ctx context.Context, tx *store.Tx) error {
-			return tx.UndoStart(ctx, &waiting.Execution, startedDetail)
-		})
-	})
 }
 
 // resume makes the call of a record that waits, with its requester as they stand now.
@@ -186,33 +174,4 @@ func (s *Service) stopWaiting(ctx context.Context, caller *access.Caller, r *rec
 		return nil, errNotWaiting(r)
 	}
 	return execution, err
-}
-
-// Settle notes what a person found out about a call whose outcome was unknown. Its key stays taken either way.
-func (s *Service) Settle(ctx context.Context, caller *access.Caller, id string, said Settlement) (*Execution, error) {
-	if said.Outcome != "done" && said.Outcome != "not_done" {
-		return nil, tool.InvalidField("outcome", "must be done or not_done")
-	} else if len(said.Note) > maxNoteBytes {
-		return nil, tool.InvalidField("note", "may have at most %d bytes", maxNoteBytes)
-	}
-	r, view, err := s.visible(ctx, caller, id)
-	if err != nil {
-		return nil, err
-	} else if !view.settles(caller) {
-		return nil, tool.Errorf(tool.CodeForbidden, "Only a person who made the call, or who could have approved it, may settle it.")
-	}
-	moved := false
-	if r.Status == tool.StatusUnknown {
-		r.Status, r.detail.Settlement = tool.StatusSucceeded, &Settlement{said.Outcome, said.Note, caller.Name, store.Now().UTC()}
-		if r.detail.Error = nil; said.Outcome == "not_done" {
-			r.Status, r.detail.Error = tool.StatusFailed, tool.Errorf(tool.CodeNoAnswer, "A person found that the call did not take effect. Make it again with a new key.")
-		}
-		if moved, err = s.transition(r, tool.StatusUnknown); err != nil {
-			return nil, err
-		}
-	}
-	if !moved {
-		return nil, tool.Errorf(tool.CodeConflict, "Only a call whose status is unknown can be settled.")
-	}
-	return s.Get(ctx, caller, id, Reading{})
 }

@@ -2,9 +2,7 @@ package execute
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"sync"
+	"strings"
 	"time"
 
 	"github.com/errand-run/errand/internal/access"
@@ -12,46 +10,31 @@ import (
 	"github.com/errand-run/errand/internal/tool"
 )
 
-// tally sums calls in memory, so that charts need not read the records. A crash loses its last seconds, and no record.
-type tally struct {
-	mu     sync.Mutex
-	counts map[tallyKey]*store.CallCount
-}
-
-type tallyKey struct {
-	workspaceID, tool string
-	hour              store.Time
-}
-
-func (t *tally) add(workspaceID, name string, status tool.Status, ms int64) {
-	key := tallyKey{workspaceID, name, store.TimeOf(time.Now().Truncate(time.Hour))}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	count := t.counts[key]
-	if count == nil {
-		if t.counts == nil {
-			t.counts = map[tallyKey]*store.CallCount{}
-		}
-		count = &store.CallCount{WorkspaceID: workspaceID, Tool: name, Hour: key.hour}
-		t.counts[key] = count
+// count is what a record adds to the charts by leaving the status from, which is empty for a new record.
+// A call counts once it has ended, in the hour in which it began, as in History.
+func (r *record) count(from tool.Status) store.CallCount {
+	if unfinished(r.Status) {
+		return store.CallCount{}
 	}
-	count.Calls, count.TotalMs, count.MaxMs = count.Calls+1, count.TotalMs+ms, max(count.MaxMs, ms)
-	if status != tool.StatusSucceeded {
+	count := store.CallCount{WorkspaceID: r.WorkspaceID, Tool: r.Tool, Hour: store.HourOf(r.ID)}
+	if r.detail.Kind == "" {
+		count.Tool = "(not found)"
+	} else if r.OwnerID != "" { // people name their connections as they like, so these count by connector
+		count.Tool = strings.TrimSpace(r.detail.Connector + " (personal)")
+	}
+	if from == "" || unfinished(from) {
+		count.Calls, count.TotalMs, count.MaxMs = 1, r.detail.DurationMs, r.detail.DurationMs
+	} else if from != tool.StatusSucceeded {
+		count.Failures--
+	}
+	if r.Status != tool.StatusSucceeded {
 		count.Failures++
 	}
+	return count
 }
 
-// FlushCounts stores the sums.
-func (s *Service) FlushCounts(ctx context.Context) error {
-	s.tally.mu.Lock()
-	counts := slices.Collect(maps.Values(s.tally.counts))
-	s.tally.counts = nil
-	s.tally.mu.Unlock()
-	if len(counts) == 0 {
-		return nil
-	}
-	return s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.AddCallCounts(ctx, counts) })
-}
+// FlushCounts sums the recent counts.
+func (s *Service) FlushCounts(ctx context.Context) error { return s.Store.SumCounts(ctx) }
 
 // Stats sum a workspace's calls.
 type Stats struct {
@@ -75,7 +58,7 @@ func (s *Service) Stats(ctx context.Context, caller *access.Caller, since time.T
 	if err := caller.MustBeAdmin("see its statistics"); err != nil {
 		return stats, err
 	}
-	if err := s.FlushCounts(ctx); err != nil {
+	if err := s.Store.SumCounts(ctx); err != nil {
 		return stats, err
 	}
 	from := store.TimeOf(since.Truncate(time.Hour))
@@ -88,7 +71,7 @@ func (s *Service) Stats(ctx context.Context, caller *access.Caller, since time.T
 func countsOf(rows []store.CallCount, err error) ([]Count, error) {
 	counts := make([]Count, len(rows))
 	for i, row := range rows {
-		counts[i] = Count{row.Hour.UTC(), row.Tool, row.Calls, row.Failures, row.TotalMs / max(row.Calls, 1), row.MaxMs}
+		counts[i] = Count{row.Hour.UTC(), row.Tool, row.Calls, max(row.Failures, 0), row.TotalMs / max(row.Calls, 1), row.MaxMs}
 	}
 	return counts, err
 }

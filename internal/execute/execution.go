@@ -44,8 +44,13 @@ type History struct {
 	Caller   string `json:"caller"`
 	CallerID string `json:"callerId"`
 	// User is the person whom an automation acted for.
-	User        string      `json:"user,omitzero"`
-	UserID      string      `json:"userId,omitzero"`
+	User   string `json:"user,omitzero"`
+	UserID string `json:"userId,omitzero"`
+	// UserClaimed is true if only the caller's word stands for User, and Agent if the caller is User's own agent.
+	UserClaimed bool `json:"userClaimed,omitzero"`
+	Agent       bool `json:"agent,omitzero"`
+	// Application is the one whose guest called, or was called for.
+	Application string      `json:"application,omitzero"`
 	Route       string      `json:"route,omitzero"`
 	Environment string      `json:"environment,omitzero"`
 	Version     string      `json:"version,omitzero" enum:"published,draft"`
@@ -53,7 +58,7 @@ type History struct {
 	Effect      tool.Effect `json:"effect,omitzero" enum:"read,write"`
 	// Private marks a call on someone else's personal connection, of which nothing further is shown.
 	Private bool `json:"private,omitzero"`
-	// Input is masked. It is whole while the call waits for approval; later, past 2 KiB, it is a string with its start.
+	// Input is masked. It is whole while the call waits for approval; later its long values are cut to fit 2 KiB.
 	Input          jsontext.Value `json:"input,omitzero"`
 	InputTruncated bool           `json:"inputTruncated,omitzero"`
 	Approval       *Approval      `json:"approval,omitzero"`
@@ -83,6 +88,8 @@ type Settlement struct {
 	Note    string    `json:"note,omitzero"`
 	By      string    `json:"by,omitzero"`
 	At      time.Time `json:"at,omitzero"`
+	// Contradicted is set if the call's own outcome came later and said otherwise. The status is then that outcome.
+	Contradicted bool `json:"contradicted,omitzero"`
 }
 
 // Finished is false while the call waits or runs.

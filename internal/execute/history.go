@@ -20,22 +20,23 @@ const MaxWait = time.Minute
 
 var errNotFound = tool.Errorf(tool.CodeNotFound, "Execution not found. It may be older than the server keeps records.")
 
-// standpoint is how a caller stands to a record.
-type standpoint struct {
+// callView is what a caller may see of a record, and do with it.
+type callView struct {
 	own, decides bool
 	// whole is false if they may know only who, which tool, status and time.
 	sees, whole bool
 }
 
-func (v standpoint) settles(caller *access.Caller) bool {
+func (v callView) settles(caller *access.Caller) bool {
 	return v.decides || v.own && caller.IsPerson()
 }
 
-func (s *Service) standpoint(ctx context.Context, caller *access.Caller, r *record) (v standpoint) {
+func (s *Service) viewOf(ctx context.Context, caller *access.Caller, r *record) (v callView) {
 	if r.WorkspaceID != caller.WorkspaceID {
 		return v
 	}
-	v.own = r.CallerID == caller.ID && r.UserID == caller.UserID
+	v.own = r.CallerID == caller.ID && (r.UserID == caller.UserID || caller.IsAgent()) ||
+		r.detail.Agent && caller.IsPerson() && r.UserID == caller.ID
 	v.decides = caller.MayDecide(r.OwnerID, nil)
 	if !v.decides && r.asked() && r.OwnerID == "" && caller.IsPerson() {
 		v.decides = caller.MayDecide("", s.Tools.Approvers(ctx, caller, r.detail.Source, r.detail.Environment, r.detail.Draft))
@@ -45,14 +46,14 @@ func (s *Service) standpoint(ctx context.Context, caller *access.Caller, r *reco
 	return v
 }
 
-func (s *Service) visible(ctx context.Context, caller *access.Caller, id string) (*record, standpoint, error) {
+func (s *Service) visible(ctx context.Context, caller *access.Caller, id string) (*record, callView, error) {
 	r, err := openRecord(s.Store.Execution(ctx, store.ParseSerial(id)))
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, standpoint{}, errNotFound
+		return nil, callView{}, errNotFound
 	} else if err != nil {
-		return nil, standpoint{}, err
+		return nil, callView{}, err
 	}
-	view := s.standpoint(ctx, caller, r)
+	view := s.viewOf(ctx, caller, r)
 	if !view.sees {
 		return nil, view, errNotFound
 	}
@@ -63,6 +64,7 @@ func (r *record) history() *History {
 	d := &r.detail
 	h := &History{
 		Caller: d.Caller, CallerID: r.CallerID, User: d.User, UserID: r.UserID, Route: d.Route, Environment: d.Environment, Revision: d.Revision,
+		UserClaimed: d.Claimed, Agent: d.Agent, Application: d.Application,
 		InputTruncated: d.InputCut, Approval: d.Approval, Settlement: d.Settlement,
 	}
 	if r.Input != "" {
@@ -82,12 +84,13 @@ func (r *record) history() *History {
 }
 
 // describe is the record without its payloads.
-func (s *Service) describe(caller *access.Caller, r *record, view standpoint) *Execution {
+func (s *Service) describe(caller *access.Caller, r *record, view callView) *Execution {
 	e := s.answer(r)
 	e.History = r.history()
 	if !view.whole {
 		e.Error, e.HTTPStatus, e.ApprovalURL = nil, nil, nil
-		e.History = &History{Caller: e.Caller, CallerID: e.CallerID, User: e.User, UserID: e.UserID, Private: true}
+		e.History = &History{Caller: e.Caller, CallerID: e.CallerID, User: e.User, UserID: e.UserID,
+			UserClaimed: e.UserClaimed, Agent: e.Agent, Application: e.Application, Private: true}
 	} else if !view.decides && e.Approval != nil { // where a connection points is for those who manage it or decide
 		e.Approval = new(*e.Approval)
 		e.Approval.Account, e.Approval.Target = "", ""
@@ -120,7 +123,7 @@ func (s *Service) Get(ctx context.Context, caller *access.Caller, id string, rea
 		return e, nil
 	}
 	if r.Status != tool.StatusPending {
-		return e, s.addOutput(ctx, e, r, reading.MaxOutputBytes, nil)
+		return e, s.addOutput(ctx, e, r, reading.MaxOutputBytes)
 	}
 	waiting, err := s.waitingCall(ctx, r)
 	if errors.Is(err, store.ErrNotFound) { // it was decided just now
@@ -135,14 +138,23 @@ func (s *Service) Get(ctx context.Context, caller *access.Caller, id string, rea
 	return e, nil
 }
 
-func (s *Service) await(ctx context.Context, caller *access.Caller, id string, reading Reading) (*record, standpoint, error) {
+func (s *Service) await(ctx context.Context, caller *access.Caller, id string, reading Reading) (*record, callView, error) {
 	const otherNodes = 250 * time.Millisecond
+	admitted := false
 	for deadline := time.Now().Add(min(reading.Wait, MaxWait)); ; {
 		changed := s.changed.of(store.ParseSerial(id)).next()
 		r, view, err := s.visible(ctx, caller, id)
 		pause := time.Until(deadline)
 		if err != nil || !unfinished(r.Status) || pause <= 0 || s.draining.Err() != nil || reading.UntilDecided && r.Status == tool.StatusPending {
 			return r, view, err
+		}
+		if !admitted {
+			release, err := s.Access.AdmitWait(caller)
+			if err != nil {
+				return nil, view, err
+			}
+			defer release()
+			admitted = true
 		}
 		if s.Store.Shared() {
 			pause = min(pause, otherNodes)
@@ -192,7 +204,7 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, filter Filter
 		if err != nil {
 			return list, err
 		}
-		if view := s.standpoint(ctx, caller, r); view.sees && row.ID >= certain {
+		if view := s.viewOf(ctx, caller, r); view.sees && row.ID >= certain {
 			list.Items = append(list.Items, s.describe(caller, r, view))
 		}
 	}
@@ -233,16 +245,23 @@ func (s *Service) queriesFor(ctx context.Context, caller *access.Caller, filter 
 		return []store.ExecutionFilter{all}, nil
 	}
 	if own := all; all.CallerID == "" || all.CallerID == caller.ID {
-		own.CallerID, own.UserID = caller.ID, &caller.UserID
+		own.CallerID = caller.ID
+		if !caller.IsAgent() {
+			own.UserID = &caller.UserID
+		}
 		queries = append(queries, own)
+	}
+	if byTheirAgents := all; caller.IsPerson() {
+		byTheirAgents.UserID = &caller.ID
+		queries = append(queries, byTheirAgents)
 	}
 	if onTheirs := all; caller.ActsAs(caller.PersonID()) {
 		onTheirs.OwnerID = caller.PersonID()
 		queries = append(queries, onTheirs)
 	}
-	if waiting := all; caller.IsPerson() && caller.SeesTeam() && cmp.Or(all.Status, tool.StatusPending) == tool.StatusPending {
-		waiting.Status, waiting.Limit = tool.StatusPending, max(all.Limit, 2000) // few of them may be theirs to decide
-		queries = append(queries, waiting)
+	if asked := all; caller.IsPerson() && caller.SeesTeam() {
+		asked.Asked, asked.Limit = true, max(all.Limit, 2000) // few of them may be theirs to decide
+		queries = append(queries, asked)
 	}
 	return queries, nil
 }

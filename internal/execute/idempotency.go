@@ -44,13 +44,14 @@ func (c *call) holderOfKey(ctx context.Context) (*record, error) {
 	return earlier, nil
 }
 
-// claim stores a new record, and then runs more in the same commit. If another call holds its key, it returns that one instead.
-func (c *call) claim(more func(context.Context, *store.Tx) error) (earlier *record, err error) {
+// claim stores a new record, and then runs more in the same commit and under the locks.
+// If another call holds its key, it returns that one instead.
+func (c *call) claim(locks []string, more func(context.Context, *store.Tx) error) (earlier *record, err error) {
 	row := c.record.row()
 	if row.Key == "" && more == nil {
-		return nil, c.service.Store.Record(row)
+		return nil, c.service.Store.Record(row, c.record.count(""))
 	}
-	err = c.service.Store.Journal(func(ctx context.Context, tx *store.Tx) error {
+	err = c.service.Store.Exclusively(locks, func(ctx context.Context, tx *store.Tx) error {
 		earlier = nil
 		// On PostgreSQL the holder may free the key between the two statements.
 		for range 3 {
@@ -70,44 +71,6 @@ func (c *call) claim(more func(context.Context, *store.Tx) error) (earlier *reco
 	return earlier, err
 }
 
-// recordIntent puts the call on disk before its first byte leaves.
-func (c *call) recordIntent() (earlier *record, err error) {
-	c.record.Status, c.record.DueAt = tool.StatusRunning, store.Now().Add(c.prepared.Definition.Timeout()+overdueAfter)
-	if earlier, err = c.claim(nil); err != nil {
-		refusal := c.service.cannotRecord(&c.record, err)
-		// A commit that reported an error may have happened, and would then hold the key for a call that never ran.
-		if c.service.Store.Shared() {
-			abandoned := c.record
-			abandoned.end(tool.StatusRefused, refusal, false)
-			c.service.storeOutcomeLater(&abandoned, nil)
-		}
-		return nil, refusal
-	}
-	c.onDisk = earlier == nil
-	return earlier, nil
-}
-
-// beforeWrite lets a function send its first request that is not a GET or HEAD.
-func (c *call) beforeWrite() error {
-	if c.found.WritesRefused && !c.record.asked() {
-		return tool.Errorf(tool.CodeForbidden, "This function states no effect, and its project has approval: writes, so it may send only GET and HEAD. Give it `effect: write` in errand.yaml, or `effect: read` if the request changes nothing.")
-	}
-	c.intent.Lock()
-	defer c.intent.Unlock()
-	if c.record.detail.Write {
-		return nil
-	}
-	c.record.detail.Write = true
-	var err error
-	if !c.onDisk {
-		_, err = c.recordIntent()
-	} else if moved, moveErr := c.service.transition(&c.record, tool.StatusRunning); !moved {
-		err = c.service.cannotRecord(&c.record, moveErr)
-	}
-	c.record.detail.Write = err == nil
-	return err
-}
-
 // replay answers with an earlier call as it now stands.
 func (c *call) replay(ctx context.Context, earlier *record) (*Execution, error) {
 	execution := c.service.answer(earlier)
@@ -121,5 +84,5 @@ func (c *call) replay(ctx context.Context, earlier *record) (*Execution, error) 
 		return nil, errApprovalRequired(c.found.Name)
 	}
 	execution.Replayed = true
-	return execution, c.service.addOutput(ctx, execution, earlier, c.request.MaxOutputBytes, c.request.Memory)
+	return execution, c.service.addOutput(ctx, execution, earlier, c.request.MaxOutputBytes)
 }

@@ -1,10 +1,12 @@
 package execute
 
 import (
+	"context"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -27,12 +29,12 @@ func (c *call) checkRequest() error {
 }
 
 // load turns the request into what the runner gets.
-func (c *call) load() (err error) {
+func (c *call) load(ctx context.Context) (err error) {
 	p, r := c.prepared, &c.record
 	r.detail.Revision, c.outputMask = p.Revision, p.OutputMask
 	c.run = tool.Call{
 		ID: r.ID.String(), Workspace: r.WorkspaceID, Input: c.request.Input, Secrets: p.Secrets, Variables: p.Variables,
-		Gate: p.Gate, Mask: p.Mask, Memory: c.request.Memory,
+		Gate: p.Gate, Mask: p.Mask, Memory: budget.From(ctx),
 		// A call that waited as a write stays one, whatever its tool is now.
 		Write: c.found.Effect == tool.EffectWrite || r.detail.Write,
 	}
@@ -42,7 +44,7 @@ func (c *call) load() (err error) {
 	if p.TypedHost && !c.caller.IsAdmin() {
 		c.run.Gate = c.service.Tools.Network.Gate(false)
 	}
-	defer func() { r.setInput(c.request.Input, c.run.Mask) }()
+	defer func() { r.setInput(c.run.Input, c.run.Mask) }()
 	var bad []tool.FieldError
 	if c.request.Convert != nil {
 		if bad, err = c.convert(); err != nil {

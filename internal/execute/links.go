@@ -28,39 +28,47 @@ func (s *Service) ApprovalLink(ctx context.Context, caller *access.Caller, id st
 	return link, err
 }
 
-func (s *Service) behindLink(ctx context.Context, code string) (*access.Caller, string, error) {
+// behindLink finds the call of a link, and the person as whom the link acts.
+func (s *Service) behindLink(ctx context.Context, code string) (*access.Caller, *record, error) {
 	link, err := approvalLinks.Peek(ctx, &s.Store.Queries, code)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	caller, err := s.Access.Person(ctx, link.WorkspaceID, link.PersonID)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	r, err := s.decidable(ctx, caller, link.Content)
-	if err == nil && r.Status != tool.StatusPending { // the link is for deciding, and shows nothing afterwards
-		err = errNotWaiting(r)
-	}
-	return caller, link.Content, err
+	return caller, r, err
 }
 
-// ByLink returns the waiting call behind an approval link, and changes nothing.
+// ByLink returns the call behind an approval link, and changes nothing. The link is for deciding: once the call
+// no longer waits, it shows how that ended, and neither input nor output.
 func (s *Service) ByLink(ctx context.Context, code string) (*Execution, error) {
-	caller, id, err := s.behindLink(ctx, code)
+	caller, r, err := s.behindLink(ctx, code)
 	if err != nil {
 		return nil, err
+	} else if r.Status == tool.StatusPending {
+		return s.Get(ctx, caller, r.ID.String(), Reading{})
 	}
-	return s.Get(ctx, caller, id, Reading{})
+	e, decided := s.answer(r), r.detail.Approval
+	e.Error, e.HTTPStatus = nil, nil
+	e.History = &History{Caller: r.detail.Caller, CallerID: r.CallerID}
+	e.Approval = &Approval{DecidedBy: decided.DecidedBy, DecidedAt: decided.DecidedAt, Approved: decided.Approved}
+	return e, nil
 }
 
-// DecideByLink approves the call behind a link, or denies it if denial is set. That uses the link up, since the call no longer waits.
+// DecideByLink approves the call behind a link, or denies it if denial is set. That uses the link up, since the
+// call no longer waits.
 func (s *Service) DecideByLink(ctx context.Context, code string, denial *Denial) (*Execution, error) {
-	caller, id, err := s.behindLink(ctx, code)
-	if err != nil {
+	caller, r, err := s.behindLink(ctx, code)
+	switch {
+	case err != nil:
 		return nil, err
+	case r.Status != tool.StatusPending:
+		return nil, errNotWaiting(r)
+	case denial != nil:
+		return s.Deny(ctx, caller, r.ID.String(), *denial)
 	}
-	if denial != nil {
-		return s.Deny(ctx, caller, id, *denial)
-	}
-	return s.Approve(ctx, caller, id)
+	return s.Approve(ctx, caller, r.ID.String())
 }

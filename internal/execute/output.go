@@ -33,19 +33,33 @@ func (e *Execution) fit(output jsontext.Value, maxBytes int) {
 	}
 }
 
-func (s *Service) addOutput(ctx context.Context, e *Execution, r *record, maxBytes int, memory *budget.Lease) error {
+// payload reads a stored request or output, once the request's lease has room for it.
+func (s *Service) payload(ctx context.Context, id store.Serial, kind store.PayloadKind) (store.Payload, error) {
+	size, err := s.Store.PayloadSize(ctx, id, kind)
+	if err != nil {
+		return store.Payload{}, err
+	}
+	// For a moment it is there twice: sealed and open.
+	memory := budget.From(ctx)
+	if err := memory.Grow(2 * size); err != nil {
+		return store.Payload{}, err
+	}
+	defer memory.Shrink(size)
+	return s.Store.Payload(ctx, id, kind)
+}
+
+func (s *Service) addOutput(ctx context.Context, e *Execution, r *record, maxBytes int) error {
 	if !r.detail.Stored {
 		return nil
 	}
-	payload, err := s.Store.Payload(ctx, r.ID, store.PayloadOutput)
-	if e.OutputExpired = errors.Is(err, store.ErrNotFound); e.OutputExpired {
-		return nil
-	} else if err != nil {
-		return err
+	payload, err := s.payload(ctx, r.ID, store.PayloadOutput)
+	if err != nil {
+		e.OutputExpired = errors.Is(err, store.ErrNotFound)
+		return ignoreNotFound(err)
 	}
 	e.fit(payload.Content, maxBytes)
 	e.Headers = r.detail.Headers
-	return memory.Grow(payload.Size)
+	return nil
 }
 
 // outputQuota estimates what each caller has stored, so that the store need only be asked near the limit.
@@ -124,7 +138,7 @@ func (s *Service) ReadOutput(ctx context.Context, caller *access.Caller, id stri
 	} else if !view.whole {
 		return OutputPage{}, errNotFound
 	}
-	payload, err := s.Store.Payload(ctx, r.ID, store.PayloadOutput)
+	payload, err := s.payload(ctx, r.ID, store.PayloadOutput)
 	if err != nil {
 		return OutputPage{}, access.OrNotFound(err, "This call's output is not stored. One that was cut is kept for an hour, and that of a keyed or approved call for a day.")
 	}

@@ -1,7 +1,6 @@
 package execute
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,9 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/connection"
+	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -22,9 +23,14 @@ func (c *call) perform(ctx context.Context) (*Execution, error) {
 	if c.onDisk || c.run.BeforeWrite != nil {
 		ctx = context.WithoutCancel(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.prepared.Definition.Timeout())
-	defer cancel()
 	started := time.Now()
+	deadline := started.Add(c.prepared.Definition.Timeout())
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if c.run.Write || c.run.BeforeWrite != nil {
+		ctx = egress.WithPermit(ctx, c.permit(deadline))
+		defer c.run.Memory.ReturnSpare()
+	}
 	result, err := c.attempts(ctx)
 	c.intent.Lock()
 	defer c.intent.Unlock()
@@ -44,7 +50,7 @@ func (c *call) perform(ctx context.Context) (*Execution, error) {
 // attempts runs a write once, and a read again for as long as the service's trouble may pass.
 func (c *call) attempts(ctx context.Context) (tool.Result, error) {
 	result, err := c.attempt(ctx)
-	for try := 0; err == nil && result.Transient && try < maxRetries && !c.run.Write && c.run.BeforeWrite == nil; try++ {
+	for try := 0; err == nil && result.MayRepeat(c.run.Write) && try < maxRetries && c.run.BeforeWrite == nil; try++ {
 		const firstPause = 100 * time.Millisecond
 		pause := max(result.Error.RetryAfter, firstPause<<try+rand.N(firstPause))
 		if deadline, _ := ctx.Deadline(); time.Until(deadline) < pause+firstPause {
@@ -56,7 +62,7 @@ func (c *call) attempts(ctx context.Context) (tool.Result, error) {
 			return result, nil
 		}
 		// Something was sent by now, so the call can no longer be a refusal.
-		if again, err := c.attempt(ctx); err == nil && !again.Unsent {
+		if again, err := c.attempt(ctx); err == nil && (result.Unsent || !again.Unsent) {
 			result = again
 		}
 	}
@@ -84,11 +90,18 @@ func (c *call) finish(result tool.Result) (*Execution, error) {
 	if result.Error != nil {
 		mask, result.Error = c.run.Mask, connection.Masked(result.Error, c.run.Mask)
 	}
+	output := result.Output
+	if output != nil {
+		output = mask.JSON(output)
+	}
+	// Masking may have made a copy. A write has room for it, so only a read can be refused here.
+	if len(output) > 0 && &output[0] != &result.Output[0] && c.run.Memory.Grow(int64(len(output))) != nil {
+		output, result = nil, tool.Failed(tool.Errorf(tool.CodeUnavailable, "%s", budget.ErrExhausted))
+	}
 	c.record.end(result.Status, result.Error, !result.Unsent)
 	execution := c.service.answer(&c.record)
 	var kept *store.Payload
-	if result.Output != nil {
-		output := mask.JSON(result.Output)
+	if output != nil {
 		execution.fit(output, c.request.MaxOutputBytes)
 		if result.Headers != nil {
 			execution.Headers = mask.JSON(result.Headers)
@@ -105,7 +118,6 @@ func (c *call) finish(result tool.Result) (*Execution, error) {
 		// The caller must hear of a write whatever the store says.
 		c.service.Log.Warn("an outcome is not stored yet", "execution", c.run.ID, "error", err)
 	}
-	c.count()
 	return execution, nil
 }
 
@@ -128,18 +140,13 @@ func (c *call) storeResult(output *store.Payload) error {
 		return err
 	}
 	if output == nil {
-		return c.service.Store.Record(c.record.row())
+		return c.service.Store.Record(c.record.row(), c.record.count(""))
 	}
-	_, err := c.claim(func(ctx context.Context, tx *store.Tx) error { return c.service.keepOutput(ctx, tx, output) })
+	_, err := c.claim(nil, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.Count(ctx, c.record.count("")); err != nil {
+			return err
+		}
+		return c.service.keepOutput(ctx, tx, output)
+	})
 	return err
-}
-
-func (c *call) count() {
-	name := ""
-	if c.found.Tool != nil && c.record.OwnerID == "" {
-		name = c.record.Tool
-	} else if c.found.Tool != nil { // people name their connections as they like, so these count by connector
-		name = c.found.Connection.Connector + " (personal)"
-	}
-	c.service.tally.add(c.record.WorkspaceID, cmp.Or(name, "(not found)"), c.record.Status, c.record.detail.DurationMs)
 }

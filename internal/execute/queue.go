@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -56,8 +57,11 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.run.Memory.Grow(int64(len(content))); err != nil {
+		return nil, err
+	}
 	var full bool
-	earlier, err := c.claim(func(ctx context.Context, tx *store.Tx) error {
+	earlier, err := c.claim([]string{"waiting/" + c.record.quotaKey()}, func(ctx context.Context, tx *store.Tx) error {
 		usage, err := tx.PayloadUsage(ctx, c.record.quotaKey(), store.PayloadRequest)
 		if err != nil {
 			return err
@@ -71,8 +75,10 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 		return tx.QueueNotices(ctx, &c.record.Execution, store.EventRequested)
 	})
 	switch {
+	case err != nil && c.record.Key != "": // if it was stored after all, a retry gets it as a replay
+		return nil, c.service.cannotRecord(&c.record, err)
 	case err != nil:
-		return nil, c.withdraw(c.service.cannotRecord(&c.record, err))
+		return nil, c.withdraw(err)
 	case earlier != nil:
 		return c.replay(ctx, earlier)
 	case full:
@@ -82,23 +88,12 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 	return c.service.answer(&c.record), nil
 }
 
-// withdraw ends a request that may have been committed, though the store reported an error.
-// Without a key, its caller's retry would wait beside it, and both could be approved.
-func (c *call) withdraw(refusal *tool.Error) error {
-	if c.record.Key == "" {
-		s, abandoned := c.service, c.record
-		abandoned.end(tool.StatusRefused, refusal, false)
-		s.storeLater(&abandoned, func(int) error {
-			_, err := s.transition(&abandoned, tool.StatusPending)
-			return err
-		})
-	}
-	return refusal
-}
-
 func (s *Service) waitingCall(ctx context.Context, r *record) (*waitingCall, error) {
-	payload, err := s.Store.Payload(ctx, r.ID, store.PayloadRequest)
+	payload, err := s.payload(ctx, r.ID, store.PayloadRequest)
 	if err != nil {
+		return nil, err
+	}
+	if err := budget.From(ctx).Grow(payload.Size); err != nil { // its fields are copies
 		return nil, err
 	}
 	waiting := new(waitingCall)

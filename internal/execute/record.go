@@ -1,14 +1,10 @@
 package execute
 
 import (
-	"bytes"
-	"context"
-	"errors"
-	"time"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/excerpt"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -28,10 +24,16 @@ type record struct {
 
 // detail is the part of a row that no query looks into. Its keys are short since every call stores them.
 type detail struct {
-	Caller string    `json:"by"`
-	User   string    `json:"for,omitzero"`
-	Route  string    `json:"via,omitzero"`
-	Kind   tool.Kind `json:"kind,omitzero"`
+	Caller string `json:"by"`
+	User   string `json:"for,omitzero"`
+	// Claimed says that only the caller's word stands for User. Agent says that the caller is User's own agent.
+	Claimed     bool      `json:"claimed,omitzero"`
+	Agent       bool      `json:"agent,omitzero"`
+	Application string    `json:"app,omitzero"`
+	Route       string    `json:"via,omitzero"`
+	Kind        tool.Kind `json:"kind,omitzero"`
+	// Connector is set for a call on a personal connection.
+	Connector string `json:"connector,omitzero"`
 	// Source is the id of the tool's project or connection. Only a call that needs approval has it.
 	Source      string `json:"source,omitzero"`
 	Environment string `json:"env,omitzero"`
@@ -72,20 +74,31 @@ func openRecord(row store.Execution, err error) (*record, error) {
 // row brings the row up to date with the detail.
 func (r *record) row() *store.Execution {
 	encoded, _ := json.Marshal(&r.detail, jsontext.AllowInvalidUTF8(true)) // it holds nothing that could fail
-	r.Detail = string(encoded)
+	r.Detail, r.Asked = string(encoded), 0
+	if r.asked() {
+		r.Asked = 1
+	}
 	return &r.Execution
 }
 
 // quotaKey is whose stored payloads the record's count toward.
-func (r *record) quotaKey() string { return r.WorkspaceID + "/" + r.CallerID + "/" + r.UserID }
+func (r *record) quotaKey() string {
+	if r.detail.Claimed {
+		return r.WorkspaceID + "/" + r.CallerID + "/"
+	}
+	return r.WorkspaceID + "/" + r.CallerID + "/" + r.UserID
+}
 
 // asked reports whether the call waited, or waits, for a person.
 func (r *record) asked() bool { return r.detail.Approval != nil && !r.detail.Approval.Automatic }
 
+// setInput keeps the short values of an input whole, and cuts the long ones.
 func (r *record) setInput(input jsontext.Value, mask *redact.Masker) {
 	input = mask.JSON(input)
-	if r.detail.InputCut = len(input) > maxRecordedInput; r.detail.InputCut {
-		input = tool.Quote(tool.Cut(input, maxRecordedInput))
+	if len(input) > maxRecordedInput {
+		var omitted []Omission
+		input, omitted = excerpt.Fit(input, maxRecordedInput)
+		r.detail.InputCut = len(omitted) > 0
 	}
 	r.Input = string(input)
 }
@@ -95,6 +108,9 @@ func (r *record) end(status tool.Status, fault *tool.Error, keepsKey bool) {
 	r.Status, r.DueAt, r.detail.Error = status, 0, nil
 	if fault != nil {
 		r.detail.Error = &tool.Error{Code: tool.Cut(fault.Code, 200), Message: tool.Cut(fault.Message, maxErrorBytes)}
+		if status == tool.StatusFailed || status == tool.StatusUnknown {
+			r.detail.Error.TellWait(fault.RetryAfter)
+		}
 	}
 	if !keepsKey || r.detail.Joinable {
 		r.Key = ""
@@ -114,133 +130,4 @@ func (s *Service) answer(r *record) *Execution {
 		e.ApprovalURL = new(s.approvalURL(r.ID))
 	}
 	return e
-}
-
-// move writes a record that was stored with the status from, and reports whether it still had that.
-// When the call is over, its request goes, and those who were told of its approval are told of its end.
-func move(ctx context.Context, tx *store.Tx, r *record, from tool.Status) (bool, error) {
-	moved, err := tx.MoveExecution(ctx, r.row(), from)
-	if !moved || err != nil || !r.asked() || unfinished(r.Status) || !unfinished(from) {
-		return moved, err
-	}
-	if err := tx.DeletePayload(ctx, r.ID); err != nil {
-		return false, err
-	}
-	return true, tx.QueueNotices(ctx, &r.Execution, store.EventEnded)
-}
-
-// transition is move in a commit of its own.
-func (s *Service) transition(r *record, from tool.Status) (moved bool, err error) {
-	err = s.Store.Journal(func(ctx context.Context, tx *store.Tx) (err error) {
-		moved, err = move(ctx, tx, r, from)
-		return err
-	})
-	s.changed.tell(r)
-	return moved && err == nil, err
-}
-
-// storeOutcome ends a record that is on disk as running. It may replace an unknown that was declared meanwhile.
-func (s *Service) storeOutcome(r *record, output *store.Payload) error {
-	err := s.Store.Journal(func(ctx context.Context, tx *store.Tx) error {
-		moved, err := move(ctx, tx, r, tool.StatusRunning)
-		if err == nil && !moved {
-			moved, err = move(ctx, tx, r, tool.StatusUnknown)
-		}
-		if err != nil || !moved {
-			return err
-		}
-		return s.keepOutput(ctx, tx, output)
-	})
-	s.changed.tell(r)
-	return err
-}
-
-// storeOutcomeLater gives up the output first, as it may be what does not fit.
-func (s *Service) storeOutcomeLater(r *record, output *store.Payload) {
-	const triesWithOutput = 20
-	if output != nil {
-		output.Content = bytes.Clone(output.Content) // it outlives the call's memory
-	}
-	s.storeLater(r, func(try int) error {
-		if try == triesWithOutput {
-			output = nil
-		}
-		return s.storeOutcome(r, output)
-	})
-}
-
-// storeLater tries a change of r until it works or the server stops.
-func (s *Service) storeLater(r *record, change func(try int) error) {
-	s.retries.Go(func() {
-		for try, pause := 0, 100*time.Millisecond; ; try, pause = try+1, min(2*pause, 2*time.Second) {
-			select {
-			case <-time.After(pause):
-			case <-s.closed.Done():
-			}
-			if err := change(try); err == nil {
-				return
-			} else if s.closed.Err() != nil {
-				s.Log.Error("an outcome could not be stored", "execution", r.ID.String(), "status", r.Status, "error", err)
-				return
-			}
-		}
-	})
-}
-
-// cannotRecord is the refusal for a call that the store would not take.
-func (s *Service) cannotRecord(r *record, err error) *tool.Error {
-	s.Log.Error("a call could not be recorded", "execution", r.ID.String(), "error", err)
-	return &tool.Error{Code: tool.CodeUnavailable, RetryAfter: time.Second,
-		Message: "The server cannot record calls just now, so nothing was changed. Try again; if it lasts, check its disk and database."}
-}
-
-// Recover ends the calls that were running when their node died. It must run before this node serves.
-func (s *Service) Recover(ctx context.Context) error { return s.giveUp(s.Store.OrphansAtStart(ctx)) }
-
-// EndOverdue expires the approvals that nobody decided, and ends the running calls of dead nodes and those long past their deadline.
-func (s *Service) EndOverdue(ctx context.Context) error {
-	return errors.Join(s.giveUp(s.Store.Orphans(ctx)), s.giveUp(s.Store.OverdueExecutions(ctx, store.Now(), 1000)))
-}
-
-func (s *Service) giveUp(rows []store.Execution, err error) error {
-	if err != nil || len(rows) == 0 {
-		return err
-	}
-	defer func() {
-		for _, row := range rows {
-			s.changed.of(row.ID).send()
-		}
-		s.changed.approvals.send()
-	}()
-	return s.Store.Journal(func(ctx context.Context, tx *store.Tx) error {
-		for _, row := range rows {
-			// Read again: a function may have begun to write since.
-			r, err := openRecord(tx.Execution(ctx, row.ID))
-			if err != nil {
-				return err
-			}
-			if r.Status == row.Status {
-				r.abandon()
-				if moved, err := move(ctx, tx, r, row.Status); err != nil {
-					return err
-				} else if moved && row.Status == tool.StatusRunning {
-					s.Log.Warn("a call was given up", "execution", r.ID.String(), "tool", r.Tool, "status", r.Status)
-				}
-			}
-		}
-		return nil
-	})
-}
-
-func (r *record) abandon() {
-	switch {
-	case r.Status == tool.StatusPending && r.DueAt == store.DueVoided:
-		r.end(tool.StatusRefused, tool.Errorf(tool.CodeConflict, "The tool changed while this call waited for approval, and nothing was sent. Read its description again, and make a new call."), false)
-	case r.Status == tool.StatusPending:
-		r.end(tool.StatusExpired, tool.Errorf(tool.CodeExpired, "Nobody decided in time, and nothing was sent. Make the call again to ask anew."), true)
-	case r.detail.Write:
-		r.end(tool.StatusUnknown, tool.Errorf(tool.CodeInterrupted, "The server stopped while the tool ran, and it may still have run. Check the service before trying again."), true)
-	default:
-		r.end(tool.StatusFailed, tool.Errorf(tool.CodeInterrupted, "The server stopped while the tool ran. It had changed nothing; call it again."), false)
-	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
-	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/redact"
@@ -35,8 +34,6 @@ type Request struct {
 	Convert Converter
 	// MaxOutputBytes, if set, cuts the output to fit. The rest can then be read with ReadOutput.
 	MaxOutputBytes int
-	// Memory accounts for the call's buffers. The door releases it once it has answered.
-	Memory *budget.Lease
 }
 
 // call is one execution on its way through the pipeline.
@@ -56,6 +53,9 @@ type call struct {
 	run        tool.Call
 	outputMask *redact.Masker
 
+	// presence must still last when a write leaves.
+	presence *store.Presence
+
 	// intent guards the record and onDisk while the tool runs, since a function's fetches run side by side.
 	intent sync.Mutex
 	onDisk bool
@@ -69,7 +69,10 @@ func (s *Service) newCall(caller *access.Caller, request Request) *call {
 	c.record.Execution = store.Execution{
 		ID: s.Store.NewSerial(), WorkspaceID: caller.WorkspaceID, CallerID: caller.ID, UserID: caller.UserID,
 	}
-	c.record.detail = detail{Caller: caller.Name, User: caller.UserName, Route: request.Route}
+	c.record.detail = detail{
+		Caller: caller.Name, User: caller.UserName, Claimed: caller.UserClaimed, Agent: caller.IsAgent(),
+		Application: caller.Application, Route: request.Route,
+	}
 	return c
 }
 
@@ -100,7 +103,7 @@ func (c *call) proceed(ctx context.Context) (*Execution, error) {
 	case c.decision.Outcome == policy.Ask:
 		return c.queue(ctx)
 	}
-	release, err := c.takeSlot()
+	release, err := c.makeRoom(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -115,15 +118,6 @@ func (c *call) proceed(ctx context.Context) (*Execution, error) {
 		}
 	}
 	return c.perform(ctx)
-}
-
-// takeSlot counts the call among those under way, for its caller and for the service that it goes to.
-func (c *call) takeSlot() (release func(), err error) {
-	target := c.found.ID
-	if c.found.Connection != nil {
-		target = c.found.Connection.ID
-	}
-	return c.service.slots.take(c.caller.ID, target)
 }
 
 // refuse records a refusal. Those for overload are not recorded, so that nobody can fill the disk with them.
@@ -146,7 +140,6 @@ func (c *call) refuse(cause error) (*Execution, error) {
 	if err := c.storeResult(nil); err != nil && !c.onDisk {
 		return nil, s.cannotRecord(r, err)
 	}
-	c.count()
 	if status == tool.StatusFailed {
 		return s.answer(r), nil
 	}

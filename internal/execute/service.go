@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/access"
-	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/observe"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/toolset"
@@ -36,8 +35,7 @@ type Options struct {
 	Store  *store.Store
 	Access *access.Service
 	Tools  *toolset.Service
-	Budget *budget.Budget
-	// MaxCalls is how many calls may run at once. One caller, or one service, gets half.
+	// MaxCalls is how many calls may run at once.
 	MaxCalls int
 	Log      *slog.Logger
 	Observer *observe.Observer
@@ -47,7 +45,6 @@ type Options struct {
 type Service struct {
 	Options
 	slots   slots
-	tally   tally
 	outputs outputQuota
 	changed changes
 
@@ -59,8 +56,7 @@ type Service struct {
 
 // New makes the service.
 func New(options Options) *Service {
-	s := &Service{Options: options}
-	s.slots.most = options.MaxCalls
+	s := &Service{Options: options, slots: newSlots(options.MaxCalls)}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.closed, s.close = context.WithCancel(context.Background())
 	return s
@@ -70,8 +66,7 @@ func New(options Options) *Service {
 func (s *Service) Drain() { s.drain() }
 
 // Close makes a last try at what is not yet stored. No call may be running.
-func (s *Service) Close() error {
+func (s *Service) Close() {
 	s.close()
 	s.retries.Wait()
-	return s.FlushCounts(context.Background())
 }

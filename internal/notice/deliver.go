@@ -120,6 +120,8 @@ func (s *Service) send(ctx context.Context, notice store.Notice) error {
 	// A team's channel is no place for what only one person can decide.
 	case notice.Event == store.EventRequested && about.Status == tool.StatusPending && about.OwnerID == row.OwnerID:
 		err = s.message(ctx, row, to, notice, about)
+	case notice.Event == store.EventCorrected && about.OwnerID == row.OwnerID:
+		err = s.message(ctx, row, to, notice, about)
 	}
 	if err != nil && ctx.Err() == nil {
 		s.Log.Warn("a notice was not delivered", "notifier", row.ID, "execution", about.ID, "attempt", notice.Attempts+1, "error", err)
@@ -172,10 +174,16 @@ func (s *Service) message(ctx context.Context, row store.Notifier, to content, n
 		who += " for `" + asText.Replace(about.User) + "`"
 	}
 	text := fmt.Sprintf("%s asks to run `%s`. Review it: %s", who, asText.Replace(about.Tool), about.ApprovalURL)
+	key := fmt.Sprint(row.ID, about.ID, notice.Attempts)
+	if notice.Event == store.EventCorrected {
+		text = fmt.Sprintf("The call of `%s` by %s was settled wrongly: its outcome came late, and is %s. Check it: %s",
+			asText.Replace(about.Tool), who, about.Status, about.ApprovalURL)
+		key += string(notice.Event)
+	}
 	sent, err := s.Executions.Run(ctx, access.Server(row.WorkspaceID, row.OwnerID), execute.Request{
 		Tool:           toolset.Ref{Name: to.ConnectionID + ".send_message"},
 		Input:          tool.Object{{Name: "channel", Value: tool.Quote(to.Channel)}, {Name: "text", Value: tool.Quote(text)}}.JSON(),
-		IdempotencyKey: fmt.Sprint(row.ID, about.ID, notice.Attempts), Route: "notice",
+		IdempotencyKey: key, Route: "notice",
 	})
 	switch {
 	case tool.HasCode(err, tool.CodeIdempotencyConflict): // an earlier try is still under way

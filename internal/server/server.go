@@ -132,7 +132,7 @@ func (s *Server) routes() http.Handler {
 	console.Mount(mux, &s.Services)
 	mcpserver.Mount(mux, &s.Services)
 	s.mountHealth(mux)
-	return s.Observer.Traced(mux)
+	return s.Budget.Leasing(s.Observer.Traced(mux))
 }
 
 // Serve answers requests until ctx ends. It then finishes the calls under way, stores their records and closes.
@@ -187,7 +187,7 @@ func (s *Server) close() error {
 		_ = s.listener.Close() // Shutdown has closed it, unless the start failed
 	}
 	if s.Executions != nil {
-		errs = append(errs, s.Executions.Close())
+		s.Executions.Close()
 		s.Connections.Close()
 		s.functions.Close()
 	}

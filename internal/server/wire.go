@@ -39,6 +39,8 @@ func (s *Server) wire() error {
 		return fmt.Errorf("cannot tell how much memory there is: %w", err)
 	}
 	available = min(available, uint64(debug.SetMemoryLimit(-1))) // GOMEMLIMIT, if the operator set it
+	// Calls may hold half of it. Left alone, the collector would let their garbage take the other half and more.
+	debug.SetMemoryLimit(int64(available / 5 * 3))
 	s.Log, s.Version, s.Budget = o.Log, o.Version, budget.New(int64(available/2))
 	if s.Observer, err = observe.New(o.CallLog, o.Version); err != nil {
 		return err
@@ -61,7 +63,7 @@ func (s *Server) wire() error {
 	s.Projects = project.New(s.store, s.Connections)
 	s.Apply = &apply.Service{Store: s.store, Projects: s.Projects, Connections: s.Connections, Compile: s.compile}
 	s.Tools = toolset.New(toolset.Options{Access: s.Access, Projects: s.Projects, Connections: s.Connections, Network: s.network, Compile: s.compile})
-	s.Executions = execute.New(execute.Options{Store: s.store, Access: s.Access, Tools: s.Tools, Budget: s.Budget, MaxCalls: o.MaxCalls, Log: s.Log, Observer: s.Observer})
+	s.Executions = execute.New(execute.Options{Store: s.store, Access: s.Access, Tools: s.Tools, MaxCalls: o.MaxCalls, Log: s.Log, Observer: s.Observer})
 	s.Doctor = &doctor.Doctor{Store: s.store, Functions: s.functions, Access: s.Access}
 	s.Notices = &notice.Service{Store: s.store, Access: s.Access, Connections: s.Connections, Executions: s.Executions, Network: s.network, Log: s.Log}
 	return nil

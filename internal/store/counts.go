@@ -1,10 +1,7 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"slices"
 )
 
 // CallCount sums the calls of one tool in one hour.
@@ -26,7 +23,7 @@ const (
 )
 
 // AddCallCounts adds to the stored sums.
-func (tx *Tx) AddCallCounts(ctx context.Context, counts []*CallCount) error {
+func (tx *Tx) AddCallCounts(ctx context.Context, counts []CallCount) error {
 	type key struct {
 		workspaceID, tool string
 		span, from        Time
@@ -35,15 +32,10 @@ func (tx *Tx) AddCallCounts(ctx context.Context, counts []*CallCount) error {
 	for _, c := range counts {
 		for _, k := range []key{{tool: "", span: hourSpan}, {tool: c.Tool, span: hourSpan}, {tool: c.Tool, span: daySpan}, {tool: c.Tool, span: weekSpan}} {
 			k.workspaceID, k.from = c.WorkspaceID, c.Hour/k.span*k.span
-			sum := sums[k]
-			sums[k] = CallCount{Calls: sum.Calls + c.Calls, Failures: sum.Failures + c.Failures, TotalMs: sum.TotalMs + c.TotalMs, MaxMs: max(sum.MaxMs, c.MaxMs)}
+			sums[k] = c.plus(sums[k])
 		}
 	}
-	// Nodes that lock the rows in one order cannot deadlock.
-	for _, k := range slices.SortedFunc(maps.Keys(sums), func(a, b key) int {
-		return cmp.Or(cmp.Compare(a.workspaceID, b.workspaceID), cmp.Compare(a.span, b.span), cmp.Compare(a.from, b.from), cmp.Compare(a.tool, b.tool))
-	}) {
-		sum := sums[k]
+	for k, sum := range sums {
 		if err := tx.run(ctx, `INSERT INTO call_counts (workspace_id, span, hour, tool, calls, failures, total_ms, max_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 			ON CONFLICT (workspace_id, span, hour, tool) DO UPDATE SET calls = call_counts.calls + excluded.calls,
 			failures = call_counts.failures + excluded.failures, total_ms = call_counts.total_ms + excluded.total_ms,

@@ -26,6 +26,10 @@ type Execution struct {
 	Detail string `db:"detail"`
 	// Input is masked and bounded.
 	Input string `db:"input"`
+	// Asked is 1 if the call waited, or waits, for a person.
+	Asked int64 `db:"asked"`
+	// InputDigest is the same for identical calls. Only writes and calls that wait have one.
+	InputDigest string `db:"input_digest"`
 }
 
 // A partial index serves only a query that repeats its condition.
@@ -35,7 +39,7 @@ const (
 )
 
 func (tx *Tx) insertExecutions(ctx context.Context, rows []*Execution, suffix string) (inserted int64, err error) {
-	const columns, tuple = 12, "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+	const columns, tuple = 14, "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 	node, verb := tx.node.id.Load(), "INSERT"
 	if !tx.postgres {
 		// An error ends the transaction anyway, so SQLite need not copy pages to undo the one statement.
@@ -46,9 +50,11 @@ func (tx *Tx) insertExecutions(ctx context.Context, rows []*Execution, suffix st
 		count := 1 << (bits.Len(uint(min(len(rows), 64))) - 1)
 		args := make([]any, 0, count*columns)
 		for _, e := range rows[:count] {
-			args = append(args, int64(e.ID), e.WorkspaceID, e.CallerID, e.UserID, e.OwnerID, e.Tool, string(e.Status), e.Key, int64(e.DueAt), node, e.Detail, e.Input)
+			args = append(args, int64(e.ID), e.WorkspaceID, e.CallerID, e.UserID, e.OwnerID, e.Tool, string(e.Status),
+				e.Key, int64(e.DueAt), node, e.Detail, e.Input, e.Asked, e.InputDigest)
 		}
-		changed, err := tx.exec(ctx, verb+" INTO executions (id, workspace_id, caller_id, user_id, owner_id, tool, status, call_key, due_at, node, detail, input) VALUES "+
+		changed, err := tx.exec(ctx, verb+" INTO executions (id, workspace_id, caller_id, user_id, owner_id, tool, status, "+
+			"call_key, due_at, node, detail, input, asked, input_digest) VALUES "+
 			strings.Repeat(tuple+", ", count-1)+tuple+suffix, args...)
 		if err != nil {
 			return inserted, err
@@ -64,19 +70,30 @@ func (tx *Tx) AddExecution(ctx context.Context, e *Execution) (added bool, err e
 	return inserted > 0, err
 }
 
+// A key may be given up here but never taken again: another call may hold it by now.
+const moveExecution = `UPDATE executions SET status = ?, call_key = CASE WHEN call_key = ? THEN call_key ELSE '' END,
+	due_at = ?, node = ?, detail = ? WHERE id = ? AND status = ?`
+
 // MoveExecution writes e's status, key, due time and detail, if the stored status is still from.
 func (tx *Tx) MoveExecution(ctx context.Context, e *Execution, from tool.Status) (moved bool, err error) {
-	// A key may be given up here but never taken again: another call may hold it by now.
-	changed, err := tx.exec(ctx, `UPDATE executions SET status = ?, call_key = CASE WHEN call_key = ? THEN call_key ELSE '' END,
-		due_at = ?, node = ?, detail = ? WHERE id = ? AND status = ?`,
-		string(e.Status), e.Key, e.DueAt, tx.node.id.Load(), e.Detail, e.ID, string(from))
+	changed, err := tx.exec(ctx, moveExecution, string(e.Status), e.Key, e.DueAt, tx.node.id.Load(), e.Detail, e.ID, string(from))
 	return changed > 0, err
 }
 
-// UndoStart writes e back, if the stored record runs with exactly that detail.
-func (tx *Tx) UndoStart(ctx context.Context, e *Execution, detail string) error {
-	return tx.run(ctx, "UPDATE executions SET status = ?, due_at = ?, detail = ? WHERE id = ? AND status = 'running' AND detail = ?",
-		string(e.Status), e.DueAt, e.Detail, e.ID, detail)
+// ReplaceExecution is MoveExecution if the stored status and detail are both still those of was.
+func (tx *Tx) ReplaceExecution(ctx context.Context, e, was *Execution) (replaced bool, err error) {
+	changed, err := tx.exec(ctx, moveExecution+" AND detail = ?",
+		string(e.Status), e.Key, e.DueAt, tx.node.id.Load(), e.Detail, e.ID, string(was.Status), was.Detail)
+	return changed > 0, err
+}
+
+// LockExecution reads a record and keeps others from changing it. One that is locked already is not found.
+func (tx *Tx) LockExecution(ctx context.Context, id Serial) (Execution, error) {
+	query := selectFrom[Execution]("executions") + "WHERE id = ?"
+	if tx.postgres {
+		query += " FOR UPDATE SKIP LOCKED"
+	}
+	return one[Execution](ctx, &tx.Queries, query, id)
 }
 
 // Execution reads one record.

@@ -16,6 +16,8 @@ type ExecutionFilter struct {
 	OwnerID     string
 	Tool        string
 	Status      tool.Status
+	// Asked keeps to the calls that waited for a person.
+	Asked bool
 	// From is the lowest id, and Before is past the highest.
 	From, Before Serial
 	Limit        int
@@ -41,6 +43,15 @@ func (q *Queries) Executions(ctx context.Context, filter ExecutionFilter) ([]Exe
 		where("status", string(filter.Status), " AND "+notSucceeded)
 		indexed = false // the workspace is the next column of that index
 		where("workspace_id", filter.WorkspaceID, "")
+	}
+	if filter.Asked {
+		conditions = append(conditions, "asked = 1")
+		if !indexed {
+			if !q.postgres {
+				from += " INDEXED BY executions_that_asked"
+			}
+			where("workspace_id", filter.WorkspaceID, "")
+		}
 	}
 	if filter.OwnerID != "" {
 		where("owner_id", filter.OwnerID, " AND owner_id <> ''")

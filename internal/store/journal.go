@@ -19,11 +19,14 @@ type journal struct {
 	stopped bool
 	queue   chan *entry
 	drained chan struct{}
+	// asides holds a place for each change that is being committed outside the journal.
+	asides chan struct{}
 }
 
 // entry is a plain insert, or any other change.
 type entry struct {
 	insert *Execution
+	count  CallCount
 	change func(context.Context, *Tx) error
 	done   chan error
 }
@@ -32,23 +35,30 @@ var entries = sync.Pool{New: func() any { return &entry{done: make(chan error, 1
 
 func startJournal(s *Store) *journal {
 	j := &journal{store: s, queue: make(chan *entry, maxBatch), drained: make(chan struct{})}
+	j.asides = make(chan struct{}, asideWriters)
 	go j.run()
 	return j
 }
 
-// Record puts a new execution that has no key on disk.
-func (s *Store) Record(execution *Execution) error { return s.journal.submit(execution, nil) }
+// Record puts a new execution that has no key on disk, with its count if it has ended.
+func (s *Store) Record(execution *Execution, count CallCount) error {
+	return s.journal.submit(execution, count, nil)
+}
 
 // Journal is Write for the short changes of calls. change may run more than
 // once, and should return no error but the store's own, which slows its whole batch.
 // Other changes run while it waits for a count of changed rows, so it must hold no lock then.
 func (s *Store) Journal(change func(context.Context, *Tx) error) error {
-	return s.journal.submit(nil, change)
+	err := s.journal.submit(nil, CallCount{}, change)
+	if errors.Is(err, errStepAside) {
+		return s.journal.aside(change)
+	}
+	return err
 }
 
-func (j *journal) submit(insert *Execution, change func(context.Context, *Tx) error) error {
+func (j *journal) submit(insert *Execution, count CallCount, change func(context.Context, *Tx) error) error {
 	e, _ := entries.Get().(*entry)
-	e.insert, e.change = insert, change
+	e.insert, e.count, e.change = insert, count, change
 	j.mu.RLock()
 	if j.stopped {
 		j.mu.RUnlock()
@@ -105,6 +115,10 @@ func (j *journal) commit(batch []*entry) {
 		statementFailed = err != nil
 		return err
 	})
+	if isLockTimeout(err) && slices.ContainsFunc(batch, (*entry).isChange) {
+		j.commitInserts(batch)
+		return
+	}
 	if statementFailed && len(batch) > 1 && !isBusy(err) {
 		j.commit(batch[:len(batch)/2])
 		j.commit(batch[len(batch)/2:])
@@ -115,26 +129,49 @@ func (j *journal) commit(batch []*entry) {
 	}
 }
 
-// isBusy recognises a wait that ran out, which every half would sit through again.
-func isBusy(err error) bool {
-	const lockNotAvailable = "55P03"
-	var coded interface{ SQLState() string }
-	return errors.Is(err, context.DeadlineExceeded) || errors.As(err, &coded) && coded.SQLState() == lockNotAvailable
+func (e *entry) isChange() bool { return e.change != nil }
+
+// commitInserts goes on without a batch's changes, one of which met another node's lock. Each is tried by itself.
+func (j *journal) commitInserts(batch []*entry) {
+	var inserts []*entry
+	for _, e := range batch {
+		if e.isChange() {
+			e.done <- errStepAside
+		} else {
+			inserts = append(inserts, e)
+		}
+	}
+	if len(inserts) > 0 {
+		j.commit(inserts)
+	}
 }
+
+// isBusy recognises a wait that ran out, which every half would sit through again.
+func isBusy(err error) bool { return errors.Is(err, context.DeadlineExceeded) || isLockTimeout(err) }
 
 func (tx *Tx) apply(ctx context.Context, batch []*entry) error {
 	inserts := make([]*Execution, 0, len(batch))
+	counts := make([]CallCount, 0, len(batch))
 	var changes []func(context.Context, *Tx) error
 	for _, e := range batch {
-		if e.insert != nil {
-			inserts = append(inserts, e.insert)
-		} else {
+		if e.isChange() {
 			changes = append(changes, e.change)
+			continue
 		}
+		inserts = append(inserts, e.insert)
+		if e.count.Calls > 0 {
+			counts = append(counts, e.count)
+		}
+	}
+	if tx.postgres && len(changes) > 0 {
+		changes = slices.Insert(changes, 0, func(ctx context.Context, tx *Tx) error { return tx.run(ctx, briefLockWait) })
 	}
 	// In order, each row lands at the end of its tree, which is far cheaper than the middle.
 	slices.SortFunc(inserts, func(a, b *Execution) int { return cmp.Compare(a.ID, b.ID) })
 	changes = append(changes, func(ctx context.Context, tx *Tx) error {
+		if err := tx.countAll(ctx, counts); err != nil {
+			return err
+		}
 		_, err := tx.insertExecutions(ctx, inserts, "")
 		return err
 	})

@@ -23,7 +23,8 @@ type node struct {
 	instance string
 	serials  serials
 	// beats is the unbroken run of heartbeats that reached the database, if there is one.
-	beats atomic.Pointer[run]
+	beats    atomic.Pointer[run]
+	presence atomic.Pointer[Presence]
 }
 
 type run struct{ first, last time.Time }
@@ -79,6 +80,7 @@ func (s *Store) Heartbeat(ctx context.Context) error {
 	if !s.postgres {
 		return nil
 	}
+	began := time.Now()
 	var found int64
 	err := s.Write(ctx, func(ctx context.Context, tx *Tx) (err error) {
 		found, err = tx.exec(ctx, "UPDATE nodes SET seen_at = "+tx.clock()+" WHERE instance = ?", s.node.instance)
@@ -91,6 +93,7 @@ func (s *Store) Heartbeat(ctx context.Context) error {
 		s.node.beats.Store(nil)
 		return err
 	}
+	s.node.heard(began)
 	beats := run{time.Now(), time.Now()}
 	if earlier := s.node.beats.Load(); earlier.unbroken() {
 		beats.first = earlier.first

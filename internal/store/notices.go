@@ -42,6 +42,8 @@ type Event string
 const (
 	EventRequested Event = "approval.requested"
 	EventEnded     Event = "approval.ended"
+	// EventCorrected tells that a call's own outcome came late, and contradicts how a person settled it.
+	EventCorrected Event = "execution.corrected"
 )
 
 // Notice is a message that has yet to be delivered.

@@ -61,3 +61,8 @@ func (tx *Tx) TrimOutputs(ctx context.Context, caller string, bytes int64) error
 	return tx.run(ctx, `DELETE FROM payloads WHERE id IN (SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id DESC) AS kept
 		FROM payloads WHERE caller = ? AND kind = 'output') AS newest WHERE kept > ?)`, caller, bytes)
 }
+
+// PayloadSize is the size of what Payload would read.
+func (q *Queries) PayloadSize(ctx context.Context, id Serial, kind PayloadKind) (int64, error) {
+	return one[int64](ctx, q, "SELECT size FROM payloads WHERE id = ? AND kind = ? AND expires_at > ?", id, string(kind), Now())
+}

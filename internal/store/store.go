@@ -135,7 +135,7 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 		db.SetConnMaxIdleTime(5 * time.Minute)
 		return db
 	}
-	s.readers, s.writers = pool(8), pool(6)
+	s.readers, s.writers = pool(8), pool(6+asideWriters)
 	s.db = s.readers
 	if err := s.writers.PingContext(ctx); err != nil {
 		return fmt.Errorf("--database: %s", whyNotConnected(err))

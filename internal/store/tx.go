@@ -20,6 +20,8 @@ type Tx struct {
 	node   *node
 	// scopes are those whose caches a Change drops.
 	scopes []string
+	// locks says of each lock that was tried whether it is held.
+	locks map[string]bool
 }
 
 type writer struct {

@@ -84,11 +84,13 @@ func runOnConnection(q *request) error {
 	if err != nil {
 		return err
 	}
-	call := door.Call(q.r, "connection", q.memory)
+	call := door.Call(q.r, "connection")
 	call.Tool, call.Input = toolset.Ref{Connection: q.path("id"), Name: q.path("toolId")}, body.Input
 	execution, err := q.announced(q.Executions.Run(q.ctx, q.caller, call))
-	if err != nil {
-		return err
+	if tool.HasCode(err, tool.CodeSecretMissing) {
+		return connection.NoCredentials(err.Error())
+	} else if err != nil {
+		return door.Translated(q.r, execution, err)
 	}
 	if fault := execution.Error; fault != nil && fault.Code == tool.CodeConnectionFailed {
 		return &tool.Error{Code: fault.Code, Message: "Could not reach the external service", Details: []tool.FieldError{{Field: "connection", Message: fault.Message}}}

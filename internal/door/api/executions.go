@@ -117,7 +117,7 @@ func run(q *request) error {
 		return err
 	}
 	reading.MaxOutputBytes = cmp.Or(body.MaxOutputBytes, reading.MaxOutputBytes)
-	call := door.Call(q.r, "native", q.memory)
+	call := door.Call(q.r, "native")
 	call.Tool = toolset.Ref{Name: body.Tool, Environment: body.Environment, Draft: draft}
 	call.Input, call.Queue, call.MaxOutputBytes = body.Input, true, reading.MaxOutputBytes
 	execution, err := q.announced(q.Executions.Run(q.ctx, q.caller, call))

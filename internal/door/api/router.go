@@ -58,8 +58,7 @@ type request struct {
 func Mount(mux *http.ServeMux, services *door.Services) {
 	for _, route := range Routes() {
 		mux.HandleFunc(route.Method+" "+Prefix+route.Path, func(w http.ResponseWriter, r *http.Request) {
-			q := &request{Services: services, ctx: r.Context(), w: w, r: r, route: &route, memory: services.Budget.Lease()}
-			defer q.memory.Release()
+			q := &request{Services: services, ctx: r.Context(), w: w, r: r, route: &route, memory: budget.From(r.Context())}
 			var err error
 			if q.caller, err = services.Authenticate(r); err == nil || route.Public && tool.HasCode(err, tool.CodeUnauthorized) {
 				err = q.serve()
@@ -105,10 +104,15 @@ type ListAnswer[Data any] struct {
 
 func send[Body any](q *request, body Body) error {
 	encoded, err := json.Marshal(body, door.Lenient, json.Deterministic(true))
-	if err == nil {
-		door.Send(q.w, q.route.Status, encoded)
+	if err != nil {
+		return err
 	}
-	return err
+	// A reader may be slow, so the answer counts until it is taken. That of a change is sent whatever its size.
+	if err := q.memory.Grow(int64(len(encoded))); err != nil && q.r.Method == http.MethodGet {
+		return err
+	}
+	door.Send(q.w, q.route.Status, encoded)
+	return nil
 }
 
 func sendPage[Data any](q *request, data Data, next string) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
@@ -108,9 +109,7 @@ func sendError(services *door.Services, w http.ResponseWriter, r *http.Request, 
 }
 
 func (q *request) execute() error {
-	memory := q.Budget.Lease()
-	defer memory.Release()
-	raw, err := door.ReadBody(q.w, q.r, tool.MaxRequestBytes, memory)
+	raw, err := door.ReadBody(q.w, q.r, tool.MaxRequestBytes, budget.From(q.r.Context()))
 	if err != nil {
 		return err
 	}
@@ -129,7 +128,7 @@ func (q *request) execute() error {
 		return tool.InvalidField("inputs", "must be an object")
 	}
 	body.Inputs = integrationInputs(q.ref.Provider, body.ToolName, body.Inputs)
-	call := door.Call(q.r, "project", memory)
+	call := door.Call(q.r, "project")
 	call.Tool, call.Input, call.Convert = q.ref, body.Inputs, convertInputs
 	execution, err := q.Executions.Run(q.r.Context(), q.caller, call)
 	door.Announce(q.w, execution)

@@ -164,7 +164,7 @@ func (t *trial) run() error {
 	if err != nil {
 		return err
 	}
-	call := door.Call(v.r, "console", v.memory)
+	call := door.Call(v.r, "console")
 	call.Tool, call.Input, call.IdempotencyKey = t.ref, input, v.field("key")
 	call.Queue, call.MaxOutputBytes = true, shownOutput.MaxOutputBytes
 	execution, err := v.Executions.Run(v.ctx, v.caller, call)

@@ -58,7 +58,7 @@ func (x *exchange) callTool(asked request) (result, *mcpwire.Error) {
 
 // run gives, with a refusal, a result that names its record.
 func (x *exchange) run(name string, input jsontext.Value, idempotencyKey string) (_ result, err error) {
-	call := door.Call(x.r, "mcp", x.memory)
+	call := door.Call(x.r, "mcp")
 	if call.Tool, err = x.resolve(name); err != nil {
 		return result{}, err
 	}

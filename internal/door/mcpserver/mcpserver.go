@@ -51,8 +51,7 @@ func Mount(mux *http.ServeMux, services *door.Services) {
 }
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := &exchange{server: s, w: w, r: r, memory: s.Budget.Lease()}
-	defer x.memory.Release()
+	x := &exchange{server: s, w: w, r: r, memory: budget.From(r.Context())}
 	body, err := x.admit()
 	if err != nil {
 		fault, status := s.Fault(w, r, err)

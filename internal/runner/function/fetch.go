@@ -63,7 +63,7 @@ func (s *session) startFetch(ctx context.Context, frame wire.Frame) error {
 	ctx, cancel := context.WithCancel(ctx)
 	r.cancels = append(r.cancels, cancel)
 	// A body is accounted for only until the worker has it, so a function may read many in turn.
-	memory := &share{lease: s.pool.budget.Lease(), call: &r.held}
+	memory := &share{lease: s.call.Memory.Sibling(), call: &r.held}
 	err := memory.take(len(frame.Head) + len(frame.Body))
 	if err == nil {
 		err = memory.lease.Grow(memory.taken)
@@ -97,6 +97,11 @@ func (s *session) fetch(ctx context.Context, asked *wire.Request, body []byte, m
 	if asked.Writes() {
 		if r.intent.Do(func() { r.refusal = s.call.BeforeWrite() }); r.refusal != nil {
 			return wire.Response{}, nil, r.refusal
+		}
+	}
+	if asked.Writes() {
+		if err := memory.lease.Secure(ctx, egress.MaxReplyBytes); err != nil {
+			return wire.Response{}, nil, err
 		}
 	}
 	response, err := s.call.Gate.Open(ctx, request)

@@ -61,14 +61,16 @@ func TestEndlessLoopsDoNotHoldUpAQuickCall(t *testing.T) {
 	outputVars(t, run(t, prepare(t, pool, `export default () => {}`), call))
 }
 
-func TestTheLargestWorkerIsEnded(t *testing.T) {
+func TestAWorkerThatOutgrowsItsCallersShareIsEnded(t *testing.T) {
 	t.Parallel()
-	pool := newPool(t, budget.New(64<<20))
+	memory := budget.New(64 << 20)
+	pool, call := newPool(t, memory), newCall(t, `{}`)
+	call.Memory = memory.Lease()
 	hoards := prepare(t, pool, `export default async () => {
 		globalThis.hoard = new Uint8Array(100 << 20).fill(1);
 		await new Promise((resolve) => setTimeout(resolve, 60_000));
 	}`)
-	if result, err := hoards.Run(t.Context(), newCall(t, `{}`)); !tool.HasCode(err, tool.CodeUnavailable) {
+	if result, err := hoards.Run(t.Context(), call); !tool.HasCode(err, tool.CodeUnavailable) {
 		t.Errorf("got %v, %v", result, err)
 	}
 	if err := pool.Check(t.Context()); err != nil {

@@ -28,7 +28,6 @@ type Options struct {
 // Pool runs functions.
 type Pool struct {
 	workers *pool.Pool
-	budget  *budget.Budget
 }
 
 // NewPool starts nothing until a function is called.
@@ -36,7 +35,7 @@ func NewPool(options Options) *Pool {
 	if options.Budget == nil {
 		options.Budget = budget.New(math.MaxInt64)
 	}
-	return &Pool{pool.New(options.Budget), options.Budget}
+	return &Pool{pool.New(options.Budget)}
 }
 
 // Close ends the workers.
@@ -96,7 +95,7 @@ func (r *runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) 
 		return tool.Result{}, tool.InvalidField("input", "must be a JSON object")
 	}
 	for {
-		w, err := r.pool.workers.Acquire(ctx, call.Workspace)
+		w, err := r.pool.workers.Acquire(ctx, call.Workspace, call.Memory)
 		if ctx.Err() != nil && err != nil {
 			return tool.Result{}, tool.Errorf(tool.CodeUnavailable, "No function worker became free within the time limit of %s. Try again shortly.", r.timeout)
 		} else if err != nil {

@@ -33,3 +33,57 @@ CREATE TABLE group_members (
 CREATE INDEX group_members_by_email ON group_members (workspace_id, email);
 
 ALTER TABLE projects ADD COLUMN given_id TEXT NOT NULL DEFAULT '';
+
+-- asked marks a call that waited for a person. Writes and such calls have a digest, which identical calls share.
+ALTER TABLE executions ADD COLUMN asked BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE executions ADD COLUMN input_digest TEXT NOT NULL DEFAULT '';
+UPDATE executions SET asked = 1 WHERE detail LIKE '%"source":"%';
+CREATE INDEX executions_that_asked ON executions (workspace_id, id) WHERE asked = 1;
+CREATE INDEX executions_by_digest ON executions (input_digest, id) WHERE input_digest <> '';
+
+-- Counts that were committed with their records, and are not yet in call_counts.
+CREATE TABLE recent_counts (
+  workspace_id TEXT NOT NULL,
+  hour BIGINT NOT NULL,
+  tool TEXT NOT NULL,
+  calls BIGINT NOT NULL,
+  failures BIGINT NOT NULL,
+  total_ms BIGINT NOT NULL,
+  max_ms BIGINT NOT NULL
+);
+
+-- The rules, limits and hidden data that a workspace's admins set.
+CREATE TABLE workspace_rules (id TEXT PRIMARY KEY REFERENCES workspaces, content BYTEA NOT NULL);
+
+-- A tally is what one caller, user, workspace or input has used of a limit. used is the sum of its charges.
+-- Amounts are exact fractions, written as text.
+CREATE TABLE tallies (
+  id TEXT PRIMARY KEY,
+  limit_id TEXT NOT NULL,
+  holder TEXT NOT NULL,
+  used TEXT NOT NULL,
+  expires_at BIGINT NOT NULL
+);
+CREATE INDEX tallies_by_limit ON tallies (limit_id);
+
+CREATE TABLE charges (
+  execution_id BIGINT NOT NULL,
+  tally_id TEXT NOT NULL REFERENCES tallies ON DELETE CASCADE,
+  owner_id TEXT NOT NULL,
+  amount TEXT NOT NULL,
+  expires_at BIGINT NOT NULL,
+  PRIMARY KEY (execution_id, tally_id)
+);
+CREATE INDEX charges_by_tally ON charges (tally_id, expires_at);
+
+-- When a caller last ran a tool or read its result. Each node has rows of its own, so that none waits for another.
+CREATE TABLE last_runs (
+  workspace_id TEXT NOT NULL,
+  caller_id TEXT NOT NULL,
+  user_id TEXT NOT NULL,
+  tool TEXT NOT NULL,
+  node BIGINT NOT NULL,
+  ran_at BIGINT NOT NULL,
+  PRIMARY KEY (workspace_id, caller_id, user_id, tool, node)
+);
+CREATE INDEX last_runs_by_user ON last_runs (workspace_id, user_id);

@@ -36,7 +36,6 @@ type Pool struct {
 	mu       sync.Mutex
 	groups   map[string]*group
 	workers  int
-	memory   int64
 	watching bool
 	closed   chan struct{}
 }
@@ -70,7 +69,25 @@ func (p *Pool) Workers() int {
 }
 
 // Acquire waits for a worker, which must go back through Release or Discard.
-func (p *Pool) Acquire(ctx context.Context, workspace string) (*Worker, error) {
+// Until then its memory counts against the holder of the lease.
+func (p *Pool) Acquire(ctx context.Context, workspace string, memory *budget.Lease) (*Worker, error) {
+	room := memory.Sibling()
+	err := room.Await(ctx, assumedBytes)
+	var w *Worker
+	if err == nil {
+		w, err = p.await(ctx, workspace)
+	}
+	if err != nil {
+		room.Release()
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w.room, w.charged = room, assumedBytes
+	return w, nil
+}
+
+func (p *Pool) await(ctx context.Context, workspace string) (*Worker, error) {
 	p.mu.Lock()
 	if p.isClosed() {
 		p.mu.Unlock()
@@ -129,7 +146,7 @@ func (p *Pool) Release(w *Worker) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	w.group.busy = remove(w.group.busy, w)
+	w.dismiss()
 	p.offer(w)
 }
 
@@ -137,7 +154,7 @@ func (p *Pool) Release(w *Worker) {
 func (p *Pool) Discard(w *Worker) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	w.group.busy = remove(w.group.busy, w)
+	w.dismiss()
 	p.retire(w)
 	p.grow(w.group)
 }
@@ -189,6 +206,12 @@ func (g *group) employ(w *Worker) {
 	g.busy = append(g.busy, w)
 }
 
+func (w *Worker) dismiss() {
+	w.group.busy = remove(w.group.busy, w)
+	w.room.Release()
+	w.room = nil
+}
+
 func (g *group) answer(granted grant) {
 	g.queue[0] <- granted
 	g.queue = g.queue[1:]
@@ -232,7 +255,7 @@ func (p *Pool) grow(g *group) {
 
 // makeRoom ends idle workers until one more fits.
 func (p *Pool) makeRoom() bool {
-	fits := func() bool { return p.workers < maxWorkers && p.budget.Free() >= assumedBytes }
+	fits := func() bool { return p.workers < maxWorkers }
 	for _, g := range p.groups {
 		for !fits() && len(g.idle) > 0 {
 			p.retireIdle(g, 1)
@@ -243,7 +266,7 @@ func (p *Pool) makeRoom() bool {
 
 func (p *Pool) start(g *group) {
 	g.starting++
-	p.account(1, assumedBytes)
+	p.workers++
 	if !p.watching {
 		p.watching = true
 		p.background.Go(p.watch)
@@ -257,7 +280,7 @@ func (p *Pool) start(g *group) {
 			w.group = g
 			p.offer(w)
 		} else {
-			p.account(-1, -assumedBytes)
+			p.workers--
 			if len(g.queue) > 0 {
 				g.answer(grant{err: fmt.Errorf("a function worker did not start: %w", err)})
 			}
@@ -275,19 +298,12 @@ func (p *Pool) retireIdle(g *group, count int) {
 }
 
 func (p *Pool) retire(w *Worker) {
-	p.account(-1, -w.memory)
-	w.memory = 0
+	p.workers--
 	if p.isClosed() {
 		_ = w.End()
 		return
 	}
 	p.background.Go(func() { _ = w.End() })
-}
-
-func (p *Pool) account(workers int, bytes int64) {
-	p.workers += workers
-	p.memory += bytes
-	p.budget.SetWorkers(p.memory)
 }
 
 func remove[T comparable](list []T, item T) []T {

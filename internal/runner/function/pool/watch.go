@@ -1,11 +1,9 @@
 package pool
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/runner/function/confine"
 )
 
@@ -58,19 +56,28 @@ func (p *Pool) measure(activeSince time.Time) {
 			w.Kill(ErrMemory)
 		}
 		p.mu.Lock()
-		if retired := w.memory == 0; !retired {
-			p.account(0, bytes-w.memory)
-			w.memory = bytes
-		}
+		w.weigh(bytes)
 		p.mu.Unlock()
 	}
 }
 
-// shrink reports whether any worker is left.
+// weigh notes a worker's size, and ends a busy one that has outgrown its caller's share.
+func (w *Worker) weigh(bytes int64) {
+	w.memory = bytes
+	if bytes <= w.charged {
+		return
+	} else if err := w.room.Grow(bytes - w.charged); err != nil {
+		w.Kill(err)
+	}
+	w.charged = bytes
+}
+
+// shrink ends idle workers: those that have waited long, and those whose memory calls need. It reports
+// whether any worker is left.
 func (p *Pool) shrink() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var busy []*Worker
+	free := p.budget.Free()
 	for workspace, g := range p.groups {
 		last := len(g.idle) - 1
 		for index := last; index >= 0; index-- {
@@ -78,24 +85,16 @@ func (p *Pool) shrink() bool {
 			if index == last {
 				limit = lastIdleFor
 			}
-			if idle := time.Since(w.since); idle > limit || idle > 2*watchEvery && w.memory > maxIdleBytes {
+			idle := time.Since(w.since)
+			if idle > limit || idle > 2*watchEvery && w.memory > maxIdleBytes || w.memory > free {
 				g.idle = slices.Delete(g.idle, index, index+1)
 				p.retire(w)
+			} else {
+				free -= w.memory
 			}
-		}
-		for p.budget.Free() < 0 && len(g.idle) > 0 {
-			p.retireIdle(g, 1)
 		}
 		if len(g.idle)+len(g.busy)+len(g.queue)+g.starting == 0 {
 			delete(p.groups, workspace)
-		}
-		busy = append(busy, g.busy...)
-	}
-	if short := -p.budget.Free(); short > 0 {
-		slices.SortFunc(busy, func(a, b *Worker) int { return cmp.Compare(b.memory, a.memory) })
-		for ; short > 0 && len(busy) > 0; busy = busy[1:] {
-			busy[0].Kill(budget.ErrExhausted)
-			short -= busy[0].memory
 		}
 	}
 	p.watching = p.workers > 0

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/runner/function/confine"
 	"github.com/errand-run/errand/internal/runner/function/wire"
 )
@@ -39,6 +40,9 @@ type Worker struct {
 	since  time.Time // when it last became idle
 	slow   bool      // not about to be free
 	memory int64
+	// room counts a busy worker against its caller's share, and charged is how much it holds.
+	room    *budget.Lease
+	charged int64
 }
 
 func startWorker() (*Worker, error) {

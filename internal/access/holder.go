@@ -1,0 +1,20 @@
+package access
+
+import "github.com/errand-run/errand/internal/budget"
+
+// Holder is whose share of the server the caller's requests take.
+func (c *Caller) Holder() budget.Holder {
+	holder := budget.Holder{Caller: c.Key, Owner: c.Owner(), Workspace: c.WorkspaceID}
+	if c.UserClaimed { // or each new name would bring a new share
+		holder.Caller = c.ID
+	}
+	return holder
+}
+
+// Owner is the same for a person and all their agents, and for an automation whomever it acts for.
+func (c *Caller) Owner() string {
+	if c.IsAgent() {
+		return c.UserID
+	}
+	return c.ID
+}

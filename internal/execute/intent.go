@@ -1,0 +1,107 @@
+package execute
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// functionAnswerRoom is small, since a function's output is already counted as a part of its worker.
+const functionAnswerRoom = 64 << 10
+
+// makeRoom takes what a call needs before it may start: a place among the calls under way, and for a write
+// the memory for its answer.
+func (c *call) makeRoom(ctx context.Context) (release func(), err error) {
+	s, target := c.service, c.found.ID
+	if c.found.Connection != nil {
+		target = c.found.Connection.ID
+	}
+	if release, err = s.slots.take(c.caller.Holder(), target); err != nil {
+		return nil, err
+	}
+	switch {
+	case c.run.BeforeWrite != nil:
+		err = c.run.Memory.Secure(ctx, functionAnswerRoom)
+	case c.run.Write:
+		err = c.run.Memory.Secure(ctx, egress.MaxReplyBytes)
+	default:
+		return release, nil
+	}
+	if err == nil {
+		c.presence, err = s.Store.Presence(ctx)
+	}
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+var (
+	errAbsent = errors.New("this node lost touch with its database before the request left, so it sent nothing")
+	errLate   = errors.New("the time limit passed before the request left, so nothing was sent")
+)
+
+// permit stops a write that others may have declared unknown by now. Someone may have looked, found that it
+// never happened, and made it again.
+func (c *call) permit(deadline time.Time) egress.Permit {
+	return func() error {
+		if !c.presence.Lasts() {
+			return errAbsent
+		} else if store.Passed(deadline) {
+			return errLate
+		}
+		return nil
+	}
+}
+
+// markRunning gives the record the status running, and the time at which others give it up.
+func (c *call) markRunning() {
+	c.record.Status = tool.StatusRunning
+	c.record.DueAt = store.Now().Add(c.prepared.Definition.Timeout() + overdueAfter)
+}
+
+// recordIntent puts a new call on disk before its first byte leaves.
+func (c *call) recordIntent() (earlier *record, err error) {
+	c.markRunning()
+	if earlier, err = c.claim(nil, nil); err != nil {
+		return nil, c.withdraw(err)
+	}
+	c.onDisk = earlier == nil
+	return earlier, nil
+}
+
+// withdraw refuses a new call whose record the store reported as not written. If it was, it ends there too,
+// so that it neither holds its key nor waits beside its caller's retry.
+func (c *call) withdraw(cause error) error {
+	refusal := c.service.cannotRecord(&c.record, cause)
+	refused := c.record
+	refused.end(tool.StatusRefused, refusal, false)
+	c.service.undoLater(c.record.Execution, refused)
+	return refusal
+}
+
+// beforeWrite lets a function send its first request that is not a GET or HEAD.
+func (c *call) beforeWrite() error {
+	if c.found.WritesRefused && !c.record.asked() {
+		return tool.Errorf(tool.CodeForbidden, "This function states no effect, and its project has approval: writes, so it may send only GET and HEAD. Give it `effect: write` in errand.yaml, or `effect: read` if the request changes nothing.")
+	}
+	c.intent.Lock()
+	defer c.intent.Unlock()
+	if c.record.detail.Write {
+		return nil
+	}
+	c.record.detail.Write = true
+	var err error
+	if !c.onDisk {
+		_, err = c.recordIntent()
+	} else if moved, moveErr := c.service.transition(&c.record, tool.StatusRunning); !moved {
+		err = c.service.cannotRecord(&c.record, moveErr)
+	}
+	c.record.detail.Write = err == nil
+	return err
+}

@@ -1,0 +1,71 @@
+package execute
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// Recover ends the calls that were running when their node died. It must run before this node serves.
+func (s *Service) Recover(ctx context.Context) error {
+	orphans, err := s.Store.OrphansAtStart(ctx)
+	return errors.Join(err, s.giveUp(ctx, orphans))
+}
+
+// EndOverdue expires the approvals that nobody decided, and ends the running calls of dead nodes and those
+// long past their deadline.
+func (s *Service) EndOverdue(ctx context.Context) error {
+	const batch = 1000
+	orphans, orphansErr := s.Store.Orphans(ctx)
+	overdue, overdueErr := s.Store.OverdueExecutions(ctx, store.Now(), batch)
+	return errors.Join(orphansErr, overdueErr, s.giveUp(ctx, slices.Concat(orphans, overdue)))
+}
+
+// giveUp ends calls that nobody else will. It skips those that a frozen node has locked, and keeps out of the
+// journal, so that no other call waits for it.
+func (s *Service) giveUp(ctx context.Context, rows []store.Execution) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	defer func() {
+		for _, row := range rows {
+			s.changed.of(row.ID).send()
+		}
+		s.changed.approvals.send()
+	}()
+	return s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		for _, row := range rows {
+			// Read again: a function may have begun to write since.
+			r, err := openRecord(tx.LockExecution(ctx, row.ID))
+			if errors.Is(err, store.ErrNotFound) || err == nil && r.Status != row.Status {
+				continue
+			} else if err != nil {
+				return err
+			}
+			r.abandon()
+			if _, err := move(ctx, tx, r, row.Status); err != nil {
+				return err
+			}
+			if row.Status == tool.StatusRunning {
+				s.Log.Warn("a call was given up", "execution", r.ID.String(), "tool", r.Tool, "status", r.Status)
+			}
+		}
+		return nil
+	})
+}
+
+func (r *record) abandon() {
+	switch {
+	case r.Status == tool.StatusPending && r.DueAt == store.DueVoided:
+		r.end(tool.StatusRefused, tool.Errorf(tool.CodeConflict, "The tool changed while this call waited for approval, and nothing was sent. Read its description again, and make a new call."), false)
+	case r.Status == tool.StatusPending:
+		r.end(tool.StatusExpired, tool.Errorf(tool.CodeExpired, "Nobody decided in time, and nothing was sent. Make the call again to ask anew."), true)
+	case r.detail.Write:
+		r.end(tool.StatusUnknown, tool.Errorf(tool.CodeInterrupted, "The server stopped while the tool ran, and it may still have run. Check the service before trying again."), true)
+	default:
+		r.end(tool.StatusFailed, tool.Errorf(tool.CodeInterrupted, "The server stopped while the tool ran. It had changed nothing; call it again."), false)
+	}
+}
