@@ -94,12 +94,11 @@ func (p *provider) baseURL(settings map[string]string) (string, error) {
 	if p.BaseURL == "" {
 		return "", tool.InvalidField("settings.baseUrl", "is missing; %s has no address of its own", p.Connector)
 	}
-	return placeholder.Parse(p.BaseURL).Expand(func(name string) (string, error) {
-		if value := settings[name]; value != "" && strings.Trim(strings.ToLower(value), "abcdefghijklmnopqrstuvwxyz0123456789-_") == "" {
-			return value, nil
-		}
-		return "", tool.InvalidField("settings."+name, "must be the one word that stands for {%s} in %s; or else set baseUrl", name, p.BaseURL)
-	})
+	address, err := tool.ExpandAddress(p.BaseURL, func(name string) string { return settings[name] })
+	if invalid, ok := errors.AsType[*tool.Error](err); ok {
+		return "", tool.InvalidField(invalid.Details[0].Field, "%s; or else set baseUrl", invalid.Details[0].Message)
+	}
+	return address, err
 }
 
 func (a *account) runner(def *tool.Definition) (tool.Runner, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -38,6 +39,7 @@ func (r *run) compute(ctx context.Context, a *action) (tool.Object, error) {
 		"input":    lazyJSON(r.inputs.JSON),
 		"settings": lazyJSON(r.settings.JSON),
 		"computed": c.onDemand(c.value),
+		"now":      types.Timestamp{Time: time.Now().UTC().Truncate(time.Millisecond)},
 		"lookups":  c.onDemand(c.lookUp),
 	}
 	values := slices.Clone(r.inputs)

@@ -25,7 +25,7 @@ const replyCostLimit = 5 * expression.DefaultCostLimit
 var (
 	// beforeSending is for compute, and afterReply for output and error cases.
 	beforeSending = expression.NewEnvironment(expression.Options{
-		Variables: []string{"input", "settings", "computed", "lookups"}, Declarations: functions,
+		Variables: []string{"input", "settings", "computed", "lookups", "now"}, Declarations: functions,
 	})
 	afterReply = expression.NewEnvironment(expression.Options{
 		Variables: []string{"input", "settings", "body", "status", "headers"}, Declarations: functions, CostLimit: replyCostLimit,

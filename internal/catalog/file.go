@@ -37,6 +37,8 @@ type authEntry struct {
 	Header      string `key:"header"`
 	Prefix      string `key:"prefix"`
 	Query       string `key:"query"`
+	// OAuthToo is for a service that takes no bearer tokens.
+	OAuthToo *bool `key:"oauthToo"`
 	// Username names a setting that is the Basic username, with the token as its password.
 	Username string `key:"username"`
 	Optional *bool  `key:"optional"`

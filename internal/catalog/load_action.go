@@ -74,7 +74,7 @@ func (l loader) formulas(path string, a *action) {
 
 // namesHelper is true for a single word that is no expression.
 func namesHelper(source string) bool {
-	words := []string{"input", "settings", "body", "status", "headers", "true", "false", "null"}
+	words := []string{"input", "settings", "body", "status", "headers", "now", "true", "false", "null"}
 	return source == "" || namePattern().MatchString(source) && !slices.Contains(words, source)
 }
 

@@ -87,4 +87,7 @@ func (f *file) addShared(request *httpcall.Request) {
 	} else if f.Auth.Query != "" {
 		request.Auth = []httpcall.Auth{{Kind: httpcall.AuthQuery, Name: f.Auth.Query}}
 	}
+	for i := range request.Auth {
+		request.Auth[i].OAuthToo = isTrue(f.Auth.OAuthToo)
+	}
 }

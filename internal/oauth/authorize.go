@@ -107,6 +107,7 @@ func (a *Attempt) Finish(ctx context.Context, gate *egress.Gate, callback url.Va
 	grant.AsUser = reply.Get("authed_user.access_token").Str != "" && (a.AsUser || reply.Get("access_token").Str == "")
 	grant.Installation = c.installation(reply.Result, claims, grant.AsUser)
 	grant.Token, err = reply.token(grant.AsUser, Token{Scopes: a.Scopes})
+	grant.Token.Scopes = c.withImplied(grant.Token.Scopes)
 	return grant, err
 }
 

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/errand-run/errand/internal/placeholder"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -136,13 +135,11 @@ func NewClient(provider *tool.OAuth, app App, settings tool.Object) (Client, err
 }
 
 func expand(template string, settings tool.Object) (string, error) {
-	return placeholder.Parse(template).Expand(func(name string) (string, error) {
+	return tool.ExpandAddress(template, func(name string) string {
 		if setting := settings.Get(name); setting.Kind() == '"' {
-			if word := strings.TrimSpace(tool.Text(setting)); word != "" && strings.Trim(strings.ToLower(word), "abcdefghijklmnopqrstuvwxyz0123456789-_") == "" {
-				return word, nil
-			}
+			return tool.Text(setting)
 		}
-		return "", tool.InvalidField("settings."+name, "must be the one word that stands for {%s} in %s", name, template)
+		return ""
 	})
 }
 

@@ -9,17 +9,19 @@ import (
 
 // The providers that depart from the standard, as tool.OAuth.Dialect names them.
 const (
-	Asana     = "asana"
-	Atlassian = "atlassian"
-	GitHub    = "github"
-	Google    = "google"
-	Notion    = "notion"
-	Slack     = "slack"
-	Zendesk   = "zendesk"
+	Asana      = "asana"
+	Atlassian  = "atlassian"
+	GitHub     = "github"
+	Google     = "google"
+	Notion     = "notion"
+	Salesforce = "salesforce"
+	Shopify    = "shopify"
+	Slack      = "slack"
+	Zendesk    = "zendesk"
 )
 
 // Dialects lists them.
-var Dialects = []string{Asana, Atlassian, GitHub, Google, Notion, Slack, Zendesk}
+var Dialects = []string{Asana, Atlassian, GitHub, Google, Notion, Salesforce, Shopify, Slack, Zendesk}
 
 // notionVersion must come with every request to Notion.
 const notionVersion = "2025-09-03"
@@ -49,6 +51,24 @@ func userScopes(scopes []string) []string {
 // botScopes leave out what only a user token can have. Slack refuses a whole sign-in that asks it for a bot.
 func botScopes(scopes []string) []string {
 	return slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return scope == "search:read" })
+}
+
+// scopesOwnToken is false where the app's settings alone decide what client credentials get.
+// Salesforce refuses a request that names scopes.
+func (c *Client) scopesOwnToken() bool { return c.Dialect != Salesforce && c.Dialect != Shopify }
+
+// withImplied adds the scopes that a provider grants without listing them. Shopify's write_X includes read_X.
+func (c *Client) withImplied(granted []string) []string {
+	if c.Dialect != Shopify {
+		return granted
+	}
+	var implied []string
+	for _, scope := range granted {
+		if subject, writes := strings.CutPrefix(scope, "write_"); writes {
+			implied = append(implied, "read_"+subject)
+		}
+	}
+	return Union(granted, implied)
 }
 
 // installation names what a revocation ends, where that is more than the token sent.

@@ -23,7 +23,7 @@ func (c *Client) OwnToken(ctx context.Context, gate *egress.Gate, scopes []strin
 	for name, value := range c.Params {
 		form.Set(name, value)
 	}
-	if len(scopes) > 0 {
+	if len(scopes) > 0 && c.scopesOwnToken() {
 		form.Set("scope", c.joined(scopes))
 	}
 	reply, err := c.requestToken(ctx, gate, form)

@@ -108,7 +108,7 @@ func (c Credentials) authorize(request *egress.Request, place Auth, accessToken 
 	if place.Kind == AuthNone {
 		return
 	}
-	if accessToken != "" {
+	if accessToken != "" && !place.OAuthToo {
 		place = Auth{Kind: AuthBearer}
 	}
 	if c.Username != "" || c.Password != "" {

@@ -135,6 +135,9 @@ func (r *Reply) GraphQLFailure(write bool, mask *redact.Masker) (result tool.Res
 		return result, true
 	}
 	code := graphQLCode(faults[0], mask)
+	if code == "" && r.Status >= http.StatusBadRequest {
+		code = tool.CodeHTTP
+	}
 	fault := tool.Errorf(cmp.Or(code, tool.CodeQuery), "%s", Excerpt(graphQLMessages(faults), mask))
 	result = tool.Rejected(write, r.Status, r.Header, fault)
 	if !missing(data) {

@@ -127,6 +127,8 @@ type Auth struct {
 	Name string `json:"name,omitzero"`
 	// Prefix goes in front of the key in a header, such as "Bot ".
 	Prefix string `json:"prefix,omitzero"`
+	// OAuthToo puts a token from OAuth here as well, where it would otherwise be a bearer token.
+	OAuthToo bool `json:"oauthToo,omitzero"`
 }
 
 // AuthKind is a way to send a token.

@@ -1,0 +1,18 @@
+package tool
+
+import "testing"
+
+func TestASettingStaysInItsPlaceInAnAddress(t *testing.T) {
+	const one, several = "https://{site}.shop.example/a", "https://{site...}.shop.example/a"
+	for _, c := range [][3]string{
+		{one, " Acme-1 ", "https://Acme-1.shop.example/a"},
+		{several, "acme--test.sandbox", "https://acme--test.sandbox.shop.example/a"},
+		{one, "a.b"}, {one, ""}, {several, ""}, {several, "a..b"}, {several, "other.example/"}, {several, "a@b"},
+		{several, "acme.Shop.example"},
+	} {
+		got, err := ExpandAddress(c[0], func(name string) string { return map[string]string{"site": c[1]}[name] })
+		if got != c[2] || (err == nil) != (c[2] != "") {
+			t.Errorf("%q in %s gives %q, %v", c[1], c[0], got, err)
+		}
+	}
+}
