@@ -1,13 +1,6 @@
 package console
 
 import (
-	"net/http"
-	"slices"
-
-	"github.com/go-json-experiment/json"
-
-	"github.com/errand-run/errand/internal/access"
-	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -64,69 +57,6 @@ func (v *visit) requestOf(execution *execute.Execution) request {
 
 // Waits reports whether the call is undecided.
 func (r request) Waits() bool { return r.Status == tool.StatusPending }
-
-func (v *visit) waiting(page access.Page) (access.List[*execute.Execution], error) {
-	return v.Executions.List(v.ctx, v.caller, execute.Filter{Status: tool.StatusPending, Page: page})
-}
-
-func showInbox(v *visit) error {
-	// Larger inputs are read on their own pages.
-	const largest, mostRead = 32 << 10, 16 << 20
-	list, err := v.waiting(v.page())
-	if err != nil {
-		return err
-	}
-	var inbox struct {
-		Requests   []request
-		Others     []*execute.Execution
-		NextCursor string
-	}
-	read := 0
-	// Oldest first, so that a new request never moves the one that a finger is about to approve.
-	for _, listed := range slices.Backward(list.Items) {
-		if !listed.MayDecide {
-			inbox.Others = append(inbox.Others, listed)
-			continue
-		}
-		if listed.Input = nil; read < mostRead {
-			whole, err := v.Executions.Get(v.ctx, v.caller, listed.ID, shownOutput)
-			if err != nil {
-				return err
-			}
-			if read += len(whole.Input); len(whole.Input) <= largest {
-				listed = whole
-			}
-		}
-		inbox.Requests = append(inbox.Requests, v.requestOf(listed))
-	}
-	inbox.NextCursor = list.NextCursor
-	return v.render("approvals", "Approvals", inbox)
-}
-
-// sendWaiting tells the script which calls wait, newest first.
-func sendWaiting(v *visit) error {
-	list, err := v.waiting(access.Page{Limit: 2 * pageSize})
-	if err != nil {
-		return err
-	}
-	var waiting struct {
-		IDs []string `json:"ids"`
-		// Mine counts those that the person may decide.
-		Mine int  `json:"mine"`
-		More bool `json:"more"`
-	}
-	for _, execution := range list.Items {
-		if waiting.IDs = append(waiting.IDs, execution.ID); execution.MayDecide {
-			waiting.Mine++
-		}
-	}
-	waiting.More = list.NextCursor != ""
-	encoded, err := json.Marshal(waiting)
-	if err == nil {
-		door.Send(v.w, http.StatusOK, encoded)
-	}
-	return err
-}
 
 type approvalPage struct {
 	Request request

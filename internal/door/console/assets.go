@@ -5,6 +5,7 @@ import (
 	"embed"
 	"fmt"
 	"net/http"
+	"path"
 	"sync"
 )
 
@@ -22,20 +23,19 @@ var assetVersion = sync.OnceValue(func() string {
 	return fmt.Sprintf("%.6x", hash.Sum(nil))
 })
 
-func assetPath(name string) string { return "/assets/" + name + "?v=" + assetVersion() }
+// assetPath has the version as a folder, so that a script's imports get it too.
+func assetPath(name string) string { return "/assets/" + assetVersion() + "/" + name }
 
 // assetTypes are named here, since a system's own table may call a script text/plain.
-var assetTypes = map[string]string{"console.css": "text/css; charset=utf-8", "console.js": "text/javascript; charset=utf-8", "icon.svg": "image/svg+xml"}
+var assetTypes = map[string]string{
+	".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml",
+}
 
 func serveAsset(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
-	if assetTypes[name] == "" {
-		http.NotFound(w, r)
-		return
-	}
-	w.Header().Set("Content-Type", assetTypes[name])
+	w.Header().Set("Content-Type", assetTypes[path.Ext(name)])
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	if r.URL.Query().Get("v") == assetVersion() { // during an upgrade, another node may have made the page
+	if r.PathValue("version") == assetVersion() { // during an upgrade, another node may have made the page
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 	}
 	http.ServeFileFS(w, r, assetFiles, "assets/"+name)

@@ -3,6 +3,7 @@ package console
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ import (
 // mountConnect adds the pages that connect an account.
 func (c *console) mountConnect() {
 	c.public(connection.LinkPath+"/{code}", showOffer, actions{
-		"sign-in": beginSignIn,
+		"sign-in": beginSignIn, "other-way": showOffer,
 		"paste": func(v *visit) error {
 			return v.showConnected(v.Connections.Paste(v.ctx, v.path("code"), v.form, v.tickedConsents()))
 		},
@@ -40,14 +41,19 @@ type offerPage struct {
 	ReturnHost string
 }
 
+// MayKeep reports whether any of the consents can be given, or withdrawn, without connecting the account again.
+func (p offerPage) MayKeep() bool {
+	return p.Works && slices.ContainsFunc(p.Consents, func(c connection.OfferedConsent) bool { return !c.NeedsSignIn || c.Given })
+}
+
 func showOffer(v *visit) error {
 	offer, err := v.Connections.Offer(v.ctx, v.path("code"))
 	if err != nil {
 		return err
 	}
 	page := offerPage{offer, !offer.SignIn || v.query("paste") != "", map[int]bool{}, hostOf(offer.ReturnURL)}
-	for i := range offer.Consents {
-		page.Unticked[i] = v.problem != nil
+	for i, consent := range offer.Consents {
+		page.Unticked[i] = v.form != nil || consent.Declined
 	}
 	for _, i := range v.tickedConsents() {
 		page.Unticked[i] = false
@@ -106,7 +112,7 @@ func (v *visit) showConnected(done connection.Connected, err error) error {
 	}
 	// Only a page of the console is returned to unasked; anything else would be an open redirect.
 	if own := link("connections", done.ID); strings.HasPrefix(done.ReturnURL, v.Access.URL(own)) && done.Problems == nil {
-		return v.done(own, strings.TrimSuffix("Connected as "+done.Account, " as ")+".")
+		return v.saved(own, strings.TrimSuffix("Connected as "+done.Account, " as ")+".", done.View)
 	}
 	return v.render("connect-done", "Connected", connectedPage{done, hostOf(done.ReturnURL)})
 }

@@ -2,8 +2,10 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/connection"
@@ -24,12 +26,17 @@ func (c *console) mountConnections() {
 			}
 			return v.done("/connections", "The connection is removed.")
 		},
-		"tool":     func(v *visit) error { return v.setPolicy(tool.Policy{IsActive: v.switched()}, "The tool") },
-		"approval": func(v *visit) error { return v.setPolicy(tool.Policy{RequiresApproval: v.switched()}, "Approval") },
-		"consent": func(v *visit) error {
-			_, err := v.Connections.Consent(v.ctx, v.caller, v.path("id"), connection.NewConsent{Automation: v.field("automation"), Tool: v.field("tool")})
-			return v.stay(err, "Your consent is given.")
+		"tool": func(v *visit) error {
+			return v.changeTool(toolset.ToolChange{Policy: tool.Policy{IsActive: v.switched()}}, "The tool is switched "+v.field("to")+".")
 		},
+		"approval": func(v *visit) error {
+			change := toolset.ToolChange{Policy: tool.Policy{RequiresApproval: v.switched()}}
+			return v.changeTool(change, "Approval is switched "+v.field("to")+".")
+		},
+		"follow": func(v *visit) error {
+			return v.changeTool(toolset.ToolChange{FollowRules: true}, "Approval follows the connection's rule again.")
+		},
+		"consent": giveConsent,
 		"withdraw": func(v *visit) error {
 			return v.stay(v.Connections.Withdraw(v.ctx, v.caller, v.path("id"), v.field("consent")), "Your consent is withdrawn.")
 		},
@@ -41,7 +48,17 @@ func showConnections(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render("connections", "Connections", pageOf(v, connections))
+	page := connectionsPage{List: pageOf(v, connections), Uses: map[string]int{}}
+	for _, c := range connections {
+		page.Uses[c.Name]++
+	}
+	return v.render("connections", "Connections", page)
+}
+
+type connectionsPage struct {
+	access.List[connection.View]
+	// Uses counts the connections of each name.
+	Uses map[string]int
 }
 
 type connectionPage struct {
@@ -74,7 +91,10 @@ func showConnection(v *visit) error {
 	if err != nil {
 		return err
 	}
-	tools, err := v.Tools.OfConnection(v.ctx, v.caller, page.ID)
+	// A service that hangs while it is asked for its tools must not hold up the page that says so.
+	soon, cancel := context.WithTimeout(v.ctx, 2*time.Second)
+	defer cancel()
+	tools, err := v.Tools.OfConnection(soon, v.caller, page.ID)
 	if err != nil {
 		return err
 	}
@@ -105,14 +125,43 @@ func testConnection(v *visit) error {
 
 func (v *visit) switched() *bool { return new(v.field("to") == "on") }
 
-func (v *visit) setPolicy(policy tool.Policy, what string) error {
-	_, err := v.Tools.ChangeTool(v.ctx, v.caller, v.path("id"), v.form.Get("tool"), toolset.ToolChange{Policy: policy})
-	return v.stay(err, what+" is switched "+v.field("to")+".")
+func (v *visit) changeTool(change toolset.ToolChange, message string) error {
+	_, err := v.Tools.ChangeTool(v.ctx, v.caller, v.path("id"), v.form.Get("tool"), change)
+	if err == nil && v.sentByScript() { // the switch itself shows it, and a note would turn up on a later page
+		return v.redirect(v.r.URL.RequestURI())
+	}
+	return v.stay(err, message)
+}
+
+func giveConsent(v *visit) error {
+	asked := connection.NewConsent{Automation: v.field("automation"), Tool: v.field("tool")}
+	if covers := v.field("covers"); covers != "" {
+		asked.Tool = "*"
+		if covers == "reads" {
+			asked.Effect = tool.EffectRead
+		}
+	}
+	_, err := v.Connections.Consent(v.ctx, v.caller, v.path("id"), asked)
+	return v.stay(err, "Your consent is given.")
+}
+
+// saved is done for a change after which the connection may not work.
+func (v *visit) saved(to, message string, now connection.View) error {
+	if now.Health == connection.HealthOK || now.Status == connection.StatusDisabled {
+		return v.done(to, message)
+	}
+	if now.Health == connection.HealthUnchecked {
+		return v.doneBut(to, message+" Its service has not answered yet.")
+	}
+	return v.doneBut(to, message+" The connection does not work yet.")
 }
 
 func (v *visit) updateConnection(change connection.Change, message string) error {
-	_, err := v.Connections.Update(v.ctx, v.caller, v.path("id"), change)
-	return v.stay(err, message)
+	now, err := v.Connections.Update(v.ctx, v.caller, v.path("id"), change)
+	if err != nil {
+		return err
+	}
+	return v.saved(v.r.URL.RequestURI(), message, now)
 }
 
 func saveSettings(v *visit) error {
@@ -120,11 +169,12 @@ func saveSettings(v *visit) error {
 	if err != nil {
 		return err
 	}
+	files := v.uploadedDescription()
 	settings, err := v.posted(page.SettingsForm)
 	if err != nil {
 		return err
 	}
-	return v.updateConnection(connection.Change{Settings: settings}, "The settings are saved.")
+	return v.updateConnection(connection.Change{Settings: settings, Files: files}, "The settings are saved.")
 }
 
 func saveCredentials(v *visit) error {
@@ -137,6 +187,11 @@ func saveCredentials(v *visit) error {
 		return err
 	} else if !page.Credentials.InUse() { // the fields always start empty, so a slip must not erase what is stored
 		return tool.InvalidField("", "Fill in the new credentials first. The stored ones are as they were.")
+	}
+	if !v.form.Has("untried") {
+		if err := v.Connections.TryCredentials(v.ctx, v.caller, page.ID, credentials); err != nil {
+			return err
+		}
 	}
 	return v.updateConnection(connection.Change{Credentials: credentials}, "The credentials are replaced.")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -60,6 +61,9 @@ func settingFields(of connection.ConnectorView) fields {
 	made := connectorFields("settings", of.SettingFields, func(_ int, f tool.Field) bool { return of.Catalog && f.Name != "baseUrl" })
 	for _, f := range made {
 		f.Required = f.Required && !of.Catalog
+		if f.Name == "spec" {
+			f.Required, f.Help = false, "The URL of the API's description, or the name of the file that was uploaded."
+		}
 	}
 	return made
 }
@@ -117,12 +121,28 @@ func showNewConnection(v *visit) error {
 	for _, f := range form[len(settings):] {
 		f.Folded = f.Folded || connector.HasOAuthApp // signing in needs no credentials
 	}
+	name, err := v.freeName(connector.Name)
+	if err != nil {
+		return err
+	}
 	v.letFormsLeave() // to the public address, which the person may not be using
 	return v.render("new-connection", "Connect "+connector.Title, struct {
 		Connector  connection.ConnectorView
+		Name       string
 		Fields     fields
 		OffersTeam bool
-	}{connector, form, offersTeam})
+	}{connector, name, form, offersTeam})
+}
+
+// freeName suggests a name that means nothing else to the person yet.
+func (v *visit) freeName(wanted string) (string, error) {
+	known, err := v.Connections.Known(v.ctx, v.caller)
+	name := wanted
+	isTaken := func(c *connection.Connection) bool { return c.Name == name }
+	for number := 2; slices.ContainsFunc(known, isTaken); number++ {
+		name = wanted + strconv.Itoa(number)
+	}
+	return name, err
 }
 
 func createConnection(v *visit) error {
@@ -130,13 +150,15 @@ func createConnection(v *visit) error {
 	if err != nil {
 		return err
 	}
+	files := v.uploadedDescription()
 	settings, settingsErr := v.posted(settingFields(connector))
 	credentials, credentialsErr := v.posted(credentialFields(connector))
 	if err := errors.Join(settingsErr, credentialsErr); err != nil {
 		return err
 	}
 	made, err := v.Connections.Create(v.ctx, v.caller, connection.Creation{
-		Name: v.field("name"), Connector: connector.Name, Scope: v.field("scope"), Settings: settings, Credentials: credentials,
+		Name: v.field("name"), Connector: connector.Name, Scope: v.field("scope"),
+		Settings: settings, Credentials: credentials, Files: files,
 	})
 	switch {
 	case err != nil:
@@ -144,7 +166,7 @@ func createConnection(v *visit) error {
 	case connector.HasOAuthApp && !made.HasCredentials:
 		return v.redirect(connection.ReconnectPath + link(made.ID))
 	}
-	return v.done(link("connections", made.ID), "The connection is saved.")
+	return v.saved(link("connections", made.ID), "The connection is saved.", made)
 }
 
 func showConnector(v *visit) error {
@@ -184,11 +206,15 @@ func saveConnector(v *visit) error {
 			return err
 		}
 	}
-	if v.field("clientId")+v.field("clientSecret") != "" {
+	isFilled := func(name string) bool { return v.field(name) != "" }
+	if slices.ContainsFunc([]string{"clientId", "clientSecret", "scopes", "authUrl", "tokenUrl", "revokeUrl"}, isFilled) {
 		change.OAuth = v.postedApp(*cmp.Or(connector.OAuth, &oauth.App{}))
 	} else if connector.HasOAuthApp && v.form.Has("clientId") {
 		change.OAuth = &oauth.App{}
 	}
-	_, err = v.Connections.SetConnector(v.ctx, v.caller, connector.Name, change)
+	now, err := v.Connections.SetConnector(v.ctx, v.caller, connector.Name, change)
+	if connector.HasOAuthApp && !now.HasOAuthApp {
+		return v.stay(err, "The settings are saved, and the OAuth app is removed.")
+	}
 	return v.stay(err, "The settings are saved.")
 }

@@ -48,7 +48,7 @@ func Mount(mux *http.ServeMux, services *door.Services) {
 	c.private("/audit", showAudit, nil)
 	c.private("/{$}", func(v *visit) error { return v.redirect("/tools") }, nil)
 
-	mux.HandleFunc("GET /assets/{name}", serveAsset)
+	mux.HandleFunc("GET /assets/{version}/{name}", serveAsset)
 	mux.HandleFunc("/", c.serve(false, func(*visit) error {
 		return tool.Errorf(tool.CodeNotFound, "There is no page at this address.")
 	}))

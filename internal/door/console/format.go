@@ -16,7 +16,8 @@ import (
 // functions are what templates may call.
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"asset": assetPath, "link": link, "visible": visible, "brief": brief, "message": message, "pretty": pretty, "join": strings.Join, "list": func(items ...string) []string { return items },
+		"asset": assetPath, "link": link, "visible": visible, "brief": brief, "message": message, "problem": problem, "diffLines": diffLines,
+		"pretty": pretty, "join": strings.Join, "list": func(items ...string) []string { return items },
 		"share": share, "moment": moment, "duration": duration, "number": number, "outcome": outcomeBadge, "standing": standingBadge,
 	}
 }
@@ -44,20 +45,6 @@ func visible(text string) template.HTML {
 		html.WriteString(template.HTMLEscapeString(text[plain:]))
 	}
 	return template.HTML(html.String())
-}
-
-// message is an error's text, in which backticks mark a command.
-func message(text string) template.HTML {
-	parts := strings.Split(text, "`")
-	if len(parts)%2 == 0 {
-		return visible(text)
-	}
-	for i, part := range parts {
-		if parts[i] = string(visible(part)); i%2 == 1 {
-			parts[i] = "<code>" + parts[i] + "</code>"
-		}
-	}
-	return template.HTML(strings.Join(parts, ""))
 }
 
 // brief is the start of a text, for a row of a list.
@@ -132,9 +119,26 @@ func badgeOf(known []badge, value string) badge {
 
 func outcomeBadge(status tool.Status) badge { return badgeOf(outcomes, string(status)) }
 
+var healths = []badge{
+	{string(connection.HealthUnchecked), "Not checked yet", ""},
+	{string(connection.HealthFailing), "Check failed", "warn"},
+	{string(connection.HealthRefused), "Credentials refused", "bad"},
+}
+
 func standingBadge(of connection.View) badge {
-	if of.Status == connection.StatusActive && of.Reason != "" {
-		return badge{Label: "Check failed", Tone: "warn"}
+	if of.Status == connection.StatusActive && of.Health != connection.HealthOK {
+		return badgeOf(healths, string(of.Health))
 	}
 	return badgeOf(standings, string(of.Status))
+}
+
+// diffLine is one line of a unified diff. Its Tone is a class of the style sheet.
+type diffLine struct{ Text, Tone string }
+
+func diffLines(diff string) (lines []diffLine) {
+	tones := map[byte]string{'+': "good", '-': "bad", '@': "soft"}
+	for line := range strings.Lines(diff) {
+		lines = append(lines, diffLine{strings.TrimSuffix(line, "\n"), tones[line[0]]})
+	}
+	return lines
 }

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"cmp"
+	"errors"
 	"net/http"
 	"time"
 
@@ -27,7 +29,7 @@ func (v *visit) day(name string) (time.Time, error) {
 	}
 	day, err := time.Parse(time.DateOnly, v.query(name))
 	if err != nil {
-		return day, tool.InvalidField(name, "must be a date such as 2030-01-31")
+		return day, tool.InvalidField("", "A date needs a day, a month and a year of four digits.")
 	}
 	return day, nil
 }
@@ -43,22 +45,34 @@ func (v *visit) filter() (filter execute.Filter, err error) {
 	return filter, err
 }
 
+type historyPage struct {
+	Calls, Unknown access.List[*execute.Execution]
+	Statuses       []badge
+	Filtered       bool
+	// Misfit says why the filters can match nothing. Half-typed ones often cannot, so the page stays.
+	Misfit string
+}
+
+// misfits word the service's refusals of a filter for someone who is still typing.
+var misfits = map[string]string{
+	"caller": "Nobody here has that name. Type a whole email address, or an agent's whole name.",
+	"tool":   "Type one tool's full name, without *.",
+}
+
 func showHistory(v *visit) error {
 	filter, err := v.filter()
-	if err != nil {
-		return err
+	page := historyPage{Statuses: outcomes, Filtered: err != nil || filter != execute.Filter{Page: access.Page{Limit: pageSize}}}
+	if err == nil {
+		page.Calls, err = v.Executions.List(v.ctx, v.caller, filter)
 	}
-	var page struct {
-		Calls, Unknown access.List[*execute.Execution]
-		Statuses       []badge
-		Filtered       bool
-	}
-	page.Statuses, page.Filtered = outcomes, filter != execute.Filter{Page: access.Page{Limit: pageSize}}
-	if page.Calls, err = v.Executions.List(v.ctx, v.caller, filter); err != nil {
+	if refusal, ok := errors.AsType[*tool.Error](err); ok && len(refusal.Details) > 0 {
+		page.Misfit = cmp.Or(misfits[refusal.Details[0].Field], refusal.Message)
+	} else if err != nil {
 		return err
 	}
 	if !page.Filtered {
-		if page.Unknown, err = v.Executions.List(v.ctx, v.caller, execute.Filter{Status: tool.StatusUnknown, Page: access.Page{Limit: 5}}); err != nil {
+		unknown := execute.Filter{Status: tool.StatusUnknown, Page: access.Page{Limit: 5}}
+		if page.Unknown, err = v.Executions.List(v.ctx, v.caller, unknown); err != nil {
 			return err
 		}
 	}

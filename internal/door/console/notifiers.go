@@ -33,7 +33,7 @@ func showNotifiers(v *visit, made *once) error {
 }
 
 func createWebhook(v *visit) error {
-	made, err := v.Notices.Create(v.ctx, v.caller, notice.Creation{URL: v.field("url"), Scope: v.field("scope")})
+	made, err := v.Notices.Create(v.ctx, v.caller, notice.Creation{Name: v.field("name"), URL: v.field("url"), Scope: v.field("scope")})
 	if err != nil {
 		return err
 	}

@@ -72,7 +72,11 @@ func passageOf(name string, value jsontext.Value, depth int) passage {
 			p.Form, p.Parts = "object", append(p.Parts, passageOf(member.Name, member.Value, depth+1))
 		}
 		for _, element := range elementsOf(value) {
-			p.Form, p.Parts = "list", append(p.Parts, passageOf("", element, depth+1))
+			part := passageOf("", element, depth+1)
+			if part.Form == "list" { // rows below rows would hide where each list ends
+				part = passage{Form: "json", Text: string(tool.Compact(element))}
+			}
+			p.Form, p.Parts = "list", append(p.Parts, part)
 		}
 	}
 	return p

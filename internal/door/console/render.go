@@ -27,8 +27,8 @@ type screen struct {
 	Me   *access.Caller
 	Menu *menu
 	// Note says what the last action did, and Problem why this one was refused.
-	Note    string
-	Problem *tool.Error
+	Note, NoteTone string
+	Problem        *tool.Error
 
 	visit *visit
 }
@@ -41,7 +41,8 @@ func (v *visit) render(name, title string, page any) error {
 	if err != nil {
 		return err
 	}
-	shown := &screen{Title: title, Page: page, Me: v.caller, Note: v.takeNote(), Problem: v.problem, visit: v}
+	shown := &screen{Title: title, Page: page, Me: v.caller, Problem: v.problem, visit: v}
+	shown.NoteTone, shown.Note = v.takeNote()
 	if v.inside {
 		if shown.Menu, err = v.menu(); err != nil {
 			return err

@@ -113,6 +113,11 @@ func (v *visit) begin(session access.Session, err error) error {
 }
 
 func (v *visit) askToSignIn() error {
+	if v.inBackground() || v.sentByScript() { // the page stays, with what was typed into it
+		v.w.Header().Set("Errand-Signed-Out", "true")
+		v.w.WriteHeader(http.StatusUnauthorized)
+		return nil
+	}
 	if v.r.URL.Path == "/" {
 		return v.redirect("/sign-in")
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/budget"
-	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -30,7 +28,9 @@ type visit struct {
 	// inside is true on a page that needs a sign-in, which has the menus around it.
 	inside bool
 	// form is what was posted, and problem is why it was turned down.
-	form    url.Values
+	form url.Values
+	// upload is the file that was posted with it, if any.
+	upload  *upload
 	problem *tool.Error
 	status  int
 }
@@ -51,7 +51,7 @@ func (v *visit) act(do actions, show handler) error {
 	if err != nil {
 		return err
 	}
-	v.form, err = url.ParseQuery(string(body))
+	v.form, v.upload, err = parseForm(v.r.Header.Get("Content-Type"), body)
 	action := do[v.form.Get("do")]
 	if err != nil || action == nil {
 		return tool.InvalidField("", "This page has no such form. Load it again.")
@@ -74,9 +74,6 @@ func (v *visit) refuse(err error) { v.problem, v.status = v.Fault(v.w, v.r, err)
 
 // fail answers with a page that holds only the error.
 func (v *visit) fail(err error) {
-	if errors.Is(err, connection.ErrNotFound) { // the API's words for it mean nothing here
-		err = tool.Errorf(tool.CodeNotFound, "No connection or project of that name is open to you. It may have been removed.")
-	}
 	v.refuse(err)
 	fault := v.problem
 	v.problem = nil
@@ -86,14 +83,28 @@ func (v *visit) fail(err error) {
 	}
 }
 
+// sentByScript reports whether a page's script sent the form, and will itself go where the answer leads.
+func (v *visit) sentByScript() bool { return v.r.Header.Get("Errand-Form") != "" }
+
 func (v *visit) redirect(to string) error {
+	if v.sentByScript() {
+		v.w.Header().Set("Errand-Location", to)
+		v.w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
 	http.Redirect(v.w, v.r, to, http.StatusSeeOther)
 	return nil
 }
 
 // done goes to a page, which says once what was done.
-func (v *visit) done(to, message string) error {
-	v.setCookie(noteCookie, base64.RawURLEncoding.EncodeToString([]byte(tool.Cut(message, 2000))), time.Now().Add(time.Minute))
+func (v *visit) done(to, message string) error { return v.leaveNote(to, "good", message) }
+
+// doneBut is done for an action that worked, yet leaves something wrong.
+func (v *visit) doneBut(to, message string) error { return v.leaveNote(to, "warn", message) }
+
+func (v *visit) leaveNote(to, tone, message string) error {
+	note := tone + " " + tool.Cut(message, 2000)
+	v.setCookie(noteCookie, base64.RawURLEncoding.EncodeToString([]byte(note)), time.Now().Add(time.Minute))
 	return v.redirect(to)
 }
 
@@ -105,10 +116,13 @@ func (v *visit) stay(err error, message string) error {
 	return v.done(v.r.URL.RequestURI(), message)
 }
 
-func (v *visit) takeNote() string {
+// takeNote leaves the note alone for a page's own updates, since nobody would read it there.
+func (v *visit) takeNote() (tone, message string) {
 	note, _ := base64.RawURLEncoding.DecodeString(v.cookie(noteCookie))
-	if len(note) > 0 {
-		v.dropCookie(noteCookie)
+	if len(note) == 0 || v.inBackground() {
+		return "", ""
 	}
-	return string(note)
+	v.dropCookie(noteCookie)
+	tone, message, _ = strings.Cut(string(note), " ")
+	return tone, message
 }
