@@ -13,7 +13,9 @@ type Rights struct {
 	Tools []string `json:"tools,omitempty"`
 	// Secrets may be named in inputs, as NAME or PROJECT.NAME.
 	Secrets []string `json:"secrets,omitempty"`
-	Draft   bool     `json:"draft,omitzero"`
+	// Environments are the only ones in which it may run and deploy. None means all.
+	Environments []string `json:"environments,omitempty"`
+	Draft        bool     `json:"draft,omitzero"`
 	// Deploy lists the projects that it may apply and publish.
 	Deploy []string `json:"deploy,omitempty"`
 	Guests bool     `json:"guests,omitzero"`
@@ -37,6 +39,15 @@ func (c *Caller) Lists(fullName string) bool {
 		matched, _ := match.MatchLimit(fullName, pattern, mostSteps)
 		return matched
 	})
+}
+
+// MustReach refuses a caller whose token lists other environments than the one with this alias.
+func (c *Caller) MustReach(environment string) error {
+	if listed := c.Rights.Environments; len(listed) > 0 && !slices.Contains(listed, environment) {
+		return forbidden("This token works only in %s, and not in %s. Name one of those as the environment.",
+			strings.Join(listed, ", "), environment)
+	}
+	return nil
 }
 
 // MayRunDraft reports whether the caller may run what is not published.

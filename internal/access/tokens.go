@@ -83,13 +83,18 @@ func (n NewToken) check() error {
 	if strings.Contains(n.Automation, "@") || strings.EqualFold(n.Automation, "errand") {
 		return tool.InvalidField("automation", "would be mistaken for a person or for the server; choose a name such as support-agent")
 	}
-	for field, entries := range map[string][]string{"tools": n.Tools, "secrets": n.Secrets, "deploy": n.Deploy} {
+	for field, entries := range map[string][]string{
+		"tools": n.Tools, "secrets": n.Secrets, "deploy": n.Deploy, "environments": n.Environments,
+	} {
 		if len(entries) > 1000 {
 			return tool.InvalidField(field, "may list at most 1,000 entries")
 		}
 		for _, entry := range entries {
 			if err := checkLabel(field, entry, 300); err != nil {
 				return err
+			}
+			if field == "environments" && strings.Contains(entry, "*") {
+				return tool.InvalidField(field, "takes aliases, without *; leave it out to allow every environment")
 			}
 			if field == "tools" && !strings.ContainsAny(entry, ".*") {
 				return tool.InvalidField(field, "%q matches no tool; write a full name, or %s.* for all its tools", entry, entry)

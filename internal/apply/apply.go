@@ -2,11 +2,14 @@
 package apply
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/connection"
@@ -71,7 +74,7 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, request Requ
 		return a.report, nil
 	} else if err == nil {
 		s.Connections.RevokeRemoved(ctx)
-		a.report.Connections, err = s.Connections.DeclaredBy(ctx, caller.WorkspaceID, a.project.ID)
+		a.report.Connections, err = s.Projects.CheckConnections(ctx, a.project, a.environment.Alias)
 	}
 	return a.report, err
 }
@@ -81,6 +84,9 @@ func (a *application) run(ctx context.Context) (err error) {
 		return err
 	}
 	if a.environment, err = project.FindEnvironment(ctx, &a.tx.Queries, a.project, a.Environment); err != nil {
+		return err
+	}
+	if err := a.caller.MustReach(a.environment.Alias); err != nil {
 		return err
 	}
 	a.report = project.Report{Project: a.project.Name, Environment: a.environment.Alias}
@@ -103,7 +109,7 @@ func (a *application) run(ctx context.Context) (err error) {
 	if err := a.secrets(ctx, before, draft, live); err != nil {
 		return err
 	}
-	if err := a.write(ctx, draft, changed); err != nil {
+	if err := a.write(ctx, before, draft, changed); err != nil {
 		return err
 	}
 	if err := a.connections(ctx, draft, live); err != nil {
@@ -116,7 +122,8 @@ func (a *application) run(ctx context.Context) (err error) {
 func (a *application) content(ctx context.Context) (_ *project.Content, err error) {
 	file := a.Project
 	content := &project.Content{Rules: file.Rules, Variables: file.Variables, Integrations: file.Integrations,
-		Secrets: map[string]project.SecretRule{}, Connections: map[string]connection.Declaration{}}
+		Elsewhere: file.Elsewhere,
+		Secrets:   map[string]project.SecretRule{}, Connections: map[string]connection.Declaration{}}
 	for name, declared := range file.Secrets {
 		content.Secrets[name] = project.SecretRule{Hosts: declared.Hosts}
 	}
@@ -131,8 +138,8 @@ func (a *application) content(ctx context.Context) (_ *project.Content, err erro
 	return content, nil
 }
 
-func (a *application) write(ctx context.Context, draft *project.Content, changed bool) error {
-	if changed {
+func (a *application) write(ctx context.Context, before, draft *project.Content, changed bool) error {
+	if changed || !sameElsewhere(before, draft) {
 		if err := project.PutDraft(ctx, a.tx, a.caller, a.environment, draft); err != nil {
 			return err
 		}
@@ -150,6 +157,12 @@ func (a *application) write(ctx context.Context, draft *project.Content, changed
 		}
 	}
 	return err
+}
+
+func sameElsewhere(before, after *project.Content) bool {
+	was, _ := json.Marshal(before.Elsewhere, json.Deterministic(true)) // both hold only text
+	now, _ := json.Marshal(after.Elsewhere, json.Deterministic(true))
+	return bytes.Equal(was, now)
 }
 
 func (a *application) leave(format string, args ...any) {
@@ -194,7 +207,7 @@ func (a *application) secrets(ctx context.Context, before, draft, live *project.
 }
 
 func (a *application) connections(ctx context.Context, draft, live *project.Content) error {
-	plan := draft.Plan(a.project)
+	plan := draft.Plan(a.project, a.environment)
 	plan.FromFile = true
 	if a.environment.Alias == project.Main {
 		plan.Live = a.Publish
@@ -204,8 +217,6 @@ func (a *application) connections(ctx context.Context, draft, live *project.Cont
 				return !isLive
 			}
 		}
-	} else if err := a.resolveInMain(ctx, &plan); err != nil {
-		return err
 	}
 	outcomes, err := a.Connections.Reconcile(ctx, a.tx, a.caller, plan)
 	if err != nil {
@@ -213,25 +224,4 @@ func (a *application) connections(ctx context.Context, draft, live *project.Cont
 	}
 	a.report.Tell(outcomes)
 	return a.checkIntegrations(ctx)
-}
-
-// resolveInMain gives the connections that another environment creates the variables and hosts of main.
-func (a *application) resolveInMain(ctx context.Context, plan *connection.Plan) error {
-	main, err := project.FindEnvironment(ctx, &a.tx.Queries, a.project, project.Main)
-	if err != nil {
-		return err
-	}
-	content, err := a.Projects.Draft(ctx, &a.tx.Queries, main)
-	if err != nil {
-		return err
-	}
-	inMain := content.Plan(a.project)
-	plan.Variables = maps.Clone(plan.Variables)
-	for name := range plan.Variables {
-		if value, ok := inMain.Variables[name]; ok {
-			plan.Variables[name] = value
-		}
-	}
-	maps.Copy(plan.Hosts, inMain.Hosts)
-	return nil
 }

@@ -84,6 +84,9 @@ func changeLines(changes []project.Change) []string {
 // remarks are what a person may still have to see to.
 func remarks(report project.Report) []string {
 	lines := slices.Clone(report.Undone)
+	for _, name := range report.MissingSecrets {
+		lines = append(lines, project.MissingSecret(report.Project, report.Environment, name).Message)
+	}
 	for _, view := range report.Connections {
 		if view.Reason != "" && view.Status != connection.StatusDisabled {
 			lines = append(lines, fmt.Sprintf("The connection %s is saved, but does not work yet: %s", view.Name, view.Reason))

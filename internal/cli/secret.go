@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strings"
@@ -15,11 +16,15 @@ func newSecretCommand() *cobra.Command {
 		placeCommand("set NAME", "Set a secret from standard input, or from a prompt", nameWithoutValue, setSecret),
 		placeCommand("list", "List the secrets, without their values", cobra.NoArgs, func(c *client, at place, _ []string) error {
 			return printList(c, at.path("/secrets"), "NAME, SET, IN ERRAND.YAML, HOSTS", func(s project.Secret) []string {
-				hosts := "any"
-				if len(s.Hosts) > 0 {
-					hosts = strings.Join(s.Hosts, ",")
+				hosts := hostsText(s.Hosts)
+				if s.DraftHosts != nil {
+					hosts += " (draft: " + hostsText(*s.DraftHosts) + ")"
 				}
-				return []string{s.Name, whenEver(s.UpdatedAt), yesOrNo(s.Declared), hosts}
+				declared := yesOrNo(s.Declared)
+				if s.Live && !s.Declared {
+					declared = "live release only"
+				}
+				return []string{s.Name, whenEver(s.UpdatedAt), declared, hosts}
 			})
 		}),
 		asksFirst(placeCommand("delete NAME", "Delete a secret's value", cobra.ExactArgs(1), func(c *client, at place, args []string) error {
@@ -27,6 +32,8 @@ func newSecretCommand() *cobra.Command {
 		})),
 	)
 }
+
+func hostsText(hosts []string) string { return cmp.Or(strings.Join(hosts, ","), "any") }
 
 func nameWithoutValue(cmd *cobra.Command, args []string) error {
 	if len(args) > 1 || len(args) == 1 && strings.Contains(args[0], "=") {

@@ -39,8 +39,8 @@ func (s *Service) check(ctx context.Context, c *Connection, wait time.Duration) 
 	if c.Status() != StatusActive || !s.Runs(c.Connector) {
 		return c, nil
 	}
-	done := s.checks.DoChan(c.configuration, func() (any, error) {
-		defer func() { s.checkedAt.Store(c.configuration, time.Now()) }()
+	done := s.checks.DoChan(c.checkKey(), func() (any, error) {
+		defer func() { s.checkedAt.Store(c.checkKey(), time.Now()) }()
 		return nil, s.note(s.closing, c, s.examine(c))
 	})
 	select {
@@ -55,8 +55,11 @@ func (s *Service) check(ctx context.Context, c *Connection, wait time.Duration) 
 	return s.reload(ctx, c)
 }
 
+// checkKey tells checks apart. Two environments with equal values still store a finding each.
+func (c *Connection) checkKey() string { return c.configuration + " " + c.Environment() }
+
 func (s *Service) recheck(ctx context.Context, c *Connection) (*Connection, error) {
-	stored, _ := s.checkedAt.Load(c.configuration)
+	stored, _ := s.checkedAt.Load(c.checkKey())
 	if last, _ := stored.(time.Time); time.Since(last) < checkPause {
 		return s.reload(ctx, c)
 	}
@@ -124,6 +127,9 @@ func (s *Service) note(ctx context.Context, examined *Connection, found finding)
 		return ctx.Err()
 	}
 	update, err := s.compare(ctx, examined, found.listing)
+	if err == nil && examined.environment != nil {
+		return s.noteInEnvironment(ctx, examined, found.health, update)
+	}
 	// A check that passed without trying the credentials says less than the last call did.
 	overrules := examined.content.LastCall != lastCall{} && (found.health.Code != "" || !found.unproven)
 	if err != nil || update == nil && found.health == examined.content.Health && !overrules {
@@ -150,19 +156,14 @@ func (s *Service) note(ctx context.Context, examined *Connection, found finding)
 	return err
 }
 
-// CheckChanged checks the team connections whose configuration has not been checked yet, or whose last check failed.
-// projectID, if given, keeps it to those which that project declares.
-func (s *Service) CheckChanged(ctx context.Context, workspaceID, projectID string) error {
-	team, err := s.Of(ctx, workspaceID, "")
-	if err != nil {
-		return err
-	}
+// CheckChanged checks those of the connections whose configuration has not been checked yet, or whose last check failed.
+func (s *Service) CheckChanged(ctx context.Context, connections []*Connection) error {
 	var group errgroup.Group
 	group.SetLimit(16)
 	deadline := time.Now().Add(checkWait)
-	for _, c := range team {
+	for _, c := range connections {
 		unchecked := c.content.Health.For != c.configuration
-		if (projectID == "" || c.ProjectID == projectID) && (unchecked || c.content.Health.Code != "") {
+		if unchecked || c.content.Health.Code != "" {
 			group.Go(func() error {
 				wait := time.Until(deadline)
 				if !unchecked {
@@ -176,8 +177,10 @@ func (s *Service) CheckChanged(ctx context.Context, workspaceID, projectID strin
 	return group.Wait()
 }
 
-// Rediscover lists the tools of every MCP connection again.
-func (s *Service) Rediscover(ctx context.Context) error {
+// Rediscover lists the tools of every MCP connection again. elsewhere gives one as its other environments have it.
+func (s *Service) Rediscover(
+	ctx context.Context, elsewhere func(context.Context, *Connection) ([]*Connection, error),
+) error {
 	var group errgroup.Group
 	group.SetLimit(4)
 	defer group.Wait() //nolint:errcheck // the checks log their own errors
@@ -190,8 +193,13 @@ func (s *Service) Rediscover(ctx context.Context) error {
 			after = row.ID
 			group.Go(func() error {
 				c, err := s.reload(ctx, &Connection{Connection: row})
+				var others []*Connection
 				if err == nil {
-					_, err = s.check(ctx, c, checkWait)
+					others, err = elsewhere(ctx, c)
+					for _, each := range append(others, c) {
+						_, checkErr := s.check(ctx, each, checkWait)
+						err = errors.Join(err, checkErr)
+					}
 				}
 				if err != nil && ctx.Err() == nil {
 					s.Log.Warn("discovery failed", "connection", row.ID, "error", err)

@@ -90,6 +90,8 @@ type Connection struct {
 	inUse        *granted
 	moved        bool
 	reconnectURL string
+	// environment is nil in main.
+	environment *inEnvironment
 	// unsaved marks the connection that a link would create.
 	unsaved bool
 }
@@ -102,7 +104,7 @@ func (c *Connection) Rules() *tool.Rules { return &c.content.Rules }
 
 // Terms are the rules for one tool, after what people switched.
 func (c *Connection) Terms(d *tool.Definition) tool.Terms {
-	terms, switched := c.content.Rules.Terms(d, tool.ApprovalWrites), c.content.Switches[d.Name]
+	terms, switched := c.content.Rules.Terms(d, tool.ApprovalWrites), tool.ForTool(c.content.Switches, d)
 	terms.IsActive = *cmp.Or(switched.IsActive, &terms.IsActive)
 	terms.RequiresApproval = *cmp.Or(switched.RequiresApproval, &terms.RequiresApproval)
 	return terms
@@ -138,8 +140,10 @@ func (c *Connection) standing() (Status, string) {
 		return StatusDisabled, "It was switched off. Whoever manages it can switch it on again."
 	case c.content.Left:
 		return StatusDisabled, "It is no longer in errand.yaml. Put it back and publish, or remove it with `errand apply --prune`."
-	case c.missing != "":
-		return StatusPending, secret.Missing(c.content.Declared.Project, c.missing).Message
+	case c.outsideMain():
+		return StatusDisabled, "Only another environment than main declares it so far. Apply errand.yaml to main."
+	case c.missingValue() != nil:
+		return StatusPending, c.missingValue().Message
 	case c.connector.NeedsCredentials && !c.hasCredentials() || c.awaitsSignIn():
 		return StatusPending, noCredentials + ". Give it some with `errand connection update " + c.Name + " --credentials`, or connect an account with `errand connect " + c.Name + "`."
 	case c.LockedAt != 0 && c.hasCredentials():
@@ -163,8 +167,8 @@ func (c *Connection) Ready() error {
 	switch status, reason := c.standing(); {
 	case status == StatusActive:
 		return nil
-	case status == StatusPending && c.missing != "":
-		return secret.Missing(c.content.Declared.Project, c.missing)
+	case status == StatusPending && c.missingValue() != nil:
+		return c.missingValue()
 	case status == StatusPending:
 		return NoCredentials(reason)
 	default:

@@ -41,13 +41,16 @@ type declared struct {
 	Queries     []tool.Definition   `json:"queries,omitempty"`
 	Variables   map[string]string   `json:"variables,omitempty"`
 	Hosts       map[string][]string `json:"hosts,omitempty"`
+	// OutsideMain marks a connection that only other environments declare. It takes none of main's values.
+	OutsideMain bool `json:"outsideMain,omitzero"`
 }
 
 // Plan says what a project's connections should be.
 type Plan struct {
 	Project      store.Project
+	Environment  store.Environment
 	Declarations map[string]Declaration
-	// Variables are the main environment's, and Hosts has an entry for each of its secrets.
+	// Variables are the environment's, and Hosts has an entry for each of its secrets.
 	Variables map[string]string
 	Hosts     map[string][]string
 	// Live lets it change and disable connections that exist; without it, it only creates.
@@ -56,6 +59,38 @@ type Plan struct {
 	FromFile bool
 	// Prune, if set, says whether a connection that left the file may be deleted.
 	Prune func(name string) bool
+}
+
+func (p Plan) isMain() bool { return p.Environment.Alias == MainEnvironment }
+
+// declared gives a declaration the variables and hosts that it names.
+func (p Plan) declared(declaration Declaration) (*declared, error) {
+	file := &declared{
+		Project: p.Project.Name, Settings: declaration.Settings, Credentials: declaration.Credentials,
+		Queries: declaration.Queries, Variables: map[string]string{}, Hosts: map[string][]string{},
+	}
+	names, err := declaration.Names()
+	for _, name := range names {
+		if hosts, isSecret := p.Hosts[name]; isSecret {
+			file.Hosts[name] = hosts
+		} else if text, isVariable := p.Variables[name]; isVariable {
+			file.Variables[name] = text
+		}
+	}
+	return file, err
+}
+
+// Names lists the secrets and variables that the declaration takes.
+func (d Declaration) Names() (names []string, err error) {
+	for _, template := range []jsontext.Value{d.Settings, d.Credentials} {
+		if _, err := secret.Expand(template, func(name string) (string, error) {
+			names = append(names, name)
+			return "", nil
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
 }
 
 // Outcome is what became of one connection.
@@ -83,6 +118,7 @@ const (
 )
 
 // Reconcile makes the team's connections follow a plan. The caller may deploy its project.
+// The plan of another environment than main is checked, and only adds the connections that do not exist yet.
 func (s *Service) Reconcile(ctx context.Context, tx *store.Tx, caller *access.Caller, plan Plan) (outcomes []Outcome, err error) {
 	rows, err := tx.Connections(ctx, caller.WorkspaceID, "")
 	if err != nil {
@@ -90,7 +126,7 @@ func (s *Service) Reconcile(ctx context.Context, tx *store.Tx, caller *access.Ca
 	}
 	from, existing := s.in(tx), map[string]*Connection{}
 	for _, row := range rows {
-		if _, wanted := plan.Declarations[row.Name]; wanted || row.ProjectID == plan.Project.ID {
+		if _, wanted := plan.Declarations[row.Name]; wanted || row.ProjectID == plan.Project.ID && plan.isMain() {
 			if existing[row.Name], err = from.read(ctx, row); err != nil {
 				return nil, err
 			}
@@ -141,7 +177,13 @@ func (r *reader) follow(ctx context.Context, tx *store.Tx, caller *access.Caller
 		return "", err
 	}
 	action, audited := Created, "connection.create"
-	if live != nil {
+	switch {
+	case live == nil || live.outsideMain() && plan.isMain():
+	case !plan.isMain() && live.ProjectID == "":
+		return ChangeWaits, nil
+	case !plan.isMain():
+		return "", nil
+	default:
 		action, audited = Changed, "connection.update"
 		was, _ := json.Marshal(live.content, json.Deterministic(true)) // both were JSON before
 		now, _ := json.Marshal(c.content, json.Deterministic(true))
@@ -174,20 +216,11 @@ func (r *reader) wanted(ctx context.Context, tx *store.Tx, caller *access.Caller
 			c.Connector, c.content.Credentials, c.content.Salt = declaration.Connector, nil, store.NewID("")
 		}
 	}
-	file := &declared{Project: plan.Project.Name, Settings: declaration.Settings, Credentials: declaration.Credentials, Queries: declaration.Queries,
-		Variables: map[string]string{}, Hosts: map[string][]string{}}
-	for _, template := range []jsontext.Value{file.Settings, file.Credentials} {
-		if _, err := secret.Expand(template, func(name string) (string, error) {
-			if hosts, isSecret := plan.Hosts[name]; isSecret {
-				file.Hosts[name] = hosts
-			} else if text, isVariable := plan.Variables[name]; isVariable {
-				file.Variables[name] = text
-			}
-			return "", nil
-		}); err != nil {
-			return nil, err
-		}
+	file, err := plan.declared(declaration)
+	if err != nil {
+		return nil, err
 	}
+	file.OutsideMain = !plan.isMain()
 	was := c.content.Rules
 	c.ProjectID, c.DocumentID = plan.Project.ID, declaration.DocumentID
 	c.content.Declared, c.content.Rules, c.content.Settings, c.content.ByAdmin, c.content.Left = file, declaration.Rules, nil, true, false
@@ -195,7 +228,7 @@ func (r *reader) wanted(ctx context.Context, tx *store.Tx, caller *access.Caller
 	if err := r.resolve(ctx, c); err != nil {
 		return nil, err
 	}
-	if live != nil && !caller.IsAdmin() && c.keepsOwnCredentials() && c.listable != live.listable {
+	if live != nil && plan.isMain() && !caller.IsAdmin() && c.keepsOwnCredentials() && c.listable != live.listable {
 		return nil, tool.InvalidField("settings", "would send credentials that the file does not give somewhere else; only an admin may apply that")
 	}
 	if err := r.validate(c, file.Settings, file.Credentials); err != nil || !plan.FromFile {
@@ -230,6 +263,8 @@ func retire(ctx context.Context, tx *store.Tx, caller *access.Caller, plan Plan,
 	switch {
 	case plan.Prune != nil && plan.Prune(c.Name):
 		return Deleted, remove(ctx, tx, caller, c)
+	case c.outsideMain():
+		return "", nil
 	case c.content.Left:
 		return PruneWaits, nil
 	case !plan.Live:
@@ -242,19 +277,24 @@ func retire(ctx context.Context, tx *store.Tx, caller *access.Caller, plan Plan,
 	return SetAside, caller.Audit(ctx, tx, "connection.update", c.Name, "disabled: it left the errand.yaml of "+plan.Project.Name)
 }
 
-// DeclaredBy checks a project's new and changed connections, and describes them all.
-func (s *Service) DeclaredBy(ctx context.Context, workspaceID, projectID string) ([]View, error) {
-	if err := s.CheckChanged(ctx, workspaceID, projectID); err != nil {
+// Checked checks those of the connections that are new or changed, and describes them all.
+func (s *Service) Checked(ctx context.Context, connections []*Connection) ([]View, error) {
+	if err := s.CheckChanged(ctx, connections); err != nil {
 		return nil, err
 	}
-	team, err := s.Of(ctx, workspaceID, "")
 	views := []View{}
-	for _, c := range team {
-		if err == nil && c.ProjectID == projectID {
-			var view View
-			view, err = s.report(ctx, c, true)
-			views = append(views, view)
+	for _, c := range connections {
+		checked, err := s.reload(ctx, c)
+		if errors.Is(err, ErrNotFound) {
+			continue
+		} else if err != nil {
+			return nil, err
 		}
+		view, err := s.report(ctx, checked, true)
+		if err != nil {
+			return nil, err
+		}
+		views = append(views, view)
 	}
-	return views, err
+	return views, nil
 }

@@ -64,7 +64,7 @@ func (s *Service) noteCall(ctx context.Context, c *Connection, session *Session,
 	} else if result.Status != tool.StatusSucceeded {
 		return
 	}
-	if known, _ := c.Health(); known == shown.Health || !session.healthLimit.Allow() {
+	if known, _ := c.Health(); c.environment != nil || known == shown.Health || !session.healthLimit.Allow() {
 		return
 	}
 	_, err := s.edit(ctx, c, func(_ context.Context, _ *store.Tx, now *Connection) error {

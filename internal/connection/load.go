@@ -15,7 +15,7 @@ import (
 	"github.com/errand-run/errand/internal/tool"
 )
 
-// MainEnvironment is the alias that every project has, and whose secrets its connections take.
+// MainEnvironment is the alias that every project has. A connection's row holds its state there.
 const MainEnvironment = "main"
 
 // ErrNotFound is the answer for a connection that does not exist, and for one that is not the caller's to know of.
@@ -180,20 +180,32 @@ func (c *Connection) takesNoAddress() bool {
 	return members(c.workspace.Settings).Get(baseURL) != nil || addressIn(c.connector, c.content.Settings) == ""
 }
 
+// secretsOf gives the secret values of the environment that a declared connection is in.
+func (r *reader) secretsOf(ctx context.Context, c *Connection) (secret.Values, error) {
+	if c.environment != nil {
+		return c.environment.Values, nil
+	}
+	if c.outsideMain() {
+		return nil, nil
+	}
+	if values, ok := r.values[c.ProjectID]; ok {
+		return values, nil
+	}
+	main, err := r.q.Environment(ctx, c.ProjectID, MainEnvironment)
+	if err != nil {
+		return nil, err
+	}
+	if r.values == nil {
+		r.values = map[string]secret.Values{}
+	}
+	r.values[c.ProjectID], err = secret.Load(ctx, r.q, main.ID)
+	return r.values[c.ProjectID], err
+}
+
 func (r *reader) expand(ctx context.Context, c *Connection) (settings, credentials jsontext.Value, err error) {
-	values, ok := r.values[c.ProjectID]
-	if !ok {
-		main, err := r.q.Environment(ctx, c.ProjectID, MainEnvironment)
-		if err == nil {
-			values, err = secret.Load(ctx, r.q, main.ID)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		if r.values == nil {
-			r.values = map[string]secret.Values{}
-		}
-		r.values[c.ProjectID] = values
+	values, err := r.secretsOf(ctx, c)
+	if err != nil {
+		return nil, nil, err
 	}
 	file := c.content.Declared
 	valueOf := func(name string) (string, error) {
@@ -258,8 +270,13 @@ func (s *Service) edit(ctx context.Context, of *Connection, change func(context.
 
 func (s *Service) reload(ctx context.Context, of *Connection) (*Connection, error) {
 	c, err := s.Named(ctx, of.WorkspaceID, of.OwnerID, of.ID)
-	if err == nil && c == nil {
-		err = ErrNotFound
+	switch {
+	case err != nil:
+		return nil, err
+	case c == nil:
+		return nil, ErrNotFound
+	case of.environment != nil:
+		return s.In(ctx, c, of.environment.Environment)
 	}
-	return c, err
+	return c, nil
 }

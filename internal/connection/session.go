@@ -89,6 +89,9 @@ func (s *Service) listing(ctx context.Context, c *Connection) (*Listing, error) 
 }
 
 func (s *Service) storedListing(ctx context.Context, c *Connection) (*Listing, error) {
+	if c.environment != nil && c.environment.listing != nil {
+		return c.environment.listing, nil
+	}
 	if c.ListingID == "" {
 		return &Listing{}, nil
 	}

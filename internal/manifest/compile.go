@@ -27,14 +27,18 @@ func (c *compiler) project(environment string) *Project {
 	chosen := c.valuesFor(cmp.Or(environment, "main"))
 	project := &Project{
 		Name: c.file.Project, Rules: c.file.Rules.compile(), Variables: chosen.Variables,
-		Secrets: map[string]Secret{}, Connections: map[string]Connection{}, Integrations: map[string]Integration{},
+		Secrets: map[string]Secret{}, Connections: map[string]Connection{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(chosen.Secrets)) {
 		entry := chosen.Secrets[name]
 		project.Secrets[name] = Secret{Hosts: entry.Hosts, Value: c.secretValue(name, entry.Env)}
 	}
-	for provider, entry := range chosen.Integrations {
-		project.Integrations[provider] = Integration(entry)
+	project.Integrations = chosen.compile().Integrations
+	if len(c.file.Environments) > 0 {
+		project.Elsewhere = map[string]Values{AnyEnvironment: c.file.Values.compile()}
+		for _, entry := range c.file.Environments {
+			project.Elsewhere[entry.Name] = c.file.Values.with(entry.Values).compile()
+		}
 	}
 	c.tools(project)
 	for _, entry := range c.file.Connections {
@@ -62,10 +66,28 @@ func (c *compiler) valuesFor(environment string) values {
 			}
 		}
 		if entry.Name == environment {
-			chosen = values{overlay(base.Variables, override.Variables), overlay(base.Secrets, override.Secrets), overlay(base.Integrations, override.Integrations)}
+			chosen = base.with(override)
 		}
 	}
 	return chosen
+}
+
+func (v values) with(override values) values {
+	return values{
+		Variables: overlay(v.Variables, override.Variables), Secrets: overlay(v.Secrets, override.Secrets),
+		Integrations: overlay(v.Integrations, override.Integrations),
+	}
+}
+
+func (v values) compile() Values {
+	compiled := Values{Variables: v.Variables, Hosts: map[string][]string{}, Integrations: map[string]Integration{}}
+	for name, entry := range v.Secrets {
+		compiled.Hosts[name] = entry.Hosts
+	}
+	for provider, entry := range v.Integrations {
+		compiled.Integrations[provider] = Integration(entry)
+	}
+	return compiled
 }
 
 func overlay[V any](base, override map[string]V) map[string]V {

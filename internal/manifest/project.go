@@ -18,6 +18,19 @@ type Project struct {
 	Tools        []tool.Definition      `json:"tools,omitempty"`
 	Connections  map[string]Connection  `json:"connections,omitempty"`
 	Integrations map[string]Integration `json:"integrations,omitempty"`
+	// Elsewhere is what each environment that the file names would get, and under AnyEnvironment what any other would.
+	Elsewhere map[string]Values `json:"elsewhere,omitempty"`
+}
+
+// AnyEnvironment stands for those that have no overrides.
+const AnyEnvironment = "*"
+
+// Values are the parts of a project that differ by environment.
+type Values struct {
+	Variables map[string]string `json:"variables,omitempty"`
+	// Hosts has an entry for each secret.
+	Hosts        map[string][]string    `json:"hosts,omitempty"`
+	Integrations map[string]Integration `json:"integrations,omitempty"`
 }
 
 // Secret is a declared secret. Value is empty unless the environment of apply gave one.

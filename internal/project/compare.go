@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -48,17 +49,12 @@ func compareContents(before, after *Content, full bool) []Change {
 		}
 		return all
 	}
-	secrets := func(c *Content) map[string]SecretRule {
-		declared := maps.Clone(c.Secrets)
-		maps.DeleteFunc(declared, func(_ string, rule SecretRule) bool { return rule.Left })
-		return declared
-	}
 	return slices.Concat(
 		compare("project", before.ownRules(), after.ownRules(), full),
 		compare("variable", variables(before), variables(after), full),
-		compare("secret", secrets(before), secrets(after), full),
+		compare("secret", before.declaredSecrets(), after.declaredSecrets(), full),
 		compare("tool", before.governedTools(), after.governedTools(), full),
-		compare("connection", before.Connections, after.Connections, full),
+		compare("connection", before.filledConnections(), after.filledConnections(), full),
 		compare("integration", before.Integrations, after.Integrations, full),
 	)
 }
@@ -80,6 +76,27 @@ func (c *Content) governedTools() map[string]governedTool {
 		tools[definition.Name] = governedTool{*definition, c.Rules.Tools[definition.Name]}
 	}
 	return tools
+}
+
+// filledConnection is a declaration with the variables that it takes, since it changes when they do.
+type filledConnection struct {
+	connection.Declaration
+	Variables map[string]string `json:"variables,omitempty"`
+}
+
+func (c *Content) filledConnections() map[string]filledConnection {
+	filled := make(map[string]filledConnection, len(c.Connections))
+	for name, declaration := range c.Connections {
+		variables := map[string]string{}
+		taken, _ := declaration.Names() // it was JSON before
+		for _, variable := range taken {
+			if value, isVariable := c.Variables[variable]; isVariable {
+				variables[variable] = value
+			}
+		}
+		filled[name] = filledConnection{declaration, variables}
+	}
+	return filled
 }
 
 func compare[Item any](kind string, before, after map[string]Item, full bool) (changes []Change) {

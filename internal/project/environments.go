@@ -28,7 +28,8 @@ type Environment struct {
 	CreatedAt time.Time `json:"createdAt"`
 }
 
-// NewEnvironment asks for an environment. Its draft starts as a copy of main's, without secret values.
+// NewEnvironment asks for an environment. Its draft starts as main's with its own overrides,
+// and without secret values.
 type NewEnvironment struct {
 	Alias string `json:"alias"`
 }
@@ -96,8 +97,15 @@ func Ensure(ctx context.Context, tx *store.Tx, caller *access.Caller, name strin
 // CreateEnvironment adds an environment.
 func (s *Service) CreateEnvironment(ctx context.Context, caller *access.Caller, ref string, asked NewEnvironment) (created Environment, err error) {
 	err = s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
-		project, main, err := s.deployable(ctx, &tx.Queries, caller, Place{ref, Main})
+		project, err := deployableProject(ctx, &tx.Queries, caller, ref)
 		if err != nil {
+			return err
+		}
+		main, err := FindEnvironment(ctx, &tx.Queries, project, Main)
+		if err != nil {
+			return err
+		}
+		if err := caller.MustReach(asked.Alias); err != nil {
 			return err
 		}
 		if err := manifest.CheckName(asked.Alias); err != nil {
@@ -113,7 +121,7 @@ func (s *Service) CreateEnvironment(ctx context.Context, caller *access.Caller, 
 		created = environmentOf(row)
 		draft, err := s.Draft(ctx, &tx.Queries, main)
 		if err == nil {
-			err = PutDraft(ctx, tx, caller, row, draft)
+			err = PutDraft(ctx, tx, caller, row, draft.in(row.Alias))
 		}
 		if err != nil {
 			return err
@@ -121,6 +129,23 @@ func (s *Service) CreateEnvironment(ctx context.Context, caller *access.Caller, 
 		return caller.Audit(ctx, tx, "environment.create", label(project, row), "")
 	})
 	return created, err
+}
+
+// in is the content as its errand.yaml has it for another environment.
+func (c *Content) in(alias string) *Content {
+	values, known := c.Elsewhere[alias]
+	if !known {
+		values, known = c.Elsewhere[manifest.AnyEnvironment]
+	}
+	if !known {
+		return c
+	}
+	other := *c
+	other.Variables, other.Integrations, other.Secrets = values.Variables, values.Integrations, map[string]SecretRule{}
+	for name, hosts := range values.Hosts {
+		other.Secrets[name] = SecretRule{Hosts: hosts}
+	}
+	return &other
 }
 
 // DeleteEnvironment removes an environment with its releases and secret values.

@@ -35,6 +35,8 @@ type Report struct {
 	Changes []Change `json:"changes"`
 	// Undone says in sentences what was left as it is, and what would change that.
 	Undone []string `json:"undone"`
+	// MissingSecrets are those that a release which went live declares, and that have no value.
+	MissingSecrets []string `json:"missingSecrets,omitempty"`
 	// Connections are those that the project declares, as their checks found them.
 	Connections []connection.View `json:"connections"`
 }
@@ -80,6 +82,7 @@ func (s *Service) Release(ctx context.Context, tx *store.Tx, caller *access.Call
 		return nil, err
 	}
 	released := *content
+	released.Elsewhere = nil
 	released.Replaced, environment.Published = environment.Published, 1
 	if len(heads) > 0 {
 		environment.Published += heads[0].Number
@@ -94,17 +97,6 @@ func (s *Service) Release(ctx context.Context, tx *store.Tx, caller *access.Call
 		return nil, err
 	}
 	return changes, caller.Audit(ctx, tx, "release.publish", label(project, *environment), fmt.Sprintf("release %d", environment.Published))
-}
-
-// Plan is what the content asks of the project's connections.
-func (c *Content) Plan(project store.Project) connection.Plan {
-	plan := connection.Plan{Project: project, Declarations: c.Connections, Variables: c.Variables, Hosts: map[string][]string{}}
-	for name, rule := range c.Secrets {
-		if _, isVariable := c.Variables[name]; !rule.Left || !isVariable {
-			plan.Hosts[name] = rule.Hosts
-		}
-	}
-	return plan
 }
 
 // Tell adds what became of the connections to the report.
@@ -132,58 +124,65 @@ func (r *Report) Tell(outcomes []connection.Outcome) {
 	}
 }
 
-// goLive runs a change of an environment's live release, and has main's connections follow.
+// goLive runs a change of an environment's live release, and has its connections follow.
 func (s *Service) goLive(ctx context.Context, caller *access.Caller, at Place,
 	change func(context.Context, *store.Tx, store.Project, *store.Environment) (*Content, []Change, error),
 ) (report Report, err error) {
-	var projectID string
+	var changed store.Project
 	err = s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
 		project, environment, err := s.deployable(ctx, &tx.Queries, caller, at)
 		if err != nil {
 			return err
 		}
 		content, changes, err := change(ctx, tx, project, &environment)
-		projectID, report = project.ID, Report{Project: project.Name, Environment: environment.Alias, Release: environment.Published, Changes: changes}
-		if err != nil || environment.Alias != Main {
+		changed, report = project, Report{
+			Project: project.Name, Environment: environment.Alias, Release: environment.Published, Changes: changes,
+		}
+		if err != nil {
 			return err
 		}
-		plan := content.Plan(project)
+		if report.MissingSecrets, err = content.missingSecrets(ctx, &tx.Queries, environment); err != nil {
+			return err
+		}
+		plan := content.Plan(project, environment)
 		plan.Live = true
 		outcomes, err := s.connections.Reconcile(ctx, tx, caller, plan)
 		report.Tell(outcomes)
 		return err
 	})
 	if err == nil {
-		report.Connections, err = s.connections.DeclaredBy(ctx, caller.WorkspaceID, projectID)
+		report.Connections, err = s.CheckConnections(ctx, changed, report.Environment)
 	}
 	return report, err
 }
 
-// DraftID changes whenever an environment's draft does. It is empty while there is none.
-func (s *Service) DraftID(ctx context.Context, caller *access.Caller, at Place) (string, error) {
+// DiffID changes whenever an environment's Diff may: with its draft, and with its live release.
+func (s *Service) DiffID(ctx context.Context, caller *access.Caller, at Place) (string, error) {
 	_, environment, err := s.deployable(ctx, &s.store.Queries, caller, at)
 	if err != nil {
 		return "", err
 	}
-	return draftID(ctx, &s.store.Queries, environment)
+	return diffID(ctx, &s.store.Queries, environment)
 }
 
-func draftID(ctx context.Context, q *store.Queries, environment store.Environment) (string, error) {
+func diffID(ctx context.Context, q *store.Queries, environment store.Environment) (string, error) {
 	heads, err := q.Releases(ctx, environment.ID)
+	draftID := ""
 	if last := len(heads) - 1; last >= 0 && heads[last].Number == draftNumber {
-		return heads[last].ID, err
+		draftID = heads[last].ID
 	}
-	return "", err
+	return fmt.Sprint(draftID, ".", environment.Published), err
 }
 
-// Publish makes an environment's draft its live release. shownID, if given, is the DraftID of the draft that the caller saw.
+// Publish makes an environment's draft its live release. shownID, if given, is the DiffID that the caller saw.
 func (s *Service) Publish(ctx context.Context, caller *access.Caller, at Place, shownID string) (Report, error) {
 	return s.goLive(ctx, caller, at, func(ctx context.Context, tx *store.Tx, project store.Project, environment *store.Environment) (*Content, []Change, error) {
 		if shownID != "" {
-			if id, err := draftID(ctx, &tx.Queries, *environment); err != nil {
+			if id, err := diffID(ctx, &tx.Queries, *environment); err != nil {
 				return nil, nil, err
 			} else if id != shownID {
-				return nil, nil, tool.Errorf(tool.CodeConflict, "The draft has changed since it was shown, and nothing was published. Look at its changes again.")
+				return nil, nil, tool.Errorf(tool.CodeConflict, "The draft or the live release has changed since "+
+					"it was shown, and nothing was published. Look at its changes again.")
 			}
 		}
 		draft, err := s.Draft(ctx, &tx.Queries, *environment)

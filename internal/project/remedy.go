@@ -19,7 +19,5 @@ func RemediesIn(alias, message string) string {
 
 // MissingSecret is the refusal for a secret that has no value in the environment.
 func MissingSecret(project, alias, name string) *tool.Error {
-	refusal := secret.Missing(project, name)
-	refusal.Message = RemediesIn(alias, refusal.Message)
-	return refusal
+	return secret.MissingIn(project, alias, name)
 }

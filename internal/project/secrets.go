@@ -18,9 +18,14 @@ type Secret struct {
 	Name     string `json:"name"`
 	HasValue bool   `json:"hasValue"`
 	// Declared is false for a secret that the draft's errand.yaml does not name.
-	Declared  bool       `json:"declared"`
-	Hosts     []string   `json:"hosts"`
-	UpdatedAt *time.Time `json:"updatedAt"`
+	Declared bool `json:"declared"`
+	// Live is true if the live release declares it.
+	Live bool `json:"live"`
+	// Hosts are where it may go: in the live release if that has it, and else in the draft. None means any.
+	Hosts []string `json:"hosts"`
+	// DraftHosts is set if publishing the draft would change the hosts.
+	DraftHosts *[]string  `json:"draftHosts,omitzero"`
+	UpdatedAt  *time.Time `json:"updatedAt"`
 }
 
 // SecretValue sets a secret.
@@ -28,7 +33,7 @@ type SecretValue struct {
 	Value string `json:"value"`
 }
 
-// Secrets lists an environment's declared secrets and those that have a value, by name.
+// Secrets lists an environment's secrets: those of its draft and live release, and those that have a value, by name.
 func (s *Service) Secrets(ctx context.Context, caller *access.Caller, at Place) ([]Secret, error) {
 	_, environment, err := s.deployable(ctx, &s.store.Queries, caller, at)
 	if err != nil {
@@ -38,35 +43,61 @@ func (s *Service) Secrets(ctx context.Context, caller *access.Caller, at Place) 
 	if err != nil {
 		return nil, err
 	}
-	byName := map[string]Secret{}
-	for name, rule := range draft.Secrets {
-		if !rule.Left {
-			byName[name] = Secret{Name: name, Declared: true, Hosts: rule.Hosts}
-		}
+	live, err := s.Published(ctx, &s.store.Queries, environment)
+	if err != nil {
+		return nil, err
 	}
 	rows, err := s.store.Secrets(ctx, environment.ID)
+	setAt := map[string]*time.Time{}
 	for _, row := range rows {
-		byName[row.Name] = Secret{row.Name, true, byName[row.Name].Declared, draft.Secrets[row.Name].Hosts, new(row.UpdatedAt.UTC())}
+		setAt[row.Name] = new(row.UpdatedAt.UTC())
 	}
-	secrets := make([]Secret, 0, len(byName))
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		secrets = append(secrets, byName[name])
+	names := slices.AppendSeq(union(draft.declaredSecrets(), live.declaredSecrets()), maps.Keys(setAt))
+	slices.Sort(names)
+	secrets := []Secret{}
+	for _, name := range slices.Compact(names) {
+		inDraft, drafted := draft.Secrets[name]
+		inLive, released := live.Secrets[name]
+		listed := Secret{
+			Name: name, HasValue: setAt[name] != nil, UpdatedAt: setAt[name], Hosts: inDraft.Hosts,
+			Declared: drafted && !inDraft.Left, Live: released && !inLive.Left,
+		}
+		if released {
+			listed.Hosts = inLive.Hosts
+		}
+		if drafted && !slices.Equal(listed.Hosts, inDraft.Hosts) {
+			listed.DraftHosts = &inDraft.Hosts
+		}
+		secrets = append(secrets, listed)
 	}
 	return secrets, err
 }
 
+func (c *Content) declaredSecrets() map[string]SecretRule {
+	declared := maps.Clone(c.Secrets)
+	maps.DeleteFunc(declared, func(_ string, rule SecretRule) bool { return rule.Left })
+	return declared
+}
+
+func (c *Content) missingSecrets(ctx context.Context, q *store.Queries, in store.Environment) ([]string, error) {
+	values, err := secret.Load(ctx, q, in.ID)
+	names := slices.Sorted(maps.Keys(c.declaredSecrets()))
+	return slices.DeleteFunc(names, func(name string) bool { return values[name] != "" }), err
+}
+
 // SetSecret gives a secret its value, for draft and published alike, and checks the connections that use it.
 func (s *Service) SetSecret(ctx context.Context, caller *access.Caller, at Place, name string, given SecretValue) (Secret, error) {
-	var projectID string
+	var changed store.Project
 	err := s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
 		project, environment, err := s.deployable(ctx, &tx.Queries, caller, at)
-		if projectID = project.ID; err != nil {
+		if err != nil {
 			return err
 		}
+		changed, at.Environment = project, environment.Alias
 		return PutSecret(ctx, tx, caller, project, environment, name, given.Value, "value")
 	})
 	if err == nil {
-		err = s.connections.CheckChanged(ctx, caller.WorkspaceID, projectID)
+		_, err = s.CheckConnections(ctx, changed, at.Environment)
 	}
 	if err != nil {
 		return Secret{}, err

@@ -29,6 +29,8 @@ type Content struct {
 	Tools        []*tool.Definition                `json:"tools,omitempty"`
 	Connections  map[string]connection.Declaration `json:"connections,omitempty"`
 	Integrations map[string]manifest.Integration   `json:"integrations,omitempty"`
+	// Elsewhere is what the same errand.yaml gives other environments, for those that are made later.
+	Elsewhere map[string]manifest.Values `json:"elsewhere,omitempty"`
 	// Replaced is the release that was live when this one was published.
 	Replaced int64 `json:"replaced,omitzero"`
 }
@@ -45,9 +47,10 @@ type Service struct {
 	store       *store.Store
 	connections *connection.Service
 
-	lists    store.Cache[string, []store.Project]
-	stages   store.Cache[stageKey, *Stage]
-	contents memo.Map[string, *Content]
+	lists          store.Cache[string, []store.Project]
+	stages         store.Cache[stageKey, *Stage]
+	contents       memo.Map[string, *Content]
+	inEnvironments memo.Map[connectionKey, *connection.Connection]
 }
 
 // New makes the service.
@@ -60,6 +63,7 @@ func (s *Service) Sweep() {
 	s.lists.Sweep()
 	s.stages.Sweep()
 	s.contents.Sweep()
+	s.inEnvironments.Sweep()
 }
 
 // ErrNotFound is the answer for a project that does not exist, or not for the caller.
@@ -70,9 +74,13 @@ func (s *Service) Known(ctx context.Context, caller *access.Caller) ([]store.Pro
 	if !caller.SeesTeam() {
 		return nil, nil
 	}
-	return s.lists.Get(ctx, s.store, caller.WorkspaceID, func(ctx context.Context) ([]store.Project, []string, error) {
-		projects, err := s.store.Projects(ctx, caller.WorkspaceID)
-		return projects, []string{caller.WorkspaceID}, err
+	return s.all(ctx, caller.WorkspaceID)
+}
+
+func (s *Service) all(ctx context.Context, workspaceID string) ([]store.Project, error) {
+	return s.lists.Get(ctx, s.store, workspaceID, func(ctx context.Context) ([]store.Project, []string, error) {
+		projects, err := s.store.Projects(ctx, workspaceID)
+		return projects, []string{workspaceID}, err
 	})
 }
 
@@ -162,19 +170,28 @@ func MustDeploy(caller *access.Caller, name string) error {
 	return nil
 }
 
-// deployable finds a project that the caller may deploy, and one of its environments.
-func (s *Service) deployable(ctx context.Context, q *store.Queries, caller *access.Caller, at Place) (store.Project, store.Environment, error) {
-	project, err := q.Project(ctx, caller.WorkspaceID, at.Project)
+// deployableProject finds a project that the caller may deploy.
+func deployableProject(ctx context.Context, q *store.Queries, caller *access.Caller, ref string) (store.Project, error) {
+	project, err := q.Project(ctx, caller.WorkspaceID, ref)
 	if errors.Is(err, store.ErrNotFound) || !caller.SeesTeam() {
 		err = ErrNotFound
 	}
 	if err == nil {
 		err = MustDeploy(caller, project.Name)
 	}
+	return project, err
+}
+
+// deployable finds a project that the caller may deploy, and one of its environments.
+func (s *Service) deployable(ctx context.Context, q *store.Queries, caller *access.Caller, at Place) (store.Project, store.Environment, error) {
+	project, err := deployableProject(ctx, q, caller, at.Project)
 	if err != nil {
 		return project, store.Environment{}, err
 	}
 	environment, err := FindEnvironment(ctx, q, project, at.Environment)
+	if err == nil {
+		err = caller.MustReach(environment.Alias)
+	}
 	return project, environment, err
 }
 

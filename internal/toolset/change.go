@@ -34,7 +34,7 @@ func (s *Service) ChangeTool(
 		err = s.Connections.FollowRules(ctx, caller, c, t.Definition.Name)
 	}
 	if err == nil {
-		t, err = s.onConnection(ctx, caller, c.ID, t.Definition.Name)
+		t, err = s.onConnection(ctx, caller, c.ID, t.Definition.Name, Ref{})
 	}
 	if err != nil {
 		return Summary{}, err

@@ -28,12 +28,16 @@ type Ref struct {
 	// Environment is main unless given.
 	Environment string
 	Draft       bool
+	// Integrated marks a connection's tool that was first reached through a project's integrations.
+	Integrated bool
 }
 
 // Found is a tool and, if the name led through one, the project's stage.
 type Found struct {
 	*Tool
 	Via *project.Stage
+	// Environment is the alias of the one that the call is made in.
+	Environment string
 }
 
 var errDraft = tool.Errorf(tool.CodeForbidden, "Running a draft needs an admin, or a token made with draft: true. Run the published version on POST /api/v1/executions.")
@@ -42,7 +46,7 @@ var errDraft = tool.Errorf(tool.CodeForbidden, "Running a draft needs an admin, 
 func (s *Service) Find(ctx context.Context, caller *access.Caller, ref Ref) (found Found, err error) {
 	switch {
 	case ref.Connection != "":
-		found.Tool, err = s.onConnection(ctx, caller, ref.Connection, ref.Name)
+		found.Tool, err = s.onConnection(ctx, caller, ref.Connection, ref.Name, ref)
 	case ref.Project != "":
 		found, err = s.inProject(ctx, caller, ref)
 	default:
@@ -50,6 +54,10 @@ func (s *Service) Find(ctx context.Context, caller *access.Caller, ref Ref) (fou
 	}
 	if err != nil {
 		return Found{}, err
+	}
+	found.Environment = environmentOf(found, ref)
+	if err := caller.MustReach(found.Environment); err != nil {
+		return found, err
 	}
 	if found.Via != nil && !caller.Among(found.Via.Rules.Allow) {
 		return found, errNotAmong(found.Name)
@@ -76,7 +84,6 @@ const (
 )
 
 func (s *Service) lack(caller *access.Caller, t *Tool) lack {
-	rules := t.Rules()
 	switch {
 	case caller.ActsAs(t.PersonID()):
 		return lacksNothing
@@ -86,7 +93,7 @@ func (s *Service) lack(caller *access.Caller, t *Tool) lack {
 		if !s.Connections.Consented(t.Connection, caller.ID, t.Definition.Name, t.Effect) {
 			return lacksConsent
 		}
-	case !caller.Among(rules.Allow) || !caller.Among(rules.Tools[t.Definition.Name].Allow):
+	case !allowedBy(t.Rules(), caller, t) || t.Main != nil && !allowedBy(t.Main.Rules, caller, t):
 		return lacksAllow
 	}
 	return lacksNothing
@@ -112,7 +119,7 @@ func (s *Service) byFullName(ctx context.Context, caller *access.Caller, ref Ref
 	}
 	inProject, err := s.Projects.Find(ctx, caller, owner)
 	if errors.Is(err, project.ErrNotFound) {
-		t, err := s.onConnection(ctx, caller, owner, name)
+		t, err := s.onConnection(ctx, caller, owner, name, ref)
 		if err == nil && ref.Draft && !caller.MayRunDraft() {
 			err = errDraft
 		}
@@ -124,7 +131,7 @@ func (s *Service) byFullName(ctx context.Context, caller *access.Caller, ref Ref
 		if personal, err := s.Connections.Named(ctx, caller.WorkspaceID, caller.PersonID(), owner); err != nil {
 			return Found{}, err
 		} else if personal != nil && personal.KeepsName(caller, inProject.CreatedAt) {
-			t, err := s.toolOf(ctx, caller, personal, name)
+			t, err := s.onConnection(ctx, caller, personal.ID, name, ref)
 			return Found{Tool: t}, err
 		} else if personal != nil && personal.KnownTo(caller) {
 			return Found{}, connection.Ambiguous(owner, inProject.ID, personal.ID)
@@ -139,13 +146,17 @@ func (s *Service) byFullName(ctx context.Context, caller *access.Caller, ref Ref
 		return Found{}, err
 	}
 	if t := tools.byName[name]; t != nil {
-		return Found{t, stage}, nil
+		return Found{Tool: t, Via: stage}, nil
 	}
 	// The longest provider first: google_drive_… is not an action of google.
 	for _, provider := range slices.Backward(slices.Sorted(maps.Keys(stage.Integrations))) {
 		if strings.HasPrefix(name, provider+"_") {
-			t, err := s.onIntegration(ctx, caller, stage, provider, name)
-			return Found{t, stage}, err
+			c, err := s.mustIntegrate(ctx, stage, provider)
+			if err != nil {
+				return Found{}, err
+			}
+			t, err := s.toolOf(ctx, caller, c, name)
+			return Found{Tool: t, Via: stage}, err
 		}
 	}
 	if !stage.Draft && stage.Environment.Published == 0 {
@@ -166,7 +177,11 @@ func (s *Service) stage(ctx context.Context, caller *access.Caller, projectRef s
 	if ref.Draft && !caller.MayRunDraft() {
 		return nil, errDraft
 	}
-	return s.Projects.Stage(ctx, found, ref.Environment, ref.Draft)
+	stage, err := s.Projects.Stage(ctx, found, ref.Environment, ref.Draft)
+	if err != nil {
+		return nil, err
+	}
+	return stage, caller.MustReach(stage.Environment.Alias)
 }
 
 func (s *Service) inProject(ctx context.Context, caller *access.Caller, ref Ref) (found Found, err error) {
@@ -175,15 +190,19 @@ func (s *Service) inProject(ctx context.Context, caller *access.Caller, ref Ref)
 	}
 	switch {
 	case ref.Provider != "":
-		found.Tool, err = s.onIntegration(ctx, caller, found.Via, ref.Provider, ref.Name)
-		if tool.HasCode(err, tool.CodeNotFound) && s.Connections.IsConnector(ref.Provider) {
+		c, err := s.mustIntegrate(ctx, found.Via, ref.Provider)
+		if err != nil {
+			return found, err
+		}
+		found.Tool, err = s.toolOf(ctx, caller, c, ref.Name)
+		if tool.HasCode(err, tool.CodeNotFound) {
 			err = tool.InvalidField("toolName", "%q is no action of %s; its schema route lists them",
 				tool.Cut(ref.Name, 200), ref.Provider)
 		}
 		return found, err
 	case ref.Kind == tool.KindMCP:
 		owner, name, _ := strings.Cut(ref.Name, ".")
-		found.Tool, err = s.onConnection(ctx, caller, owner, name)
+		found.Tool, err = s.onConnection(ctx, caller, owner, name, Ref{Environment: found.Via.Environment.Alias})
 	default:
 		var tools *shelf
 		if tools, err = s.shelf(ctx, origin{Stage: found.Via}); err == nil {
@@ -223,8 +242,12 @@ func (s *Service) notFound(caller *access.Caller, f *shelf, name string) error {
 	return tool.NotFound(f.OwnerName(), name, permitted)
 }
 
-func (s *Service) onConnection(ctx context.Context, caller *access.Caller, ref, name string) (*Tool, error) {
-	c, err := s.Connections.Find(ctx, caller, ref)
+// onConnection finds a tool of the connection with that id or name, in the environment that in names.
+func (s *Service) onConnection(ctx context.Context, caller *access.Caller, owner, name string, in Ref) (*Tool, error) {
+	c, err := s.Connections.Find(ctx, caller, owner)
+	if err == nil {
+		c, err = s.Projects.Connection(ctx, c, in.Environment, in.Integrated)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -261,6 +284,9 @@ func (s *Service) integration(ctx context.Context, stage *project.Stage, provide
 		name = stage.Integrations[provider].Draft
 	}
 	c, err := s.Connections.Named(ctx, stage.Project.WorkspaceID, "", name)
+	if c != nil {
+		c, err = s.Projects.Connection(ctx, c, stage.Environment.Alias, true)
+	}
 	if c != nil && c.Connector == provider {
 		return c, nil
 	}
@@ -270,24 +296,14 @@ func (s *Service) integration(ctx context.Context, stage *project.Stage, provide
 	return nil, err
 }
 
-func (s *Service) onIntegration(ctx context.Context, caller *access.Caller, stage *project.Stage, provider, name string) (*Tool, error) {
+func (s *Service) mustIntegrate(
+	ctx context.Context, stage *project.Stage, provider string,
+) (*connection.Connection, error) {
 	c, err := s.integration(ctx, stage, provider)
 	if c == nil {
 		return nil, cmp.Or[error](err, tool.Errorf(tool.CodeConnector, "%s has no connection to %s. Name one under integrations in errand.yaml.", stage.Project.Name, provider))
 	}
-	return s.toolOf(ctx, caller, c, name)
-}
-
-// Approvers are the people named to decide on calls to the project or connection with that id.
-func (s *Service) Approvers(ctx context.Context, caller *access.Caller, ownerID, environment string, draft bool) []string {
-	if found, err := s.Projects.Find(ctx, caller, ownerID); err == nil {
-		if stage, err := s.Projects.Stage(ctx, found, environment, draft); err == nil {
-			return stage.Rules.Approvers
-		}
-	} else if c, _ := s.Connections.Named(ctx, caller.WorkspaceID, "", ownerID); c != nil && caller.SeesTeam() {
-		return c.Rules().Approvers
-	}
-	return nil // whatever cannot be read names nobody
+	return c, nil
 }
 
 // String is the name as the caller gave it.

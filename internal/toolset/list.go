@@ -10,6 +10,7 @@ import (
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/connection"
+	"github.com/errand-run/errand/internal/project"
 	"github.com/errand-run/errand/internal/search"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -104,18 +105,32 @@ func (s *Service) shelvesFor(ctx context.Context, caller *access.Caller, query Q
 		return nil, err
 	}
 	var origins []origin
+	alias := project.Main
 	for _, known := range projects {
 		if stage, err := s.Projects.Stage(ctx, known, query.Environment, query.Draft); err == nil {
-			origins = append(origins, origin{Stage: stage})
+			origins, alias = append(origins, origin{Stage: stage}), stage.Environment.Alias
 		} else if !tool.HasCode(err, tool.CodeNotFound) { // not every project has every environment
 			return nil, err
 		}
+	}
+	if len(origins) == 0 && cmp.Or(query.Environment, project.Main) != project.Main {
+		return nil, tool.Errorf(tool.CodeNotFound, "Environment not found: no project has %q.",
+			tool.Cut(query.Environment, 100))
+	}
+	if err := caller.MustReach(alias); err != nil {
+		return nil, err
 	}
 	connections, err := s.Connections.Known(ctx, caller)
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range connections {
+	for _, main := range connections {
+		c, err := s.Projects.Connection(ctx, main, query.Environment, false)
+		if tool.HasCode(err, tool.CodeNotFound) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
 		if c.Status() != connection.StatusDisabled {
 			origins = append(origins, origin{Connection: s.Connections.ListedSoon(ctx, c)})
 		}
@@ -142,6 +157,9 @@ func (s *Service) Describe(ctx context.Context, caller *access.Caller, ref Ref) 
 // OfConnection lists a connection's tools under their own names: all for who manages it, and otherwise those that the caller may run.
 func (s *Service) OfConnection(ctx context.Context, caller *access.Caller, ref string) ([]Summary, error) {
 	c, err := s.Connections.Find(ctx, caller, ref)
+	if err == nil {
+		err = caller.MustReach(project.Main)
+	}
 	if err != nil {
 		return nil, err
 	}

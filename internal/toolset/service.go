@@ -83,6 +83,8 @@ type Tool struct {
 	// Name is the full name, and ID the same with the project's or connection's id in front.
 	Name, ID   string
 	Definition *tool.Definition
+	// Main is set for a tool in a draft or another environment that uses a secret value of main's.
+	Main *InMain
 }
 
 // PersonID is the owner of the tool's connection, if that is personal.
@@ -128,6 +130,6 @@ func (s *Service) shelf(ctx context.Context, from origin) (*shelf, error) {
 			made.sorted, made.byName[definition.Name] = append(made.sorted, t), t
 		}
 		slices.SortFunc(made.sorted, func(a, b *Tool) int { return cmp.Compare(a.Name, b.Name) })
-		return made, nil
+		return made, s.bindToMain(ctx, made)
 	})
 }

@@ -47,13 +47,14 @@ func showEnvironment(v *visit) (err error) {
 		Environments []project.Environment
 		Changes      access.List[project.Change]
 		ChangeCount  int64
-		DraftID      string
+		DiffID       string
 		Releases     []project.Release
 		Secrets      []project.Secret
 		IsLive       bool
 	}
 	page.Place = v.place()
-	if page.DraftID, err = v.Projects.DraftID(v.ctx, v.caller, page.Place); err != nil { // before the changes, which are then no older
+	// This is read before the changes, which are then no older.
+	if page.DiffID, err = v.Projects.DiffID(v.ctx, v.caller, page.Place); err != nil {
 		return err
 	}
 	changes, err := v.Projects.Diff(v.ctx, v.caller, page.Place)
@@ -75,7 +76,12 @@ func showEnvironment(v *visit) (err error) {
 }
 
 func (v *visit) wentLive(report project.Report, err error) error {
-	return v.stay(err, strings.Join(append([]string{fmt.Sprintf("Release %d is live.", report.Release)}, report.Undone...), " "))
+	said := []string{fmt.Sprintf("Release %d is live.", report.Release)}
+	if missing := report.MissingSecrets; len(missing) > 0 {
+		said = append(said, "Tools that use these secrets cannot run until each has a value: "+
+			strings.Join(missing, ", ")+".")
+	}
+	return v.stay(err, strings.Join(append(said, report.Undone...), " "))
 }
 
 func rollBack(v *visit) error {

@@ -38,7 +38,8 @@ func createToken(v *visit) error {
 		Automation: v.field("automation"), Personal: v.form.Has("personal"), ExpiresIn: int64(days) * 24 * 60 * 60,
 		Rights: access.Rights{
 			Tools: splitNames(v.field("tools")), Secrets: splitNames(v.field("secrets")), Deploy: splitNames(v.field("deploy")),
-			Draft: v.form.Has("draft"), Guests: v.form.Has("guests"),
+			Environments: splitNames(v.field("environments")),
+			Draft:        v.form.Has("draft"), Guests: v.form.Has("guests"),
 		},
 	})
 	if err != nil {

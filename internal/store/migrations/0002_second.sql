@@ -1,7 +1,13 @@
 -- Nodes of the format before keep running during an upgrade, so every column added to an older table has a default.
 
--- The last write that proved the store takes writes.
-ALTER TABLE state ADD COLUMN probed_at BIGINT NOT NULL DEFAULT 0;
+-- What a declared connection's service said when it was asked with the values of another environment than main.
+CREATE TABLE environment_checks (
+  id TEXT PRIMARY KEY,
+  connection_id TEXT NOT NULL REFERENCES connections ON DELETE CASCADE,
+  environment_id TEXT NOT NULL REFERENCES environments ON DELETE CASCADE,
+  content BYTEA NOT NULL,
+  UNIQUE (connection_id, environment_id)
+);
 
 -- Each person's agents have names of their own. label is the name, and name only keeps the rows apart.
 ALTER TABLE automations ADD COLUMN label TEXT NOT NULL DEFAULT '';

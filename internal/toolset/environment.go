@@ -1,0 +1,167 @@
+package toolset
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/connection"
+	"github.com/errand-run/errand/internal/project"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// InMain is what is published in main, for a tool elsewhere that uses one of main's secret values.
+// Such a tool acts on main's account, so main's rules bind it too.
+type InMain struct {
+	Stage *project.Stage
+	// Connection is main's connection to the same account. It is nil for a project's tool, and if main has none.
+	Connection *connection.Connection
+	// Rules are that connection's, or the project's for a project's tool.
+	Rules *tool.Rules
+}
+
+// environmentOf is the alias of the environment that a call is made in.
+func environmentOf(found Found, ref Ref) string {
+	switch {
+	case found.Via != nil:
+		return found.Via.Environment.Alias
+	case ref.Integrated: // a connection that no project declares serves each environment as it is
+		return cmp.Or(ref.Environment, project.Main)
+	}
+	return found.Connection.Environment()
+}
+
+// bindToMain notes on each tool that uses a secret value of main's what main says of it, and tightens its terms.
+func (s *Service) bindToMain(ctx context.Context, tools *shelf) error {
+	if tools.Stage != nil {
+		return s.bindProjectTools(ctx, tools)
+	}
+	c := tools.Connection
+	if c.Environment() == project.Main {
+		return nil
+	}
+	declaring, err := s.Projects.Declaring(ctx, c)
+	if err != nil {
+		return err
+	}
+	bound := &InMain{Rules: &tool.Rules{}}
+	if bound.Stage, err = s.Projects.Stage(ctx, declaring, project.Main, false); err != nil {
+		return err
+	}
+	if bound.Connection, err = s.sameAccountInMain(ctx, c); err != nil {
+		return err
+	}
+	if bound.Connection != nil {
+		bound.Rules = bound.Connection.Rules()
+	} else if !c.UsesAny(bound.Stage.Values) {
+		return nil
+	}
+	for _, t := range tools.sorted {
+		t.Main = bound
+		if bound.Connection != nil {
+			t.Terms = stricter(t.Terms, bound.Connection.Terms(t.Definition))
+		}
+	}
+	return nil
+}
+
+// sameAccountInMain prefers the connection of the same name. Under another, it is still main's account.
+func (s *Service) sameAccountInMain(ctx context.Context, c *connection.Connection) (*connection.Connection, error) {
+	team, err := s.Connections.Of(ctx, c.WorkspaceID, "")
+	var same *connection.Connection
+	for _, other := range team {
+		if other.ProjectID == c.ProjectID && c.SharesAccountWith(other) && (same == nil || other.ID == c.ID) {
+			same = other
+		}
+	}
+	return same, err
+}
+
+func (s *Service) bindProjectTools(ctx context.Context, tools *shelf) error {
+	stage := tools.Stage
+	if stage.Environment.Alias == project.Main && !stage.Draft {
+		return nil
+	}
+	main, err := s.Projects.Stage(ctx, stage.Project, project.Main, false)
+	if err != nil {
+		return err
+	}
+	published := make(map[string]*tool.Definition, len(main.Tools))
+	for _, definition := range main.Tools {
+		published[definition.Name] = definition
+	}
+	bound := &InMain{Stage: main, Rules: &main.Rules}
+	for _, t := range tools.sorted {
+		for _, name := range t.Definition.Secrets {
+			if main.Values.Holds(stage.Values[name]) {
+				t.Main = bound
+			}
+		}
+		if t.Main == nil {
+			continue
+		}
+		t.Terms = stricter(t.Terms, main.Rules.Terms(t.Definition, tool.ApprovalNever))
+		if definition := published[t.Definition.Name]; definition != nil { // which may state another effect
+			t.Terms = stricter(t.Terms, main.Rules.Terms(definition, tool.ApprovalNever))
+		}
+	}
+	return nil
+}
+
+// stricter gives terms under which a call runs only if it would under both.
+func stricter(own, main tool.Terms) tool.Terms {
+	switch {
+	case !main.RequiresApproval:
+	case !own.RequiresApproval:
+		own.AutoApprove = main.AutoApprove
+	default:
+		own.AutoApprove = slices.DeleteFunc(slices.Clone(own.AutoApprove), func(rule tool.AutoApprove) bool {
+			return !slices.ContainsFunc(main.AutoApprove, func(other tool.AutoApprove) bool {
+				return reflect.DeepEqual(rule, other)
+			})
+		})
+	}
+	if main.Effect == tool.EffectWrite {
+		own.Effect = tool.EffectWrite
+	}
+	own.IsActive = own.IsActive && main.IsActive
+	own.RequiresApproval = own.RequiresApproval || main.RequiresApproval
+	own.WritesRefused = own.WritesRefused || main.WritesRefused
+	return own
+}
+
+// allowedBy reports whether the allow lists of the rules, and of the tool in them, admit the caller.
+func allowedBy(rules *tool.Rules, caller *access.Caller, t *Tool) bool {
+	return caller.Among(rules.Allow) && caller.Among(tool.ForTool(rules.Tools, t.Definition).Allow)
+}
+
+// Approvers are the people named to decide on calls to the project or connection with that id.
+func (s *Service) Approvers(ctx context.Context, caller *access.Caller, ownerID, environment string, draft bool) []string {
+	return s.ApproversOf(ctx, caller, ownerID, Ref{Environment: environment, Draft: draft})
+}
+
+// ApproversOf names the people who decide on calls to a tool of the project or connection with that id.
+// Whatever cannot be read names nobody.
+func (s *Service) ApproversOf(ctx context.Context, caller *access.Caller, ownerID string, ref Ref) []string {
+	var from origin
+	if found, err := s.Projects.Find(ctx, caller, ownerID); err == nil {
+		from.Stage, _ = s.Projects.Stage(ctx, found, ref.Environment, ref.Draft)
+	} else if c, _ := s.Connections.Named(ctx, caller.WorkspaceID, "", ownerID); c != nil && caller.SeesTeam() {
+		from.Connection, _ = s.Projects.Connection(ctx, c, ref.Environment, true)
+	}
+	if from == (origin{}) {
+		return nil
+	}
+	tools, err := s.shelf(ctx, from)
+	if err != nil {
+		return nil
+	}
+	_, name, _ := strings.Cut(ref.Name, ".")
+	if t := tools.byName[name]; t != nil && t.Main != nil {
+		return t.Main.Rules.Approvers
+	}
+	return from.Rules().Approvers
+}
