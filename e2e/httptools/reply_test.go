@@ -2,6 +2,7 @@ package httptools
 
 import (
 	"bytes"
+	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
 	"encoding/base64"
@@ -49,6 +50,12 @@ func compress(encoding string, content []byte) []byte {
 		writer, _ = gzip.NewWriterLevel(&out, gzip.BestSpeed)
 	case "deflate":
 		writer = zlib.NewWriter(&out)
+	case "Deflate": // as some servers send it, without the zlib header
+		writer, _ = flate.NewWriter(&out, flate.BestSpeed)
+	case "x-gzip": // said, and not done
+		return content
+	case "gzip, br":
+		return compress("br", compress("gzip", content))
 	case "br":
 		writer = brotli.NewWriter(&out)
 	default:
@@ -84,9 +91,23 @@ func TestReplies(t *testing.T) {
 	})
 
 	t.Run("decompressed, then masked", func(t *testing.T) {
-		for _, encoding := range []string{"gzip", "deflate", "br", "zstd"} {
+		for _, encoding := range []string{"gzip", "deflate", "Deflate", "br", "zstd", "gzip, br"} {
 			s.In(t).Run("shop.read", rig.Object{"encoding": encoding, "type": "text/plain", "body": inBase64("key " + secret)}).
 				Want(200, "data.output.body", "key [secret]", "data.output.headers.content-encoding", rig.Absent{})
+		}
+	})
+
+	t.Run("a body that is not as declared is an error, and a write follows its status", func(t *testing.T) {
+		for cause, input := range map[string]rig.Object{
+			"charset":          {"body": inBase64("{\"name\":\"caf\xe9\"}")},
+			"Content-Encoding": {"body": inBase64(`{"name":"not compressed"}`), "encoding": "x-gzip"},
+		} {
+			for name, status := range map[string]string{"shop.read": "failed", "shop.write": "succeeded"} {
+				s.In(t).Run(name, input).Want(200, "data.status", status, "data.httpStatus", 200, "data.error.code", "BAD_REPLY").
+					Mentions("data.error.message", cause).Lacks("\uFFFD")
+			}
+			input["status"] = "422"
+			s.In(t).Run("shop.write", input).Want(200, "data.status", "failed", "data.httpStatus", 422)
 		}
 	})
 

@@ -146,7 +146,8 @@ func TestTheDoor(t *testing.T) {
 		} {
 			listed.Want(200, `result.tools.#(name=="`+name+`").annotations.[readOnlyHint,destructiveHint,idempotentHint,openWorldHint]`, want)
 		}
-		listed.Want(200, `result.tools.#(name=="far_odd").inputSchema`, `{"type":"object","properties":{"a":{},"b":{"not":{}},"c":{"type":"string"}}}`).
+		const odd = `result.tools.#(name=="far_odd").inputSchema.properties`
+		listed.Want(200, odd+".a.anyOf.#.type", `["string","number","boolean","object","array"]`, odd+".b", rig.Absent{}, odd+".c", `{"type":"string"}`).
 			Mentions(`result.tools.#(name=="shop_gated").description`, "approval").Lacks("canary-key")
 	})
 
@@ -157,7 +158,7 @@ func TestTheDoor(t *testing.T) {
 		a.call("shop_vague", `null`).Want(200, isError, true).Mentions(firstText, "out of stock")
 		a.call("shop_post", `{"path":"broken"}`).Want(200, isError, true, status, "unknown").Mentions(firstText, "Do not repeat it before checking")
 		service.want(t, "broken", 1)
-		for arguments, cause := range map[string]string{`{}`: "path", `{"path":7}`: "string", `{"path":"a","path":"b"}`: "twice", "{\"path\":\"\xff\"}": "UTF-8", `[]`: "object"} {
+		for arguments, cause := range map[string]string{`{}`: "path", `{"path":7.5}`: "string", `{"path":"a","path":"b"}`: "twice", "{\"path\":\"\xff\"}": "UTF-8", `[]`: "object"} {
 			a.call("shop_get", arguments).Want(200, isError, true, status, "refused").Mentions(firstText, "VALIDATION_ERROR", cause)
 		}
 	})

@@ -51,6 +51,9 @@ func (rules *errorRules) judge(reply *httpcall.Reply, write bool, mask *redact.M
 		if write && reply.IsPage() {
 			return reply.NoReceipt(), true
 		}
+		if rules.OK == "" && reply.IsUnreadable() {
+			return reply.Success(), true // there is nothing to shape, and it says why
+		}
 		if rules.OK == "" {
 			return result, false
 		}

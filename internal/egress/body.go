@@ -1,14 +1,18 @@
 package egress
 
 import (
+	"bufio"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
@@ -22,6 +26,8 @@ var (
 	ErrTooLarge = errors.New("the service's response is larger than the limit of 16 MiB; ask it for less")
 	// ErrBadReply reports a reply that trying again would not mend.
 	ErrBadReply = errors.New("unusable reply")
+	// ErrUndecodable is an ErrBadReply that arrived, but whose body cannot be decompressed. Its status still counts.
+	ErrUndecodable = fmt.Errorf("%w: it cannot be decompressed", ErrBadReply)
 )
 
 func decoded(response *http.Response, limit int64) (*http.Response, error) {
@@ -31,44 +37,99 @@ func decoded(response *http.Response, limit int64) (*http.Response, error) {
 		return response, nil
 	}
 	body := &boundedBody{reader: raw, closer: raw, left: limit}
-	var err error
-	if encoding := response.Header.Get("Content-Encoding"); encoding != "" {
-		body.reader, err = decompressor(strings.ToLower(encoding), raw)
+	if encodings := response.Header.Values("Content-Encoding"); len(encodings) > 0 {
+		body.reader = &decodingBody{source: sourceReader{Reader: raw}, encodings: strings.ToLower(strings.Join(encodings, ","))}
 		response.Header.Del("Content-Encoding")
 		response.Header.Del("Content-Length")
 		response.ContentLength = -1
 	} else if response.ContentLength > limit {
-		err = ErrTooLarge
-	}
-	if errors.Is(err, gzip.ErrHeader) || errors.Is(err, zlib.ErrHeader) {
-		err = fmt.Errorf("%w: it is not compressed as its Content-Encoding says", ErrBadReply)
-	}
-	if errors.Is(err, io.EOF) {
-		body.reader = http.NoBody
-	} else if err != nil {
 		_ = raw.Close()
-		return nil, err
+		return nil, ErrTooLarge
 	}
 	response.Body = body
 	return response, nil
 }
 
+// decodingBody undoes a reply's encodings, and tells a fault of theirs from one of the connection.
+type decodingBody struct {
+	source    sourceReader
+	encodings string
+	reader    io.Reader
+	err       error
+}
+
+// sourceReader remembers how the connection failed.
+type sourceReader struct {
+	io.Reader
+	err error
+}
+
+func (s *sourceReader) Read(into []byte) (int, error) {
+	n, err := s.Reader.Read(into)
+	if err != nil && !errors.Is(err, io.EOF) {
+		s.err = err
+	}
+	return n, err
+}
+
+func (d *decodingBody) Read(into []byte) (n int, err error) {
+	if d.reader == nil && d.err == nil {
+		d.reader, d.err = decompressors(strings.Split(d.encodings, ","), &d.source)
+	}
+	if err = d.err; err == nil {
+		n, err = d.reader.Read(into)
+	}
+	switch {
+	case d.source.err != nil:
+		return n, d.source.err
+	case err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		return n, err
+	}
+	return n, fmt.Errorf("%w as its Content-Encoding says (%s)", ErrUndecodable, err)
+}
+
+func decompressors(encodings []string, reader io.Reader) (_ io.Reader, err error) {
+	const mostEncodings = 2 // each takes memory of its own
+	if len(encodings) > mostEncodings {
+		return nil, errors.New("it names too many encodings")
+	}
+	for _, encoding := range slices.Backward(encodings) {
+		if reader, err = decompressor(strings.TrimSpace(encoding), reader); err != nil {
+			return nil, err
+		}
+	}
+	return reader, nil
+}
+
+// inflater reads deflate with or without the zlib header that the standard asks for, as browsers do.
+func inflater(raw io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(raw)
+	head, err := buffered.Peek(2)
+	if err != nil {
+		return nil, err
+	}
+	if head[0]&0x8f == 8 && binary.BigEndian.Uint16(head)%31 == 0 {
+		return zlib.NewReader(buffered)
+	}
+	return flate.NewReader(buffered), nil
+}
+
 func decompressor(encoding string, raw io.Reader) (io.Reader, error) {
 	switch encoding {
-	case "identity", "none", "utf-8", "utf8": // services send the last three by mistake
+	case "", "identity", "none", "utf-8", "utf8": // services send the last three by mistake
 		return raw, nil
 	case "gzip", "x-gzip":
 		reader, _ := gzipReaders.Get().(*gzip.Reader)
 		return &pooledGzip{reader}, reader.Reset(raw)
 	case "deflate":
-		return zlib.NewReader(raw)
+		return inflater(raw)
 	case "br":
 		return brotli.NewReader(raw), nil
 	case "zstd":
 		// With one decoder the reader starts no goroutine, and so needs no Close.
 		return zstd.NewReader(raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(MaxReplyBytes))
 	}
-	return nil, fmt.Errorf("%w: Content-Encoding %q is not gzip, deflate, br or zstd", ErrBadReply, encoding)
+	return nil, fmt.Errorf("%.40q is not gzip, deflate, br or zstd", encoding)
 }
 
 // gzipReaders saves each compressed reply a new window and tables.

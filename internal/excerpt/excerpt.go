@@ -1,13 +1,16 @@
-// Package excerpt cuts JSON to a size, so that it stays valid and says what is missing, and reads the rest by pointer and page.
+// Package excerpt cuts JSON to a size, so that it stays valid and says what is missing, and reads the rest by pointer
+// and page. It takes memory in proportion to what it keeps.
 package excerpt
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -45,17 +48,17 @@ type Page struct {
 // Fit returns valid JSON of at most size bytes.
 func Fit(value jsontext.Value, size int) (jsontext.Value, []Omission) {
 	var c cutter
-	return c.fit(tool.Compact(value), "", size, 0), c.omitted
+	return c.fit(rawjson.Open(value), "", size, 0), c.omitted
 }
 
 // Read returns the parts of the value at pointer from offset on: at most limit items or members, if that is set, in at most size bytes.
-func Read(value jsontext.Value, pointer string, offset, limit, size int) (Page, error) {
+func Read(document jsontext.Value, pointer string, offset, limit, size int) (Page, error) {
 	if !jsontext.Pointer(pointer).IsValid() {
 		return Page{}, tool.InvalidField("pointer", "must be a JSON Pointer such as /body/items, or empty for the whole output")
 	}
-	value = tool.Compact(value)
+	value := rawjson.Open(document)
 	for token := range jsontext.Pointer(pointer).Tokens() {
-		if value = child(value, token); value == nil {
+		if value = child(value, token); value.Kind() == 0 {
 			return Page{}, tool.InvalidField("pointer", "names nothing in the output: there is no %q", tool.Cut(token, 200))
 		}
 	}
@@ -68,22 +71,23 @@ func Read(value jsontext.Value, pointer string, offset, limit, size int) (Page, 
 	return page, nil
 }
 
-func child(value jsontext.Value, token string) jsontext.Value {
-	if members, err := tool.ParseObject(value); err == nil {
-		return members.Get(token)
+// child is the zero Value if there is none.
+func child(value rawjson.Value, token string) rawjson.Value {
+	if index, err := strconv.Atoi(token); err == nil && value.Kind() == '[' {
+		for item := value.Parts(); item.Next(); {
+			if item.Index == index {
+				return item.Value
+			}
+		}
 	}
-	items, _ := tool.ParseArray(value)
-	if i, err := strconv.Atoi(token); err == nil && i >= 0 && i < len(items) {
-		return items[i]
-	}
-	return nil
+	return value.Get(token)
 }
 
 type cutter struct{ omitted []Omission }
 
-func (c *cutter) fit(value jsontext.Value, at jsontext.Pointer, size, depth int) jsontext.Value {
-	if len(value) <= size {
-		return value
+func (c *cutter) fit(value rawjson.Value, at jsontext.Pointer, size, depth int) jsontext.Value {
+	if whole := value.CompactSize(size); whole <= size {
+		return value.AppendCompact(make([]byte, 0, whole), size)
 	}
 	page := Page{Value: jsontext.Value("null"), Unit: "value", Total: 1}
 	if depth < maxDepth {
@@ -95,61 +99,68 @@ func (c *cutter) fit(value jsontext.Value, at jsontext.Pointer, size, depth int)
 	return page.Value
 }
 
-func (c *cutter) page(value jsontext.Value, at jsontext.Pointer, offset, limit, size, depth int) Page {
-	page := Page{Pointer: string(at)}
+func (c *cutter) page(value rawjson.Value, at jsontext.Pointer, offset, limit, size, depth int) Page {
+	page, raw := Page{Pointer: string(at)}, value.Raw()
 	switch value.Kind() {
 	case '"':
-		text := tool.Text(value)
-		page.Unit, page.Total = "characters", utf8.RuneCountInString(text)
-		page.Offset = min(offset, page.Total)
-		page.Value, page.Count = cutText(text, page.Offset, size)
+		from, skipped := rawjson.SkipCharacters(raw[1:len(raw)-1], offset)
+		rest, shown := rawjson.SkipCharacters(from, size) // no more can fit, at a byte each
+		_, after := rawjson.SkipCharacters(rest, len(rest))
+		page.Unit, page.Offset, page.Total = "characters", skipped, skipped+shown+after
+		page.Value, page.Count = cutText(tool.Text(slices.Concat(raw[:1], from[:len(from)-len(rest)], raw[:1])), size)
 	case '[', '{':
-		parts := split(value)
-		page.Unit, page.Total, page.Offset = "members", len(parts), min(offset, len(parts))
-		if parts = parts[page.Offset:]; limit > 0 {
-			parts = parts[:min(limit, len(parts))]
+		page.Unit, page.Total = "items", value.Len()
+		page.Offset = min(offset, page.Total)
+		wanted := run{value.Parts(), page.Total - page.Offset}
+		for range page.Offset {
+			wanted.parts.Next()
+		}
+		if limit > 0 {
+			wanted.count = min(limit, wanted.count)
 		}
 		share := 0
-		if value.Kind() == '[' {
-			page.Unit = "items"
-		} else {
-			share = fairShare(parts, size)
+		if value.Kind() == '{' {
+			page.Unit, share = "members", fairShare(wanted, size)
 		}
-		page.Value, page.Count = c.join(value[0], value[len(value)-1], parts, at, size, share, depth)
+		page.Value, page.Count = c.join(raw[0], raw[len(raw)-1], wanted, at, size, share, depth)
 	default:
 		page.Unit, page.Total, page.Value = "value", 1, jsontext.Value("null")
-		if len(value) <= size {
-			page.Value, page.Count = value, 1
+		if len(raw) <= size {
+			page.Value, page.Count = raw, 1
 		}
 	}
 	return page
 }
 
-// part is an item, or a member with its quoted name and colon in head.
-type part struct {
-	head  []byte
-	name  string
-	index int
-	value jsontext.Value
+// run is the next count parts of a list or object.
+type run struct {
+	parts rawjson.Parts
+	count int
 }
 
-func split(value jsontext.Value) (parts []part) {
-	members, _ := tool.ParseObject(value)
-	for _, member := range members {
-		parts = append(parts, part{head: append(tool.Quote(member.Name), ':'), name: member.Name, value: member.Value})
-	}
-	items, _ := tool.ParseArray(value)
-	for i, item := range items {
-		parts = append(parts, part{index: i, value: item})
-	}
-	return parts
+func (r *run) next() bool {
+	r.count--
+	return r.count >= 0 && r.parts.Next()
 }
 
-// fairShare is the size to cut an object's largest members to so that every member is there, or 0 if that would leave too little of them.
-func fairShare(parts []part, size int) int {
-	room, sizes := size-2, make([]int, len(parts))
-	for i, p := range parts {
-		room, sizes[i] = room-len(p.head)-1, len(p.value)
+// headBytes is the size of a member's name and colon.
+func (r *run) headBytes() int {
+	if r.parts.Name.Kind() == 0 {
+		return 0
+	}
+	return len(r.parts.Name.Raw()) + 1
+}
+
+// fairShare is the size to cut an object's largest members to, so that every member is there.
+// It is 0 if that would leave too little of them.
+func fairShare(members run, size int) int {
+	room := size - 2
+	var sizes []int
+	for members.next() {
+		if room -= members.headBytes() + 1; room < len(sizes) {
+			return 0
+		}
+		sizes = append(sizes, members.parts.Value.CompactSize(size))
 	}
 	slices.Sort(sizes)
 	for i, whole := range sizes {
@@ -165,38 +176,38 @@ func fairShare(parts []part, size int) int {
 	return 0
 }
 
-// join keeps every part within share, if that is set. Otherwise it keeps whole parts while they fit, and cuts only a first one.
-func (c *cutter) join(open, end byte, parts []part, at jsontext.Pointer, size, share, depth int) (out jsontext.Value, count int) {
-	out = jsontext.Value{open}
-	for _, p := range parts {
-		room := size - len(out) - min(count, 1) - len(p.head) - 1
-		if share > 0 {
-			room = share
-		}
-		if len(p.value) > room {
-			if share == 0 && (count > 0 || room < MinBytes/4) {
-				break
-			}
-			token := p.name
-			if p.head == nil {
-				token = strconv.Itoa(p.index)
-			}
-			p.value = c.fit(p.value, at.AppendToken(token), room, depth+1)
+// join keeps every part within share, if that is set.
+// Otherwise it keeps whole parts while they fit, and cuts only a first one.
+func (c *cutter) join(open, end byte, wanted run, at jsontext.Pointer, size, share, depth int) (jsontext.Value, int) {
+	out, count := jsontext.Value{open}, 0
+	for wanted.next() {
+		part := &wanted.parts
+		room := cmp.Or(share, size-len(out)-min(count, 1)-wanted.headBytes()-1)
+		isWhole := part.Value.CompactSize(room) <= room
+		if !isWhole && share == 0 && (count > 0 || room < MinBytes/4) {
+			break
 		}
 		if count++; count > 1 {
 			out = append(out, ',')
 		}
-		out = append(append(out, p.head...), p.value...)
+		if open == '{' {
+			out = append(append(out, part.Name.Raw()...), ':')
+		}
+		if isWhole {
+			out = part.Value.AppendCompact(out, room)
+			continue
+		}
+		token := strconv.Itoa(part.Index)
+		if open == '{' {
+			token = string(part.Name.Text())
+		}
+		out = append(out, c.fit(part.Value, at.AppendToken(token), room, depth+1)...)
 	}
 	return append(out, end), count
 }
 
-// cutText quotes as many characters from offset on as fit.
-func cutText(text string, offset, size int) (quoted jsontext.Value, count int) {
-	for range offset {
-		_, width := utf8.DecodeRuneInString(text)
-		text = text[width:]
-	}
+// cutText quotes as many characters as fit.
+func cutText(text string, size int) (quoted jsontext.Value, count int) {
 	var scratch [16]byte
 	end, room := 0, size-2
 	for end < len(text) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -23,7 +24,7 @@ func TestFitKeepsSmallMembersBesideALargeOne(t *testing.T) {
 // whole reads a value back from its pages alone, following every omission.
 func whole(t *testing.T, document jsontext.Value, pointer string, size int) (_ jsontext.Value, readable bool) {
 	var text string
-	var parts []part
+	var parts []string
 	for offset := 0; ; {
 		page, err := Read(document, pointer, offset, 0, size)
 		if err != nil {
@@ -33,20 +34,21 @@ func whole(t *testing.T, document jsontext.Value, pointer string, size int) (_ j
 			t.Fatalf("a page of at most %d bytes is %s", size, page.Value)
 		}
 		text += tool.Text(page.Value)
-		for i, p := range split(page.Value) {
-			if p.head == nil {
-				p.name = fmt.Sprint(offset + i)
+		for part := rawjson.Open(page.Value).Parts(); part.Next(); {
+			name, head, value := fmt.Sprint(offset+part.Index), "", part.Value.Raw()
+			if page.Unit == "members" {
+				name, head = string(part.Name.Text()), string(part.Name.Raw())+":"
 			}
-			at := jsontext.Pointer(pointer).AppendToken(p.name)
+			at := jsontext.Pointer(pointer).AppendToken(name)
 			for _, omission := range page.Omitted {
 				if at.Contains(jsontext.Pointer(omission.Pointer)) {
-					if p.value, readable = whole(t, document, string(at), size); !readable {
+					if value, readable = whole(t, document, string(at), size); !readable {
 						return nil, false
 					}
 					break
 				}
 			}
-			parts = append(parts, p)
+			parts = append(parts, head+string(value))
 		}
 		if offset += page.Count; offset < page.Total {
 			continue
@@ -57,13 +59,12 @@ func whole(t *testing.T, document jsontext.Value, pointer string, size int) (_ j
 		case "value":
 			return page.Value, true
 		}
-		joined, _ := new(cutter).join(page.Value[0], page.Value[len(page.Value)-1], parts, "", 1<<30, 0, 0)
-		return joined, true
+		return fmt.Appendf(nil, "%c%s%c", page.Value[0], strings.Join(parts, ","), page.Value[len(page.Value)-1]), true
 	}
 }
 
 func FuzzExcerpt(f *testing.F) {
-	long := strings.Repeat(`a\"é\n😀`, 60)
+	long := strings.Repeat(`a\"é\n😀\ud83d\ude00\u00e9`, 60)
 	for _, seed := range []string{
 		`"` + long + `"`, `[` + strings.Repeat(`{"a/b~":[1,2,"`+long+`"]},`, 9) + `null]`, `{"a":"` + long + `","b":"` + long + `","c":1}`,
 		strings.Repeat(`[`, 30) + `"` + long + `"` + strings.Repeat(`]`, 30), strings.Repeat("1", 300), `{"` + long + `":1}`, `{}`,

@@ -52,14 +52,6 @@ func FuzzMirroredTextArrivesIntact(f *testing.F) {
 	})
 }
 
-func TestUnmarkLeavesTheRest(t *testing.T) {
-	mirrors, _ := FindMirrors([]byte(mirroredSchema))
-	const want = `{"properties":{"a":{"properties":{"text":{"type":"string"}}},"n":{"type":"integer"}}}`
-	if got := mirrors.Unmark([]byte(mirroredSchema)); string(got) != want {
-		t.Errorf("got %s", got)
-	}
-}
-
 func TestBadMirrorsAreNamed(t *testing.T) {
 	for schema, want := range map[string]string{
 		`{"type":"string","x-mcp-header":"A"}`:                                                               "not on a property",

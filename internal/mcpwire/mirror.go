@@ -106,31 +106,6 @@ func (m Mirrors) Set(header http.Header, arguments jsontext.Value) {
 	}
 }
 
-// Unmark gives the schema without these marks, for a hop that wants no such headers.
-func (m Mirrors) Unmark(schema jsontext.Value) jsontext.Value {
-	for _, one := range m {
-		var steps []string
-		for _, name := range one.path {
-			steps = append(steps, "properties", name)
-		}
-		schema = without(schema, append(steps, mirrorKeyword))
-	}
-	return schema
-}
-
-func without(object jsontext.Value, path []string) jsontext.Value {
-	members := Members(object)
-	at := slices.IndexFunc(members, func(member tool.Member) bool { return member.Name == path[0] })
-	switch {
-	case at < 0:
-		return object
-	case len(path) == 1:
-		return slices.Delete(members, at, at+1).JSON()
-	}
-	members[at].Value = without(members[at].Value, path[1:])
-	return members.JSON()
-}
-
 func (m mirror) argument(value jsontext.Value) jsontext.Value {
 	for _, name := range m.path {
 		value = Members(value).Get(name)

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/errand-run/errand/internal/budget"
 )
 
 // maxLayers is how many escapings, one inside the other, are seen through.
@@ -30,34 +32,69 @@ var escapings = [...]escaping{{'\\', decodeBackslash}, {'%', decodePercent}, {'\
 // escapeParts are the bytes that a further layer's escapes and lines of base64 are made of.
 const escapeParts = `\%0123456789ABCDEFabcdefnrtu+/`
 
-// plainTexts holds the undone text of each layer, so that one search needs no more buffers than that.
-type plainTexts [maxLayers + 1][]byte
-
-var plainTextPool = sync.Pool{New: func() any { return new(plainTexts) }}
-
-const maxPooledBytes = 1 << 20
-
-// spans finds the secrets in text, and in text with up to layers escapings undone.
-// With firstOnly it stops at one, whose position means nothing.
-func (m *Masker) spans(text []byte, layers int, firstOnly bool) []span {
-	plain, _ := plainTextPool.Get().(*plainTexts)
-	if len(text) <= maxPooledBytes {
-		defer plainTextPool.Put(plain)
-	}
-	return m.search(text, plain[:layers], firstOnly)
+// search holds the buffers of one masking, which are used again for each string in it.
+type search struct {
+	masker *Masker
+	memory *budget.Lease
+	// err says that memory ran out. What was found is then incomplete.
+	err error
+	// layers[n] is for the text that is searched with n escapings still to undo.
+	layers [maxLayers + 2]layer
 }
 
-func (m *Masker) search(text []byte, layers [][]byte, firstOnly bool) []span {
-	spans := m.finder.find(text, firstOnly)
+type layer struct {
+	text  []byte
+	found marks
+}
+
+var searches = sync.Pool{New: func() any { return new(search) }}
+
+func (m *Masker) newSearch(memory *budget.Lease) *search {
+	s, _ := searches.Get().(*search)
+	s.masker, s.memory, s.err = m, memory, nil
+	return s
+}
+
+// close ends the search of a text of that size.
+func (s *search) close(textBytes int) {
+	const maxPooledBytes = 1 << 20
+	if s.masker, s.memory = nil, nil; textBytes <= maxPooledBytes {
+		searches.Put(s)
+	}
+}
+
+// grow accounts for a buffer before it is made.
+func (s *search) grow(bytes int) bool {
+	if s.err == nil {
+		s.err = s.memory.Grow(int64(bytes))
+	}
+	return s.err == nil
+}
+
+// find marks the secrets in text, and in text with up to depth escapings undone. The marks last until the next find
+// at that depth or a greater one. With firstOnly it stops at one, whose position means nothing.
+func (s *search) find(text []byte, depth int, firstOnly bool) *marks {
+	found := &s.layers[depth].found
+	found.reset(len(text))
+	s.masker.finder.find(text, found, firstOnly)
 	for _, e := range escapings {
-		if len(layers) == 0 || firstOnly && len(spans) > 0 {
+		if depth == 0 || firstOnly && found.any() {
 			break
 		}
-		if m.mayHide(e, text) {
-			spans = append(spans, m.searchBehind(e, text, layers, firstOnly)...)
+		if !s.masker.mayHide(e, text) {
+			continue
 		}
+		plain := &s.layers[depth-1].text
+		if cap(*plain) < len(text) {
+			if !s.grow(len(text) - cap(*plain)) {
+				break
+			}
+			*plain = slices.Grow((*plain)[:0], len(text))
+		}
+		*plain = e.undo((*plain)[:0], text)
+		e.relocate(s.find(*plain, depth-1, firstOnly), found, text)
 	}
-	return spans
+	return found
 }
 
 // mayHide reports whether undoing e could bring a secret to light. The \" and \n of ordinary JSON seldom can.
@@ -74,16 +111,6 @@ func (m *Masker) mayHide(e escaping, text []byte) bool {
 		}
 		at += max(size, 1)
 	}
-}
-
-func (m *Masker) searchBehind(e escaping, text []byte, layers [][]byte, firstOnly bool) []span {
-	layers[0] = e.undo(slices.Grow(layers[0][:0], len(text)), text)
-	spans := m.search(layers[0], layers[1:], firstOnly)
-	if !firstOnly {
-		spans = merged(spans)
-		e.relocate(spans, text)
-	}
-	return spans
 }
 
 func (e escaping) undo(plain, text []byte) []byte {
@@ -103,8 +130,8 @@ func (e escaping) undo(plain, text []byte) []byte {
 	}
 }
 
-// relocate moves sorted, separate spans from the undone text to the same places in text.
-func (e escaping) relocate(spans []span, text []byte) {
+// relocate copies marks from the undone text to the same places in text.
+func (e escaping) relocate(undone, into *marks, text []byte) {
 	at, plainAt := 0, 0
 	advance := func(to int) int {
 		for plainAt < to {
@@ -118,8 +145,9 @@ func (e escaping) relocate(spans []span, text []byte) {
 		}
 		return at
 	}
-	for i, found := range spans {
-		spans[i] = span{advance(found.start), advance(found.end)}
+	for next, found := undone.after(0); found; next, found = undone.after(next.end) {
+		start := advance(next.start)
+		into.add(span{start, advance(next.end)})
 	}
 }
 

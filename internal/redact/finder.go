@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"cmp"
 	"encoding/binary"
 	"slices"
 )
@@ -11,22 +10,6 @@ const (
 	maxStride  = 32
 	filterBits = 16
 )
-
-type span struct{ start, end int }
-
-// merged sorts spans and joins those that overlap.
-func merged(spans []span) []span {
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	joined := spans[:0]
-	for _, next := range spans {
-		if last := len(joined) - 1; last >= 0 && next.start < joined[last].end {
-			joined[last].end = max(joined[last].end, next.end)
-		} else {
-			joined = append(joined, next)
-		}
-	}
-	return joined
-}
 
 // finder searches for many needles at once. It looks at one 4-byte gram every
 // stride bytes, which no needle can slip between, so its cost barely grows with their number.
@@ -61,8 +44,8 @@ func newFinder(needles []string) *finder {
 
 func slot(gram uint32) uint32 { return gram * 2654435761 >> (32 - filterBits) }
 
-func (f *finder) find(text []byte, firstOnly bool) []span {
-	var spans []span
+// find marks each needle in text, or only the first.
+func (f *finder) find(text []byte, found *marks, firstOnly bool) {
 	for at := 0; at+gramSize <= len(text); at += f.stride {
 		gram := binary.LittleEndian.Uint32(text[at:])
 		if f.filter[slot(gram)/64]&(1<<(slot(gram)%64)) == 0 {
@@ -73,14 +56,9 @@ func (f *finder) find(text []byte, firstOnly bool) []span {
 			if start < 0 || end > len(text) || string(text[start:end]) != c.needle {
 				continue
 			}
-			if last := len(spans) - 1; last >= 0 && start < spans[last].end {
-				spans[last] = span{min(start, spans[last].start), max(end, spans[last].end)}
-				continue
-			}
-			if spans = append(spans, span{start, end}); firstOnly {
-				return spans
+			if found.add(span{start, end}); firstOnly {
+				return
 			}
 		}
 	}
-	return spans
 }

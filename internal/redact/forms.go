@@ -2,14 +2,47 @@ package redact
 
 import (
 	"encoding/base64"
+	"encoding/hex"
 	"encoding/xml"
 	"html"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/charmap"
 )
+
+// asSent adds to secrets what is left of each once a request has carried it.
+func asSent(secrets []string) []string {
+	var all []string
+	for _, secret := range secrets {
+		trimmed := strings.TrimSpace(secret) // as in a header
+		all = append(all, secret, trimmed, strings.ReplaceAll(trimmed, "\r\n", "\n"))
+		scheme, proof, _ := strings.Cut(trimmed, " ")
+		if slices.Contains([]string{"bearer", "basic", "token", "bot"}, strings.ToLower(scheme)) {
+			all = append(all, strings.TrimSpace(proof))
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// inOtherCharsets gives a secret that is not ASCII as a service misreads it, and as a Latin-1 request carries it.
+func inOtherCharsets(secret string) (all []string) {
+	if utf8.RuneCountInString(secret) == len(secret) && utf8.ValidString(secret) {
+		return nil
+	}
+	for _, charset := range []*charmap.Charmap{charmap.ISO8859_1, charmap.Windows1252} {
+		misread, _ := charset.NewDecoder().String(secret) // each byte means something
+		all = append(all, misread)
+		if encoded, err := charset.NewEncoder().String(secret); err == nil {
+			all = append(all, encoded)
+		}
+	}
+	return all
+}
 
 // forms lists the spellings of a secret that are searched for directly.
 // Escapes that can be written in many ways are undone in the text instead.
@@ -27,6 +60,12 @@ func forms(secret string) []string {
 		strings.ReplaceAll(html.EscapeString(secret), "&#34;", "&quot;"),
 		inXML.String(),
 		strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(secret), // as between tags, where quotes may stay
+	}
+	inHex := hex.EncodeToString([]byte(secret))
+	all = append(append(all, inHex, strings.ToUpper(inHex)), inOtherCharsets(secret)...)
+	// A host's name comes back in lower case. A short secret would then be an ordinary word.
+	if len(secret) >= 3*MinBytes {
+		all = append(all, strings.ToLower(secret))
 	}
 	quoted, _ := jsontext.AppendQuote(nil, secret) // invalid UTF-8 is replaced
 	// Base64 also wraps whole JSON documents and URLs.

@@ -21,7 +21,7 @@ type Masker struct {
 
 // New prepares a Masker. It leaves out values under MinBytes.
 func New(secrets ...string) *Masker {
-	secrets = slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return len(secret) < MinBytes })
+	secrets = slices.DeleteFunc(asSent(secrets), func(secret string) bool { return len(secret) < MinBytes })
 	if len(secrets) == 0 {
 		return nil
 	}
@@ -52,7 +52,12 @@ func (m *Masker) With(more ...string) *Masker {
 
 // Finds reports whether text holds a secret in any form.
 func (m *Masker) Finds(text []byte) bool {
-	return m != nil && len(m.spans(text, maxLayers, true)) > 0
+	if m == nil {
+		return false
+	}
+	s := m.newSearch(nil)
+	defer s.close(len(text))
+	return s.find(text, maxLayers, true).any()
 }
 
 // Text masks plain text.
@@ -68,13 +73,15 @@ func (m *Masker) Bytes(text []byte) []byte {
 	if m == nil {
 		return text
 	}
-	spans := merged(m.spans(text, maxLayers, false))
-	if len(spans) == 0 {
+	s := m.newSearch(nil)
+	defer s.close(len(text))
+	secrets := s.find(text, maxLayers, false)
+	if !secrets.any() {
 		return text
 	}
-	out, done := make([]byte, 0, len(text)), 0
-	for _, found := range spans {
-		out, done = append(append(out, text[done:found.start]...), Mask...), found.end
+	out, done := make([]byte, 0, secrets.maskedBytes(len(Mask))), 0
+	for next, found := secrets.after(0); found; next, found = secrets.after(done) {
+		out, done = append(append(out, text[done:next.start]...), Mask...), next.end
 	}
 	return append(out, text[done:]...)
 }

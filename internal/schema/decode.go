@@ -3,6 +3,7 @@ package schema
 import (
 	"bytes"
 	stdjson "encoding/json"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -14,10 +15,6 @@ const (
 	maxDigits     = 400
 	extremeNumber = "must be a number of at most 400 digits, with an exponent between -400 and 400"
 )
-
-type extremeNumberError struct{ field string }
-
-func (e *extremeNumberError) Error() string { return e.field + " " + extremeNumber }
 
 func isExtreme(number []byte) bool {
 	if at := bytes.IndexAny(number, "eE"); at >= 0 {
@@ -38,22 +35,12 @@ func CanHold(value jsontext.Value) bool {
 	return err == nil
 }
 
-// decoded is JSON in the form that the library takes.
-type decoded struct {
-	value  any
-	values int
+// decode gives a schema in the form that the library takes.
+func decode(raw jsontext.Value) (any, error) {
+	return decodeNext(jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true)))
 }
 
-func decode(raw jsontext.Value) (decoded, error) {
-	var result decoded
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true))
-	value, err := result.read(decoder)
-	result.value = value
-	return result, err
-}
-
-func (d *decoded) read(decoder *jsontext.Decoder) (any, error) {
-	d.values++
+func decodeNext(decoder *jsontext.Decoder) (any, error) {
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
@@ -66,7 +53,7 @@ func (d *decoded) read(decoder *jsontext.Decoder) (any, error) {
 				return nil, err
 			}
 			name := token.String()
-			if object[name], err = d.read(decoder); err != nil {
+			if object[name], err = decodeNext(decoder); err != nil {
 				return nil, err
 			}
 		}
@@ -75,7 +62,7 @@ func (d *decoded) read(decoder *jsontext.Decoder) (any, error) {
 	case '[':
 		array := []any{}
 		for decoder.PeekKind() != ']' {
-			item, err := d.read(decoder)
+			item, err := decodeNext(decoder)
 			if err != nil {
 				return nil, err
 			}
@@ -86,7 +73,7 @@ func (d *decoded) read(decoder *jsontext.Decoder) (any, error) {
 	case '0':
 		number := token.String()
 		if isExtreme([]byte(number)) {
-			return nil, &extremeNumberError{currentField(decoder)}
+			return nil, errors.New(currentField(decoder) + " " + extremeNumber)
 		}
 		return stdjson.Number(number), nil
 	case '"':

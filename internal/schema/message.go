@@ -52,14 +52,6 @@ func message(fault jsonschema.ErrorKind) string {
 		return "must be a multiple of " + decimal(fault.Want)
 	case *kind.UniqueItems:
 		return fmt.Sprintf("must not repeat an item; [%d] and [%d] are equal", fault.Duplicates[0], fault.Duplicates[1])
-	case *kind.AdditionalItems:
-		return fmt.Sprintf("has too many items; leave out the last %d", fault.Count)
-	case *kind.FalseSchema:
-		return "is not allowed; leave it out"
-	case *kind.Not:
-		return "has a value that the schema rules out"
-	case *kind.RefCycle:
-		return "cannot be checked: its schema refers to itself without end"
 	case *kind.Format:
 		return "must be a valid " + fault.Want
 	}

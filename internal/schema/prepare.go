@@ -18,40 +18,40 @@ func prepare(document any) {
 		inside[base.String()] = true
 		return false
 	})
-	walk(document, root, func(node map[string]any, base *url.URL, loosenedKeywords []string) bool {
-		if draft, ok := node["$schema"].(string); ok && !knownDraft().MatchString(draft) {
-			delete(node, "$schema")
+	walk(document, root, func(keywords map[string]any, base *url.URL, loosenedKeywords []string) bool {
+		if draft, ok := keywords["$schema"].(string); ok && !knownDraft().MatchString(draft) {
+			delete(keywords, "$schema")
 		}
-		if _, isSchema := node["format"].(map[string]any); !isSchema {
-			node["format"] = stepFormat
+		if _, isSchema := keywords["format"].(map[string]any); !isSchema {
+			delete(keywords, "format")
 		}
 		for _, keyword := range loosenedKeywords {
-			keepLenient(node, keyword)
+			keepLenient(keywords, keyword)
 		}
 		loosened := len(loosenedKeywords) > 0
 		for _, keyword := range [...]string{"$ref", "$dynamicRef"} {
-			if ref, ok := node[keyword].(string); ok && !inside[resolve(base, ref).String()] {
-				delete(node, keyword)
+			if ref, ok := keywords[keyword].(string); ok && !inside[resolve(base, ref).String()] {
+				delete(keywords, keyword)
 				loosened = true
 			}
 		}
-		if source, ok := node["pattern"].(string); ok {
+		if source, ok := keywords["pattern"].(string); ok {
 			if _, err := compileECMAScript(source); err != nil {
-				delete(node, "pattern")
+				delete(keywords, "pattern")
 				loosened = true
 			}
 		}
-		return dropForeignNamePatterns(node) || loosened
+		return dropForeignNamePatterns(keywords) || loosened
 	})
 }
 
-func dropForeignNamePatterns(node map[string]any) (dropped bool) {
-	patterns, _ := node["patternProperties"].(map[string]any)
+func dropForeignNamePatterns(keywords map[string]any) (dropped bool) {
+	patterns, _ := keywords["patternProperties"].(map[string]any)
 	for source := range patterns {
 		if _, err := compileECMAScript(source); err != nil {
 			delete(patterns, source)
-			delete(node, "additionalProperties")
-			delete(node, "unevaluatedProperties")
+			delete(keywords, "additionalProperties")
+			delete(keywords, "unevaluatedProperties")
 			dropped = true
 		}
 	}
@@ -59,17 +59,17 @@ func dropForeignNamePatterns(node map[string]any) (dropped bool) {
 }
 
 // keepLenient mends a keyword that would refuse more input because a subschema of it now accepts more.
-func keepLenient(node map[string]any, keyword string) {
+func keepLenient(keywords map[string]any, keyword string) {
 	switch keyword {
 	case "oneOf":
-		if node["anyOf"] == nil {
-			node["anyOf"] = node[keyword]
+		if keywords["anyOf"] == nil {
+			keywords["anyOf"] = keywords[keyword]
 		}
-		delete(node, keyword)
+		delete(keywords, keyword)
 	case "not", "if":
-		delete(node, keyword)
+		delete(keywords, keyword)
 	}
-	delete(node, "unevaluatedProperties")
+	delete(keywords, "unevaluatedProperties")
 }
 
 // resolve names the document that ref points into.
@@ -84,7 +84,7 @@ func resolve(base *url.URL, ref string) *url.URL {
 
 // walk visits each subschema, children first, and tells visit under which keywords it answered true.
 // It enters unknown keywords too, as a $ref may point there.
-func walk(value any, base *url.URL, visit func(node map[string]any, base *url.URL, marked []string) bool) bool {
+func walk(value any, base *url.URL, visit func(keywords map[string]any, base *url.URL, marked []string) bool) bool {
 	switch value := value.(type) {
 	case []any:
 		marked := false

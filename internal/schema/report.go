@@ -10,136 +10,138 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
 const maxFaults = 100
 
-// reporter flattens the library's tree of errors to one entry for each bad field.
-type reporter struct {
-	input any
-	// names are the fields that the schema declares at its top.
-	names  []string
+// report collects the first faults of an input. A nil report wants none.
+type report struct {
 	faults []tool.FieldError
+	room   int
+	// nesting counts the alternatives that this report explains one form of.
+	nesting int
 }
 
-func report(failure *jsonschema.ValidationError, input any, names []string) []tool.FieldError {
-	r := reporter{input: input, names: names}
-	r.add(failure)
+func (r *report) wantsMore() bool { return r != nil && len(r.faults) <= r.room }
+
+func (r *report) add(field, message string) {
+	r.faults = append(r.faults, tool.FieldError{Field: field, Message: message})
+}
+
+func (r *report) sorted() []tool.FieldError {
+	more := !r.wantsMore()
 	slices.SortFunc(r.faults, func(a, b tool.FieldError) int {
 		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Message, b.Message))
 	})
 	faults := slices.Compact(r.faults)
-	if len(r.faults) > maxFaults {
-		faults = append(faults[:min(len(faults), maxFaults)], tool.FieldError{Message: "more fields are bad; mend these first"})
+	if more {
+		faults = append(faults[:min(len(faults), r.room)], tool.FieldError{Message: "more fields are bad; mend these first"})
 	}
 	return faults
 }
 
-func (r *reporter) add(failure *jsonschema.ValidationError) {
-	if len(r.faults) > maxFaults {
-		return
+// refuse notes a fault of the value in hand. It returns false, which is that value's verdict.
+func (c *checker) refuse(r *report, message string) bool {
+	if r != nil {
+		r.add(c.field(), message)
 	}
-	switch fault := failure.ErrorKind.(type) {
-	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
-		for _, cause := range failure.Causes {
-			r.add(cause)
+	return false
+}
+
+func (c *checker) fault(r *report, broken jsonschema.ErrorKind) bool {
+	return c.refuse(r, message(broken))
+}
+
+// explainAlternatives reports the one form that the value's type and tags point to, or else several in brief.
+func (c *checker) explainAlternatives(forms []*node, value rawjson.Value, r *report) {
+	const shownForms, shownFaults, shownBytes, maxNesting = 4, 5, 200, 2
+	near := c.nearForms(forms, value)
+	switch {
+	case len(near) == 0:
+		wrong := kind.Type{Got: typeName(value)}
+		for _, form := range forms {
+			wrong.Want = append(wrong.Want, typed(form).Types.ToStrings()...)
 		}
-	case *kind.AnyOf, *kind.OneOf:
-		r.addAlternatives(failure)
-	case *kind.Required:
-		r.addMembers(failure, fault.Missing, "is required")
-	case *kind.Dependency:
-		r.addMembers(failure, fault.Missing, "is required when "+shorten(fault.Prop)+" is given")
-	case *kind.DependentRequired:
-		r.addMembers(failure, fault.Missing, "is required when "+shorten(fault.Prop)+" is given")
-	case *kind.AdditionalProperties:
-		r.addUnknown(failure, fault.Properties)
-	case *kind.PropertyNames:
-		// The library overwrites this error's location as it goes on, so only the name can be trusted.
-		r.faults = append(r.faults, tool.FieldError{Field: shorten(fault.Property), Message: "is not an allowed name"})
+		c.fault(r, &wrong)
+	case len(near) == 1:
+		c.check(near[0], value, r)
+	case r.nesting == maxNesting:
+		c.refuse(r, fmt.Sprintf("must fit one of %d forms", len(near)))
 	default:
-		r.addAt(failure, message(fault))
-	}
-}
-
-func (r *reporter) addAt(failure *jsonschema.ValidationError, message string) {
-	r.faults = append(r.faults, tool.FieldError{Field: r.field(failure), Message: message})
-}
-
-func (r *reporter) addMembers(failure *jsonschema.ValidationError, names []string, message string) {
-	parent := r.field(failure)
-	for _, name := range names[:min(len(names), maxFaults+1)] {
-		r.faults = append(r.faults, tool.FieldError{Field: join(parent, name, false), Message: message})
-	}
-}
-
-func (r *reporter) addUnknown(failure *jsonschema.ValidationError, names []string) {
-	for _, name := range names[:min(len(names), maxFaults+1)] {
-		remedy := "check its spelling or leave it out"
-		if len(failure.InstanceLocation) == 0 {
-			if nearest := tool.Nearest(name, r.names); nearest != "" && nearest != name {
-				remedy = "did you mean " + shorten(nearest) + "?"
-			}
+		var briefs []string
+		for i, form := range near[:min(len(near), shownForms)] {
+			inner := &report{room: shownFaults, nesting: r.nesting + 1}
+			c.check(form, value, inner)
+			briefs = append(briefs, fmt.Sprintf("(%d) %s", i+1, cut(tool.Invalid(inner.sorted()...).Message, shownBytes)))
 		}
-		r.addMembers(failure, []string{name}, "is not a known field; "+remedy)
+		c.refuse(r, fmt.Sprintf("must fit one of %d forms: %s", len(near), strings.Join(briefs, " ")))
 	}
 }
 
-// addAlternatives reports the one alternative that the value's type points to, or else all of them in brief.
-func (r *reporter) addAlternatives(failure *jsonschema.ValidationError) {
-	if len(failure.Causes) == 0 {
-		r.addAt(failure, "fits more than one of the allowed forms; give the fields of one form only")
-		return
+// nearForms are those of the value's type. If tags tell them apart, as in kind: bank, only those with its tags.
+func (c *checker) nearForms(forms []*node, value rawjson.Value) []*node {
+	var ofType, withTags []*node
+	for _, form := range forms {
+		if !c.spend(1) || !c.hasType(typed(form), value) {
+			continue
+		}
+		ofType = append(ofType, form)
+		if value.Kind() == '{' && c.hasTags(typed(form), value) {
+			withTags = append(withTags, form)
+		}
 	}
-	var near []*jsonschema.ValidationError
-	var types kind.Type
-	for _, cause := range failure.Causes {
-		if wrong := wrongType(cause); wrong != nil && len(cause.InstanceLocation) == len(failure.InstanceLocation) {
-			types.Got, types.Want = wrong.Got, append(types.Want, wrong.Want...)
+	if len(withTags) > 0 {
+		return withTags
+	}
+	return ofType
+}
+
+func (c *checker) hasTags(form *node, object rawjson.Value) bool {
+	for member := object.Parts(); c.next(&member); {
+		declared := form.Properties[string(member.Name.Text())]
+		isTag := declared != nil && (declared.Const != nil || declared.Enum != nil && len(declared.Enum.Values) == 1)
+		if isTag && !c.fits(declared, member.Value) {
+			return false
+		}
+	}
+	return true
+}
+
+// typed follows references until a schema names its types.
+func typed(s *node) *node {
+	const mostFollowed = 8
+	for range mostFollowed {
+		if s.Types != nil || s.Ref == nil {
+			break
+		}
+		s = s.Ref
+	}
+	return s
+}
+
+// pathStep is a member's name, or else an item's index.
+type pathStep struct {
+	name  rawjson.Value
+	index int
+}
+
+// field names the value in hand.
+func (c *checker) field() string {
+	field := ""
+	for _, step := range c.path {
+		if step.name.Kind() == 0 {
+			field = join(field, strconv.Itoa(step.index), true)
 		} else {
-			near = append(near, cause)
-		}
-	}
-	switch len(near) {
-	case 0:
-		r.addAt(failure, message(&types))
-	case 1:
-		r.add(near[0])
-	default:
-		const shown, room = 4, 200
-		var forms []string
-		for i, cause := range near[:min(len(near), shown)] {
-			forms = append(forms, fmt.Sprintf("(%d) %s", i+1, cut(tool.Invalid(report(cause, r.input, r.names)...).Message, room)))
-		}
-		r.addAt(failure, fmt.Sprintf("must fit one of %d forms: %s", len(near), strings.Join(forms, " ")))
-	}
-}
-
-func wrongType(failure *jsonschema.ValidationError) *kind.Type {
-	if _, ok := failure.ErrorKind.(*kind.Reference); ok && len(failure.Causes) == 1 &&
-		len(failure.Causes[0].InstanceLocation) == len(failure.InstanceLocation) {
-		return wrongType(failure.Causes[0])
-	}
-	wrong, _ := failure.ErrorKind.(*kind.Type)
-	return wrong
-}
-
-// field follows the location through the input, which alone tells an index from a name made of digits.
-func (r *reporter) field(failure *jsonschema.ValidationError) string {
-	field, value := "", r.input
-	for _, token := range failure.InstanceLocation {
-		array, isArray := value.([]any)
-		field = join(field, token, isArray)
-		if index, err := strconv.Atoi(token); isArray && err == nil && index >= 0 && index < len(array) {
-			value = array[index]
-		} else {
-			object, _ := value.(map[string]any)
-			value = object[token]
+			field = join(field, shortName(c.text(step.name)), false)
 		}
 	}
 	return field
 }
+
+// shortName copies no more of a name than a message can show.
+func shortName(name []byte) string { return string(tool.Cut(name, 200)) }
 
 func join(parent, token string, isIndex bool) string {
 	switch {

@@ -1,83 +1,78 @@
-// Package schema checks a tool's input against its JSON Schema.
+// Package schema checks a tool's input against its JSON Schema, reads what a model meant by it,
+// and rewrites the schema into the form that models' APIs take.
+//
+// A library compiles each schema. The check is ours, since the library's decodes the whole input, keeps
+// every error and tries each alternative anew at each level, which a caller can turn into gigabytes.
 package schema
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/errand-run/errand/internal/tool"
 )
 
-// Schema is a compiled schema. It is safe for concurrent use.
-type Schema struct {
-	flat     *flatObject
-	document any
+const location = "https://schema.invalid/input"
 
-	mu   sync.Mutex
-	idle []*validator
-}
+// node is a compiled schema or subschema.
+type node = jsonschema.Schema
+
+// Schema is a compiled schema. It is safe for concurrent use.
+type Schema struct{ root *node }
 
 // Compile reads a schema of draft 4 to 2020-12, which is the default. It reads no file or URL:
 // whatever a $ref names outside the schema stays unchecked, as do formats and
-// patterns that are not ECMAScript's.
+// patterns that are not ECMAScript's. A dynamic reference is followed as a plain one.
 func Compile(raw jsontext.Value) (*Schema, error) {
-	decoded, err := decode(raw)
+	document, err := decode(raw)
 	if err != nil {
 		return nil, fmt.Errorf("the schema cannot be read: %w", err)
 	}
-	prepare(decoded.value)
-	first, err := newValidator(decoded.value)
-	if err != nil {
-		return nil, err
+	prepare(document)
+	compiler := jsonschema.NewCompiler()
+	compiler.DefaultDraft(jsonschema.Draft2020)
+	compiler.UseLoader(nil)
+	compiler.UseRegexpEngine(compilePattern)
+	var root *node
+	if err = compiler.AddResource(location, document); err == nil {
+		root, err = compiler.Compile(location)
 	}
-	return &Schema{flat: flatten(raw), document: decoded.value, idle: []*validator{first}}, nil
+	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
+			cause := deepestCause(failure)
+			err = tool.InvalidField(strings.Join(cause.InstanceLocation, "."), "%s", message(cause.ErrorKind))
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the schema is not valid: %s", strings.ReplaceAll(err.Error(), location, ""))
+	}
+	return &Schema{root}, nil
+}
+
+// deepestCause is the most exact of the faults in a schema, and the same one each time.
+func deepestCause(failure *jsonschema.ValidationError) *jsonschema.ValidationError {
+	if len(failure.Causes) == 0 {
+		return failure
+	}
+	var causes []*jsonschema.ValidationError
+	for _, cause := range failure.Causes {
+		causes = append(causes, deepestCause(cause))
+	}
+	return slices.MinFunc(causes, func(a, b *jsonschema.ValidationError) int {
+		return cmp.Or(len(b.InstanceLocation)-len(a.InstanceLocation), slices.Compare(a.InstanceLocation, b.InstanceLocation))
+	})
 }
 
 // Check lists the bad fields of input, which is valid JSON. It returns nil if there are none.
+// A call's input goes through Read instead, which accounts for the memory and ends with the call.
 func (s *Schema) Check(input jsontext.Value) []tool.FieldError {
-	if s.flat != nil && s.flat.accepts(input) {
-		return nil
-	}
-	return s.checkFully(input)
-}
-
-func (s *Schema) checkFully(input jsontext.Value) []tool.FieldError {
-	decoded, err := decode(input)
-	if extreme, ok := errors.AsType[*extremeNumberError](err); ok {
-		return []tool.FieldError{{Field: extreme.field, Message: extremeNumber}}
-	}
-	var checker *validator
-	if err == nil {
-		checker, err = s.take()
-	}
-	if err != nil {
-		return []tool.FieldError{{Message: err.Error()}}
-	}
-	defer s.give(checker)
-	return checker.check(decoded)
-}
-
-// take lends a validator to one check, since each counts the work of the check it runs.
-func (s *Schema) take() (*validator, error) {
-	s.mu.Lock()
-	if last := len(s.idle) - 1; last >= 0 {
-		checker := s.idle[last]
-		s.idle = s.idle[:last]
-		s.mu.Unlock()
-		return checker, nil
-	}
-	s.mu.Unlock()
-	return newValidator(s.document)
-}
-
-func (s *Schema) give(checker *validator) {
-	const mostIdle = 16
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.idle) < mostIdle {
-		s.idle = append(s.idle, checker)
-	}
+	_, bad, _ := s.Read(context.Background(), input, Exact, nil) // nothing can end it
+	return bad
 }

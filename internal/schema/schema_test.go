@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -8,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -53,7 +56,7 @@ func TestCheck(t *testing.T) {
 		{"end is the end", `{"pattern":"^a$"}`, `"a\n"`, "must match the pattern ^a$"},
 		{"foreign pattern", `{"pattern":"(?P<a"}`, `"b"`, ""},
 		{"foreign name pattern", `{"patternProperties":{"a**":{},"^b":false},"additionalProperties":false}`, `{"a":1,"b":1}`, "b is not allowed; leave it out"},
-		{"name", `{"items":{"propertyNames":{"maxLength":1}}}`, `[{"ab":1},{"a":1}]`, "ab is not an allowed name"},
+		{"name", `{"items":{"propertyNames":{"maxLength":1}}}`, `[{"ab":1},{"a":1}]`, "[0].ab is not an allowed name"},
 		{"draft 4", `{"$schema":"http://json-schema.org/draft-04/schema#","minimum":1,"exclusiveMinimum":true}`, `1`, "must be more than 1"},
 		{"format", `{"$schema":"http://json-schema.org/draft-07/schema#","format":"email"}`, `"x"`, ""},
 		{"a field named format", `{"properties":{"format":{"const":{"a":1}}}}`, `{"format":{"a":1}}`, ""},
@@ -86,7 +89,9 @@ func TestCompileNamesTheFault(t *testing.T) {
 func TestWorkIsBounded(t *testing.T) {
 	for name, c := range map[string]struct{ schema, input, want string }{
 		"pattern":      {`{"items":{"pattern":"^(?=a)(a|aa|b?a)+\\1$"}}`, `["` + strings.Repeat("a", 90) + `!"]`, "takes too long"},
-		"alternatives": {`{"oneOf":[{"items":{"$ref":"#"}},{"items":{"$ref":"#"}}]}`, strings.Repeat("[", 100) + strings.Repeat("]", 100), "too much work"},
+		"alternatives": {`{"oneOf":[{"items":{"$ref":"#"}},{"items":{"$ref":"#"}}]}`, strings.Repeat("[", 100) + strings.Repeat("]", 100), "must fit one of 2 forms"},
+		"steps":        {`{"items":{"allOf":[` + strings.Repeat(`{},`, 2000) + `{}]}}`, "[" + strings.Repeat("1,", 5000) + "1]", "too much work"},
+		"no end":       {`{"anyOf":[{"$ref":"#"}]}`, `1`, "refers to itself"},
 		"faults":       {`{"items":{"type":"string"}}`, "[" + strings.Repeat("1,", 5000) + "1]", "more fields are bad"},
 		"long name":    {flatSchema, `{"` + strings.Repeat("é", 1<<16) + `":1}`, "é… is not a known field"},
 	} {
@@ -114,22 +119,38 @@ func TestConcurrentChecks(t *testing.T) {
 	group.Wait()
 }
 
-func FuzzShortcutAgreesWithLibrary(f *testing.F) {
-	f.Add(flatSchema, `{"a":"x","n":1,"i":2,"b":true,"j":null}`)
-	f.Add(`{"required":["a"],"properties":{"a":{"type":"array"}}}`, `{"a":[],"z":1}`)
-	f.Fuzz(func(t *testing.T, raw, input string) {
-		if !jsontext.Value(raw).IsValid() || !jsontext.Value(input).IsValid() {
-			return
-		}
-		compiled, err := Compile(jsontext.Value(raw))
-		if err != nil {
-			return
-		}
-		quick, full := lines(compiled.Check(jsontext.Value(input))), lines(compiled.checkFully(jsontext.Value(input)))
-		if (quick == "") != (full == "") && !strings.Contains(full, extremeNumber) {
-			t.Errorf("shortcut says %q, library says %q", quick, full)
-		}
-	})
+const filterSchema = `{"properties":{"where":{"$ref":"#/$defs/F"}},"$defs":{"F":{"anyOf":[
+{"properties":{"args":{"items":{"$ref":"#/$defs/F"}},"op":{"const":"and"}},"required":["op"]},
+{"properties":{"args":{"items":{"$ref":"#/$defs/F"}},"op":{"const":"or"}},"required":["op"]},
+{"properties":{"args":{"items":{"$ref":"#/$defs/F"}},"op":{"const":"not"}},"required":["op"]},
+{"properties":{"op":{"const":"eq"},"n":{"type":"integer"}},"required":["op","n"]}]}}}`
+
+func filter(depth int, leaf string) string {
+	return `{"where":` + strings.Repeat(`{"op":"not","args":[`, depth) + leaf + strings.Repeat("]}", depth) + "}"
+}
+
+func TestADeepFilterIsJudged(t *testing.T) {
+	compiled := compile(t, filterSchema)
+	if got := lines(compiled.Check(jsontext.Value(filter(60, `{"op":"eq","n":1}`)))); got != "" {
+		t.Errorf("a valid filter: %s", got)
+	}
+	want := "where" + strings.Repeat(".args[0]", 60) + ".n must be an integer, not a string"
+	if got := lines(compiled.Check(jsontext.Value(filter(60, `{"op":"eq","n":"x"}`)))); got != want {
+		t.Errorf("a bad leaf: %s", got)
+	}
+}
+
+func TestACheckEndsWithItsCall(t *testing.T) {
+	compiled := compile(t, `{"uniqueItems":true}`)
+	input := jsontext.Value("[" + strings.Repeat("1,", 100_000) + "1]")
+	if _, _, err := compiled.Read(t.Context(), input, Exact, budget.New(1000).Lease()); !errors.Is(err, budget.ErrExhausted) {
+		t.Errorf("without memory: %v", err)
+	}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, _, err := compiled.Read(ended, input, Exact, nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("without a caller: %v", err)
+	}
 }
 
 func BenchmarkCheckFlat(b *testing.B) {

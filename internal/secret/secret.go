@@ -5,6 +5,7 @@ package secret
 import (
 	"context"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/errand-run/errand/internal/egress"
@@ -29,8 +30,8 @@ func Load(ctx context.Context, q *store.Queries, environmentID string) (Values, 
 
 // Put stores a value. field names it if it is refused.
 func Put(ctx context.Context, tx *store.Tx, environmentID, name, value, field string) error {
-	if utf8.RuneCountInString(value) < tool.MinSecretLength {
-		return tool.InvalidField(field, "must have at least %d characters, or it could not be masked; use a variable for what is no secret", tool.MinSecretLength)
+	if utf8.RuneCountInString(strings.TrimSpace(value)) < tool.MinSecretLength {
+		return tool.InvalidField(field, "must have at least %d characters besides blank space, or it could not be masked; use a variable for what is no secret", tool.MinSecretLength)
 	}
 	if len(value) > maxBytes {
 		return tool.Errorf(tool.CodeTooLarge, "The secret %s is larger than 64 KiB.", name)

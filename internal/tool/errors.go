@@ -34,6 +34,7 @@ const (
 const (
 	CodeConnectionFailed Code = "CONNECTION_FAILED" // nothing was sent
 	CodeNoAnswer         Code = "NO_ANSWER"
+	CodeBadReply         Code = "BAD_REPLY" // also beside succeeded, for a write whose good status came with an unreadable body
 	CodeTimeout          Code = "TIMEOUT"
 	CodeHTTP             Code = "HTTP_ERROR"
 	CodeFunction         Code = "FUNCTION_ERROR"
@@ -59,7 +60,15 @@ type Error struct {
 	RetryAfterSeconds int `json:"retryAfter,omitzero"`
 	// Challenge holds the WWW-Authenticate headers of a service's refusal.
 	Challenge []string `json:"-"`
+	// Reason tells apart errors of one Code that a door words in its own way.
+	Reason Reason `json:"-"`
 }
+
+// Reason is a cause that Errand itself acts on. Callers never see it.
+type Reason string
+
+// ReasonNoOwner is a name that leads to no project or connection that the caller may know of.
+const ReasonNoOwner Reason = "no owner"
 
 // FieldError is one bad field of a request.
 type FieldError struct {
@@ -123,7 +132,7 @@ func NotFound(owner, name string, known []string) *Error {
 // IsOwn is false for a code that a service gave.
 func (c Code) IsOwn() bool {
 	switch c {
-	case CodeConnectionFailed, CodeNoAnswer, CodeTimeout, CodeHTTP, CodeFunction, CodeQuery, CodeTool, CodeInterrupted,
+	case CodeConnectionFailed, CodeNoAnswer, CodeBadReply, CodeTimeout, CodeHTTP, CodeFunction, CodeQuery, CodeTool, CodeInterrupted,
 		CodeValidation, CodeConnector, CodeForbidden, CodeDestinationBlocked, CodeTooLarge, CodeUnavailable,
 		CodeNotFound, CodeSecretMissing, CodeApprovalRequired, CodeIdempotencyConflict:
 		return true

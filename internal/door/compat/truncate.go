@@ -1,11 +1,9 @@
 package compat
 
 import (
-	"bytes"
-	"slices"
-
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -21,38 +19,36 @@ var payloads = map[tool.Kind][][]string{
 
 // truncate replaces each payload past 64 KiB by a string that holds the start of its JSON.
 func truncate(kind tool.Kind, output jsontext.Value) (_ jsontext.Value, truncated bool) {
-	var cut func(value jsontext.Value, path []string) jsontext.Value
-	cut = func(value jsontext.Value, path []string) jsontext.Value {
-		switch {
-		case len(value) <= maxPayloadBytes:
-			return value
-		case len(path) == 0:
-			if value = tool.Compact(value); len(value) <= maxPayloadBytes {
-				return value
-			}
-			truncated = true
-			return tool.Quote(tool.Cut(value, maxPayloadBytes))
-		case value.Kind() == '[':
-			items, _ := tool.ParseArray(value) // an output is valid JSON
-			parts := make([][]byte, len(items))
-			for i, item := range items {
-				parts[i] = cut(item, path[1:])
-			}
-			return slices.Concat([]byte("["), bytes.Join(parts, []byte(",")), []byte("]"))
-		}
-		members, err := tool.ParseObject(value)
-		if err != nil {
-			return value
-		}
-		for i, member := range members {
-			if path[0] == "*" || path[0] == member.Name {
-				members[i].Value = cut(member.Value, path[1:])
-			}
-		}
-		return members.JSON()
-	}
 	for _, path := range payloads[kind] {
-		output = cut(output, path)
+		var cut jsontext.Value
+		done := 0
+		eachLong(rawjson.Open(output), path, func(payload rawjson.Value) {
+			// One byte more tells whether all of it fits, and where the last whole character ends.
+			start := payload.AppendCompact(nil, maxPayloadBytes+1)
+			if len(start) > maxPayloadBytes {
+				start, truncated = tool.Quote(tool.Cut(start, maxPayloadBytes)), true
+			}
+			cut = append(append(cut, output[done:payload.Offset()]...), start...)
+			done = payload.Offset() + len(payload.Raw())
+		})
+		if cut != nil {
+			output = append(cut, output[done:]...)
+		}
 	}
 	return output, truncated
+}
+
+// eachLong visits the values at path that are past the limit as they are written.
+func eachLong(value rawjson.Value, path []string, visit func(rawjson.Value)) {
+	switch {
+	case value.Kind() == 0 || len(value.Raw()) <= maxPayloadBytes:
+	case len(path) == 0:
+		visit(value)
+	default:
+		for part := value.Parts(); part.Next(); {
+			if path[0] == "*" || path[0] == string(part.Name.Text()) {
+				eachLong(part.Value, path[1:], visit)
+			}
+		}
+	}
 }

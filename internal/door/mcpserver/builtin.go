@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -68,7 +69,10 @@ func read[Arguments any](b *builtIn, raw jsontext.Value, into *Arguments) error 
 	if err != nil {
 		return err
 	}
-	if bad := compiled.Check(raw); bad != nil {
+	raw, bad, err := compiled.Read(context.Background(), raw, schema.AsMeant, nil)
+	if err != nil {
+		return err
+	} else if bad != nil {
 		return tool.Invalid(bad...)
 	}
 	if json.Unmarshal(raw, into) != nil {

@@ -2,9 +2,9 @@ package mcpserver
 
 import (
 	"cmp"
-	"slices"
 
-	"github.com/go-json-experiment/json"
+	"github.com/errand-run/errand/internal/schema"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/mcpwire"
@@ -60,39 +60,7 @@ func annotationsOf(definition *tool.Definition, effect tool.Effect) annotations 
 	}
 }
 
-// listedSchema says the same as schema, in the form that clients insist on: one odd schema makes them reject the whole list.
-func listedSchema(schema jsontext.Value) jsontext.Value {
-	if mirrors, err := mcpwire.FindMirrors(schema); err == nil {
-		schema = mirrors.Unmark(schema)
-	}
-	listed := tool.Object{{Name: "type", Value: tool.Quote("object")}}
-	for _, keyword := range mcpwire.Members(schema) {
-		switch keyword.Name {
-		case "type":
-			continue
-		case "properties":
-			keyword.Value = withoutBooleanSchemas(mcpwire.Members(keyword.Value)).JSON()
-		case "required":
-			var names []string
-			if json.Unmarshal(keyword.Value, &names) != nil || names == nil {
-				continue
-			}
-		}
-		listed = append(listed, keyword)
-	}
-	if listed.Get("properties") == nil {
-		listed = slices.Insert(listed, 1, tool.Member{Name: "properties", Value: jsontext.Value("{}")})
-	}
-	return withWireInputs(listed).JSON()
-}
-
-func withoutBooleanSchemas(properties tool.Object) tool.Object {
-	for i, property := range properties {
-		if kind := property.Value.Kind(); kind == 'f' {
-			properties[i].Value = jsontext.Value(`{"not":{}}`)
-		} else if kind != '{' {
-			properties[i].Value = jsontext.Value("{}")
-		}
-	}
-	return properties
+// listedSchema is an input schema in the form that clients insist on: one odd schema makes them reject the whole list.
+func listedSchema(input jsontext.Value) jsontext.Value {
+	return withWireInputs(mcpwire.Members(schema.Portable(input))).JSON()
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand-run/errand/internal/schema"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -24,15 +26,12 @@ func wireInput(name string) string {
 	return tamed[:min(len(tamed), longest-len(digestMark)-digestLength)] + digestOf(name)
 }
 
-// withWireInputs renames the inputs of a listed schema. Errand still checks the rules that this drops.
+// withWireInputs renames the inputs of a listed schema.
 func withWireInputs(schema tool.Object) tool.Object {
 	inputs, renamed := mcpwire.Members(schema.Get("properties")), false
 	for i, input := range inputs {
 		if wire := wireInput(input.Name); wire != input.Name {
-			keywords := mcpwire.Members(input.Value)
-			description := strings.TrimSpace("Sent as " + input.Name + ". " + mcpwire.String(keywords.Get("description")))
-			keywords = slices.DeleteFunc(keywords, func(keyword tool.Member) bool { return keyword.Name == "description" })
-			inputs[i], renamed = tool.Member{Name: wire, Value: append(keywords, tool.Member{Name: "description", Value: tool.Quote(description)}).JSON()}, true
+			inputs[i], renamed = tool.Member{Name: wire, Value: withNote(input.Value, "Sent as "+input.Name+".")}, true
 		}
 	}
 	if !renamed {
@@ -51,7 +50,19 @@ func withWireInputs(schema tool.Object) tool.Object {
 			schema[i].Value, _ = json.Marshal(names)
 		}
 	}
-	return slices.DeleteFunc(schema, func(keyword tool.Member) bool { return keyword.Name == "dependentRequired" })
+	return schema
+}
+
+// withNote puts a note before a schema's description, or before that of its first form.
+func withNote(schema jsontext.Value, note string) jsontext.Value {
+	keywords := mcpwire.Members(schema)
+	if forms, err := tool.ParseArray(keywords.Get("anyOf")); err == nil && len(forms) > 0 {
+		forms[0] = withNote(forms[0], note)
+		return tool.Object{{Name: "anyOf", Value: encode(forms)}}.JSON()
+	}
+	description := strings.TrimSpace(note + " " + mcpwire.String(keywords.Get("description")))
+	keywords = slices.DeleteFunc(keywords, func(keyword tool.Member) bool { return keyword.Name == "description" })
+	return append(keywords, tool.Member{Name: "description", Value: tool.Quote(description)}).JSON()
 }
 
 // ownInputs undoes wireInput. Whatever is wrong with the call is left for the pipeline to refuse.
@@ -68,7 +79,7 @@ func (x *exchange) ownInputs(ref toolset.Ref, input jsontext.Value) jsontext.Val
 		return input
 	}
 	own := map[string]string{}
-	for _, declared := range mcpwire.Members(mcpwire.Members(summary.InputSchema).Get("properties")) {
+	for _, declared := range mcpwire.Members(mcpwire.Members(schema.Portable(summary.InputSchema)).Get("properties")) {
 		own[wireInput(declared.Name)] = declared.Name
 	}
 	for i, member := range given {

@@ -26,6 +26,9 @@ func (x *exchange) resultOf(e *execute.Execution) result {
 		return unfinished(e)
 	}
 	r := result{execution: e, isError: e.Status != tool.StatusSucceeded}
+	if e.Kind != tool.KindMCP {
+		r.images = x.takeImages(e)
+	}
 	if words := verdict(e); words != "" {
 		r.texts = append(r.texts, []byte(words))
 	}
@@ -52,6 +55,8 @@ func verdict(e *execute.Execution) string {
 		return fmt.Sprintf("The outcome is unknown: this call may have taken effect. Do not repeat it before checking, with a tool that reads or by asking the user. Its execution is %s.\n%s", e.ID, cause)
 	case e.Status != tool.StatusSucceeded:
 		return cause
+	case e.Error != nil:
+		return "The call succeeded, so do not repeat it. " + cause
 	case e.OutputExpired:
 		return "The call succeeded. Its output is no longer stored."
 	case e.Output == nil:
@@ -113,23 +118,4 @@ func passedOn(e *execute.Execution) result {
 		members = append(members, tool.Member{Name: "content", Value: jsontext.Value("[]")})
 	}
 	return result{execution: e, members: members, meta: meta}
-}
-
-// restoreMedia undoes a cut that only images and audio made necessary. A model does not read them as text, and a part of one is of no use.
-func (x *exchange) restoreMedia(e *execute.Execution) {
-	whole, err := x.Executions.Get(x.r.Context(), x.caller, e.ID, execute.Reading{})
-	if err != nil || whole.Output == nil {
-		return // the cut result stands
-	}
-	textBytes := len(whole.Output)
-	blocks, _ := tool.ParseArray(mcpwire.Members(whole.Output).Get("content"))
-	for _, block := range blocks {
-		fields := mcpwire.Members(block)
-		if kind := mcpwire.String(fields.Get("type")); kind == "image" || kind == "audio" {
-			textBytes -= len(fields.Get("data"))
-		}
-	}
-	if textBytes <= x.resultBytes {
-		e.Output, e.Truncated, e.Omitted = whole.Output, false, nil
-	}
 }

@@ -19,6 +19,7 @@ const (
 type result struct {
 	// texts, if there are any, make the content.
 	texts   [][]byte
+	images  []image
 	isError bool
 	members tool.Object
 	meta    tool.Object
@@ -34,6 +35,10 @@ func (r result) appendTo(out []byte, stateless bool) []byte {
 		out = append(out, `"content":[`...)
 		for _, text := range r.texts {
 			out = append(tool.AppendQuote(append(out, `{"type":"text","text":`...), text), "},"...)
+		}
+		for _, one := range r.images {
+			out = append(out, `{"type":"image","mimeType":"`+one.mimeType+`","data":`...)
+			out = append(append(out, one.data.Raw()...), "},"...)
 		}
 		out = append(closeWith(out, ']'), ',')
 	}

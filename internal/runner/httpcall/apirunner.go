@@ -70,7 +70,7 @@ func (r *apiRunner) Run(ctx context.Context, call *tool.Call) (tool.Result, erro
 	if err != nil {
 		return tool.SendFailure(call.Write, err)
 	}
-	result := tool.Result{Status: tool.StatusSucceeded, HTTPStatus: reply.Status}
+	result := reply.accepted()
 	if failure, failed := r.endpoint.GraphQLFailure(&reply, call.Write, call.Mask); failed {
 		result = failure
 	} else if reply.Status >= http.StatusBadRequest {

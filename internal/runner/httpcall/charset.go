@@ -1,6 +1,7 @@
 package httpcall
 
 import (
+	"bytes"
 	"mime"
 	"net/url"
 	"regexp"
@@ -20,13 +21,19 @@ import (
 
 // DecodeText turns bytes in a charset, UTF-8 if none is known, into UTF-8. exact is false if they are no such text.
 func DecodeText(raw []byte, charset string, mask *redact.Masker) (text []byte, exact bool) {
+	known, err := htmlindex.Get(charset)
+	isUTF8 := err != nil || known == unicode.UTF8
+	if isUTF8 && utf8.Valid(raw) {
+		return bytes.TrimPrefix(raw, []byte("\uFEFF")), true
+	}
 	var decoder transform.Transformer = transform.Nop
-	if known, err := htmlindex.Get(charset); err == nil && known != unicode.UTF8 {
+	if !isUTF8 {
 		// A secret that was echoed as UTF-8 would come out garbled, and so unrecognised.
 		raw, decoder = mask.Bytes(raw), known.NewDecoder()
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(decoder), raw)
-	return text, err == nil && utf8.Valid(text)
+	text, _, err = transform.Bytes(unicode.BOMOverride(decoder), raw)
+	// A decoder writes U+FFFD for bytes that its charset lacks.
+	return text, err == nil && utf8.Valid(text) && !bytes.Contains(text, []byte("\uFFFD"))
 }
 
 var charsetDeclaration = sync.OnceValue(func() *regexp.Regexp {

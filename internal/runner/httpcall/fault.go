@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -28,13 +29,18 @@ func (r *Reply) Explanation(mask *redact.Masker) string {
 
 // explanationIn gives an error body's message if that is all it says, and else the whole body.
 func explanationIn(body jsontext.Value) string {
-	if object := members(body); len(object) == 1 && (nests(object[0].Value) || object[0].Value.Kind() == '"') {
-		body = object[0].Value
+	// A secret is at most 64 KiB, so one that starts within what is shown is still whole, and is masked.
+	const mostRead = 1 << 20
+	value := rawjson.Open(body)
+	if only := value.Parts(); value.Kind() == '{' && value.Len() == 1 && only.Next() {
+		if only.Value.Nests() || only.Value.Kind() == '"' {
+			value = only.Value
+		}
 	}
-	if nests(body) {
-		return string(compact(body))
+	if value.Nests() {
+		return string(value.AppendCompact(nil, mostRead))
 	}
-	return asText(body)
+	return tool.Cut(asText(value.Raw()), mostRead)
 }
 
 // Excerpt is the start of a service's text, on one line. It masks before it cuts.

@@ -16,7 +16,6 @@ import (
 	quick "github.com/goccy/go-json"
 
 	"github.com/errand-run/errand/internal/egress"
-	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -31,6 +30,29 @@ type Reply struct {
 	IsJSON bool
 	// framed is the frame's opening followed by Body.
 	framed []byte
+	// unreadable says why the body is not what its headers declare, if it is not. write is the request's.
+	unreadable error
+	write      bool
+}
+
+var errNotInCharset = errors.New("its JSON is not valid in its charset, which is UTF-8 unless Content-Type names another")
+
+// IsUnreadable reports a body that is not what its headers declare.
+func (r *Reply) IsUnreadable() bool { return r.unreadable != nil }
+
+// accepted is the result of a reply with a good status, without its output.
+// If the body cannot be read, a read has failed, but a write has still happened.
+func (r *Reply) accepted() tool.Result {
+	result := tool.Result{Status: tool.StatusSucceeded, HTTPStatus: r.Status}
+	if r.unreadable == nil {
+		return result
+	}
+	result.Error = tool.Errorf(tool.CodeBadReply, "The service answered %d %s, but the body cannot be read: %s.",
+		r.Status, r.StatusText, r.unreadable)
+	if !r.write {
+		result.Status = tool.StatusFailed
+	}
+	return result
 }
 
 // exchange sends a request. A JSON reply is read straight into place behind the opening that
@@ -43,6 +65,7 @@ func (e *Endpoint) exchange(ctx context.Context, request egress.Request, call *t
 	defer response.Body.Close()
 	_, statusText, _ := strings.Cut(response.Status, " ")
 	reply := Reply{Status: response.StatusCode, StatusText: cmp.Or(statusText, http.StatusText(response.StatusCode)), Header: response.Header}
+	reply.write = request.Write
 
 	var opening []byte
 	if frame != nil {
@@ -53,7 +76,9 @@ func (e *Endpoint) exchange(ctx context.Context, request egress.Request, call *t
 		expected = e.lastReplySize.Load()*9/8 + 512
 	}
 	reply.framed, err = call.Memory.ReadBorrowed(io.MultiReader(bytes.NewReader(opening), response.Body), int64(len(opening))+expected)
-	if err != nil {
+	if errors.Is(err, egress.ErrUndecodable) {
+		reply.framed, reply.unreadable = opening, err
+	} else if err != nil {
 		return Reply{}, cmp.Or(ctx.Err(), err)
 	}
 	raw := reply.framed[len(opening):]
@@ -62,8 +87,7 @@ func (e *Endpoint) exchange(ctx context.Context, request egress.Request, call *t
 	}
 	contentType := response.Header.Get("Content-Type")
 	if reply.IsJSON = isPlainJSON(contentType) && isJSON(raw); !reply.IsJSON {
-		reply.framed, reply.IsJSON = appendDecoded(opening, raw, contentType, call.Mask)
-		if err := call.Memory.Grow(int64(len(reply.framed))); err != nil {
+		if err := reply.decode(opening, raw, contentType, call); err != nil {
 			return Reply{}, err
 		}
 	}
@@ -86,27 +110,62 @@ func isJSON(raw []byte) bool {
 	return jsontext.Value(raw).IsValid(jsontext.AllowDuplicateNames(true))
 }
 
-func appendDecoded(dst, raw []byte, contentType string, mask *redact.Masker) (out []byte, wasJSON bool) {
+// decode frames a body that is not plain JSON. It takes the memory for that before it writes.
+func (r *Reply) decode(opening, raw []byte, contentType string, call *tool.Call) (err error) {
+	frame := func(bodyBytes int) ([]byte, error) {
+		size := len(opening) + bodyBytes + 1 // the frame's last byte comes later
+		if err := call.Memory.Grow(int64(size)); err != nil {
+			return nil, err
+		}
+		return append(make([]byte, 0, size), opening...), nil
+	}
 	if len(raw) == 0 {
-		return append(dst, "null"...), false
+		r.framed = append(opening, "null"...) //nolint:gocritic // the opening is this reply's own
+		return nil
 	}
 	mediaType, params, _ := mime.ParseMediaType(contentType) // a bad parameter still leaves the type
 	declaredJSON := strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
 	if declaredJSON || isTextual(mediaType) || params["charset"] != "" && !isOpaque(mediaType) {
-		text, exact := DecodeText(raw, cmp.Or(params["charset"], charsetInside(mediaType, raw)), mask)
-		if declaredJSON {
-			if repaired, err := jsontext.AppendFormat(dst, text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err == nil {
-				return repaired, true
+		text, exact := DecodeText(raw, cmp.Or(params["charset"], charsetInside(mediaType, raw)), call.Mask)
+		lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+		switch {
+		case exact && declaredJSON && jsontext.Value(text).IsValid(lenient...):
+			if r.framed, err = frame(len(text)); err == nil {
+				r.framed, err = jsontext.AppendFormat(r.framed, text, lenient...) // half a surrogate pair is replaced
 			}
-		}
-		if exact {
-			return tool.AppendQuote(dst, text), false
+			r.IsJSON = true
+			return err
+		case exact:
+			if r.framed, err = frame(quotedBytes(text)); err == nil {
+				r.framed = tool.AppendQuote(r.framed, text)
+			}
+			return err
+		case declaredJSON:
+			r.unreadable = errNotInCharset
 		}
 	}
-	dst = tool.AppendQuote(append(dst, `{"contentType":`...), cmp.Or(contentType, BodyBinary.usualType()))
 	// In base64 a secret could no longer be cut out cleanly.
-	dst = base64.StdEncoding.AppendEncode(append(dst, `,"base64":"`...), mask.Bytes(raw))
-	return append(dst, `"}`...), false
+	raw = call.Mask.Bytes(raw)
+	head := tool.AppendQuote([]byte(`{"contentType":`), cmp.Or(contentType, BodyBinary.usualType()))
+	head = append(head, `,"base64":"`...)
+	if r.framed, err = frame(len(head) + base64.StdEncoding.EncodedLen(len(raw)) + 2); err == nil {
+		r.framed = append(base64.StdEncoding.AppendEncode(append(r.framed, head...), raw), `"}`...)
+	}
+	return err
+}
+
+// quotedBytes is the size of valid UTF-8 as a JSON string.
+func quotedBytes(text []byte) int {
+	size := len(text) + 2
+	for _, b := range text {
+		switch {
+		case b == '"' || b == '\\' || b == '\n' || b == '\r' || b == '\t':
+			size++
+		case b < ' ':
+			size += len(`\u0000`) - 1
+		}
+	}
+	return size
 }
 
 func isTextual(mediaType string) bool {

@@ -26,7 +26,8 @@ func TestRepliesAreDecodedByTheirDeclaredType(t *testing.T) {
 		{"application/json", `{"id":9007199254740993,"p":1.10,"id":2}`, `{"id":9007199254740993,"p":1.10,"id":2}`},
 		{"Application/Problem+JSON; v=1", "\uFEFF [1.10,\n2]", `[1.10,2]`},
 		{"application/json; charset=iso-8859-1", "\"caf\xe9\"", `"café"`},
-		{"application/json", "\"caf\xe9\"", "\"caf\uFFFD\""},
+		{"application/json", "\"caf\xe9\"", `{"contentType":"application/json","base64":"ImNhZuki"}`},
+		{"text/plain; charset=Shift_JIS", "\x81", `{"contentType":"text/plain; charset=Shift_JIS","base64":"gQ=="}`},
 		{"application/json", `{"cut":`, `"{\"cut\":"`},
 		{"application/json", `1,"status":500`, `"1,\"status\":500"`},
 		{"application/json", ``, `null`},
@@ -88,8 +89,9 @@ func FuzzReply(f *testing.F) {
 	f.Add("text/plain; charset=gbk", []byte("\x81"))
 	f.Add("a/b+json", []byte(`{"a":"\ud800"} x`))
 	f.Fuzz(func(t *testing.T, contentType string, raw []byte) {
-		if out, _ := appendDecoded([]byte(`{"body":`), raw, contentType, nil); !isJSON(append(out, '}')) {
-			t.Fatalf("%q is not JSON", out)
+		var reply Reply
+		if err := reply.decode([]byte(`{"body":`), raw, contentType, new(tool.Call)); err != nil || !isJSON(append(reply.framed, '}')) {
+			t.Fatalf("%q is not JSON: %v", reply.framed, err)
 		}
 	})
 }

@@ -89,7 +89,8 @@ func (r *Reply) NoReceipt() tool.Result {
 
 // Success is the result of an action that got this reply.
 func (r *Reply) Success() tool.Result {
-	result := tool.Result{Status: tool.StatusSucceeded, HTTPStatus: r.Status, Output: r.Body, ReplyHeader: r.Header}
+	result := r.accepted()
+	result.Output, result.ReplyHeader = r.Body, r.Header
 	if missing(r.Body) {
 		result.Output = jsontext.Value("{}")
 	}
