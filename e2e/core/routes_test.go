@@ -58,7 +58,7 @@ func nativeRoute(t *testing.T, w *world) {
 	w.service.wantCount(t, "lacking", 0)
 	w.service.wantCount(t, "misdirected", 0)
 	w.Run("empty.list_channels", nil).Want(422, "error.code", "SECRET_MISSING")
-	w.Post(instances+"/empty/tools/list_channels/execute", `{}`).Want(400, "error.code", "CONNECTOR_ERROR", "error.message", "No credentials configured for this instance")
+	w.Post(instances+"/empty/tools/list_channels/execute", `{"input":{}}`).Want(400, "error.code", "CONNECTOR_ERROR", "error.message", "No credentials configured for this instance")
 	for _, name := range []string{"shop.nope", "nope.total", "total", "shop.\x00"} {
 		w.Run(name, nil).Want(404, "error.code", "NOT_FOUND")
 	}
