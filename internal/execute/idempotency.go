@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/errand-run/errand/internal/store"
@@ -21,9 +23,15 @@ func (c *call) fingerprint() string {
 	return store.Digest([]byte(head), tool.Canonical(c.request.Input))
 }
 
+// fingerprintJoint stands between the fingerprints of a call as it was written and as it was read, if they differ.
+const fingerprintJoint = " "
+
 // repeats reports whether the call is the same as the earlier one that holds its key.
 func (c *call) repeats(earlier *record) bool {
-	return earlier.detail.Fingerprint == c.record.detail.Fingerprint
+	theirs := strings.Split(earlier.detail.Fingerprint, fingerprintJoint)
+	return slices.ContainsFunc(strings.Split(c.record.detail.Fingerprint, fingerprintJoint), func(own string) bool {
+		return slices.Contains(theirs, own)
+	})
 }
 
 // holderOfKey finds the earlier call that holds the request's key, if there is one.

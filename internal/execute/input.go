@@ -1,8 +1,11 @@
 package execute
 
 import (
+	"bytes"
 	"context"
 	"slices"
+
+	"github.com/errand-run/errand/internal/schema"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -51,7 +54,11 @@ func (c *call) load(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	for _, field := range p.Schema.Check(c.run.Input) {
+	refused, err := c.readInput(ctx)
+	if err != nil {
+		return err
+	}
+	for _, field := range refused {
 		if !slices.ContainsFunc(bad, func(known tool.FieldError) bool { return known.Field == field.Field }) {
 			bad = append(bad, field)
 		}
@@ -61,6 +68,24 @@ func (c *call) load(ctx context.Context) (err error) {
 	}
 	c.run.Input, err = withDefaults(c.run.Input, p.Definition.Inputs)
 	return err
+}
+
+// readInput checks the input against the tool's schema. If it is read otherwise than it was written,
+// that reading is the request from here on: for rules, for approvers and for its key.
+func (c *call) readInput(ctx context.Context) (bad []tool.FieldError, err error) {
+	given := c.run.Input
+	if c.request.Reading == schema.AsMeant {
+		c.run.Input = schema.ReadJSONInputs(given, c.prepared.Definition.Inputs)
+	}
+	c.run.Input, bad, err = c.prepared.Schema.Read(ctx, c.run.Input, c.request.Reading, c.run.Memory)
+	if err != nil || bytes.Equal(c.run.Input, given) {
+		return bad, err
+	}
+	c.request.Input = c.run.Input
+	if c.record.Key != "" {
+		c.record.detail.Fingerprint += fingerprintJoint + c.fingerprint()
+	}
+	return bad, nil
 }
 
 func withDefaults(input jsontext.Value, declared []tool.Input) (jsontext.Value, error) {

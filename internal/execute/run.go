@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/errand-run/errand/internal/schema"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
@@ -30,6 +32,8 @@ type Request struct {
 	Queue bool
 	// JoinPending answers a repeat of a call that still waits or runs with that one.
 	JoinPending bool
+	// Reading says what becomes of a value that the tool's schema refuses.
+	Reading schema.Reading
 	// Convert is set by a route whose clients write the input in a form of their own.
 	Convert Converter
 	// MaxOutputBytes, if set, cuts the output to fit. The rest can then be read with ReadOutput.

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/errand-run/errand/internal/schema"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
@@ -118,6 +120,7 @@ func run(q *request) error {
 	}
 	reading.MaxOutputBytes = cmp.Or(body.MaxOutputBytes, reading.MaxOutputBytes)
 	call := door.Call(q.r, "native")
+	call.Reading = schema.NullIsAbsent
 	call.Tool = toolset.Ref{Name: body.Tool, Environment: body.Environment, Draft: draft}
 	call.Input, call.Queue, call.MaxOutputBytes = body.Input, true, reading.MaxOutputBytes
 	execution, err := q.announced(q.Executions.Run(q.ctx, q.caller, call))

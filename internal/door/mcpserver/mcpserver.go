@@ -18,6 +18,7 @@ import (
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -109,14 +110,14 @@ func (x *exchange) answerBody(out []byte, body jsontext.Value) (_ []byte, status
 	if body.Kind() != '[' || !body.IsValid(door.Lenient) {
 		return x.answer(out, body)
 	}
-	batch, _ := tool.ParseArray(body)
-	if len(batch) == 0 || len(batch) > maxBatch || x.r.Header.Get(mcpwire.HeaderVersion) > mcpwire.LastBatching {
+	batch := rawjson.Open(body)
+	if count := batch.Len(); count == 0 || count > maxBatch || x.r.Header.Get(mcpwire.HeaderVersion) > mcpwire.LastBatching {
 		return refuse(out, nil, false, mcpwire.Errorf(mcpwire.CodeInvalidRequest,
 			"Send each message by itself. Only revision %s has batches, of 1 to %d messages.", mcpwire.LastBatching, maxBatch))
 	}
 	var answers [][]byte
-	for _, raw := range batch {
-		if answer, _ := x.answer(nil, raw); len(answer) > 0 {
+	for message := batch.Parts(); message.Next(); {
+		if answer, _ := x.answer(nil, message.Value.Raw()); len(answer) > 0 {
 			answers = append(answers, answer)
 		}
 	}
