@@ -94,7 +94,7 @@ func TestInChromium(t *testing.T) {
 
 	b.open("/tokens")
 	b.press("Revoke")
-	b.sees("Revoke this token of support-agent?")
+	b.sees("Revoke the token", "of support-agent?")
 	b.keys(kb.Escape)
 	s.agent.Get("/api/v1/me").Want(200)
 	b.press("Revoke")

@@ -75,6 +75,9 @@ type Approval struct {
 	Target      string    `json:"target,omitzero"`
 	Description string    `json:"description,omitzero"`
 	ExpiresAt   time.Time `json:"expiresAt,omitzero"`
+	// Method is an API tool's. Secrets names those that a function or API tool is given.
+	Method  string   `json:"method,omitzero"`
+	Secrets []string `json:"secrets,omitempty"`
 	// Automatic marks a call that an autoApprove rule let through.
 	Automatic bool      `json:"automatic,omitzero"`
 	DecidedBy string    `json:"decidedBy,omitzero"`

@@ -93,7 +93,7 @@ func (s *Service) describe(caller *access.Caller, r *record, view callView) *Exe
 			UserClaimed: e.UserClaimed, Agent: e.Agent, Application: e.Application, Private: true}
 	} else if !view.decides && e.Approval != nil { // where a connection points is for those who manage it or decide
 		e.Approval = new(*e.Approval)
-		e.Approval.Account, e.Approval.Target = "", ""
+		e.Approval.Account, e.Approval.Target, e.Approval.Secrets = "", "", nil
 	}
 	e.MayDecide = view.decides && r.Status == tool.StatusPending
 	e.MaySettle = view.settles(caller) && r.Status == tool.StatusUnknown

@@ -3,6 +3,8 @@ package execute
 import (
 	"bytes"
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/connection"
+	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -52,6 +55,9 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 		c.record.detail.Approval.Account, c.record.detail.Approval.Target = on.Account(), c.service.Tools.Connections.ShownTarget(on)
 	} else {
 		waiting.Definition, waiting.Variables = c.found.Definition, c.prepared.Variables
+		approval := c.record.detail.Approval
+		approval.Method, approval.Target = httpcall.Destination(c.prepared.Runner, &c.run)
+		approval.Secrets = slices.Compact(slices.Sorted(maps.Values(c.found.Definition.Secrets)))
 	}
 	content, err := json.Marshal(waiting)
 	if err != nil {
