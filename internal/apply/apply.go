@@ -89,6 +89,12 @@ func (a *application) run(ctx context.Context) (err error) {
 	if err := a.caller.MustReach(a.environment.Alias); err != nil {
 		return err
 	}
+	// A project has one id, so another environment's file may only supply a missing one.
+	if a.environment.Alias == project.Main || a.project.GivenID == "" {
+		if err := project.SetGivenID(ctx, a.tx, a.caller, &a.project, a.Project.ID); err != nil {
+			return err
+		}
+	}
 	a.report = project.Report{Project: a.project.Name, Environment: a.environment.Alias}
 	before, err := a.Projects.Draft(ctx, &a.tx.Queries, a.environment)
 	if err != nil {
@@ -121,7 +127,7 @@ func (a *application) run(ctx context.Context) (err error) {
 
 func (a *application) content(ctx context.Context) (_ *project.Content, err error) {
 	file := a.Project
-	content := &project.Content{Rules: file.Rules, Variables: file.Variables, Integrations: file.Integrations,
+	content := &project.Content{ToolIDs: file.ToolIDs, Rules: file.Rules, Variables: file.Variables, Integrations: file.Integrations,
 		Elsewhere: file.Elsewhere,
 		Secrets:   map[string]project.SecretRule{}, Connections: map[string]connection.Declaration{}}
 	for name, declared := range file.Secrets {

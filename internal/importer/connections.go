@@ -48,10 +48,8 @@ func (c *conversion) addIntegration(connector *tool.Connector, uses []integratio
 		return "{" + added.name + "}"
 	}
 	var entry, settings, credentials mapping
-	for _, setting := range connector.Settings {
-		if setting.Required {
-			settings.setText(setting.Name, toFill(setting.Name, false))
-		}
+	for _, setting := range missingSettings(connector) {
+		settings.setText(setting, toFill(setting, false))
 	}
 	if connector.Name == "twilio" { // the one provider that has no token
 		credentials.setText("username", toFill("account_sid", false))
@@ -83,6 +81,19 @@ func (c *conversion) addIntegration(connector *tool.Connector, uses []integratio
 		sentence += ", of which the project used " + strings.Join(used, " and ")
 	}
 	c.report.Writes = append(c.report.Writes, sentence+".")
+}
+
+// missingSettings asks the connector what it cannot do without. Opening it sends nothing.
+func missingSettings(connector *tool.Connector) (names []string) {
+	_, err := connector.Open(tool.Account{Settings: []byte("{}"), Credentials: []byte("{}")})
+	if refusal, ok := errors.AsType[*tool.Error](err); ok {
+		for _, detail := range refusal.Details {
+			if name, isSetting := strings.CutPrefix(detail.Field, "settings."); isSetting {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 func findAction(connector *tool.Connector, toolName string) *tool.Definition {

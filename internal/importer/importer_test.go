@@ -123,3 +123,18 @@ func FuzzExport(f *testing.F) {
 		}
 	})
 }
+
+func TestEveryConnectorCanBeAnIntegration(t *testing.T) {
+	connectors := builtIn(t)
+	export := new(Export)
+	for _, name := range append(connectors.Names(), "googleSheets", "nosuch") {
+		export.IntegrationTools = append(export.IntegrationTools, integrationUse{ToolName: name + "_nothing", Provider: name})
+	}
+	files, report := convertAndLoad(t, connectors, export)
+	if len(report.Tools) != len(connectors.Names()) || len(report.LeftOut) != 1 {
+		t.Errorf("got %q, without %q", report.Tools, report.LeftOut)
+	}
+	if !strings.Contains(files[manifest.FileName], "{subdomain: '{zendesk_subdomain}'}") {
+		t.Error(files[manifest.FileName])
+	}
+}

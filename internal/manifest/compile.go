@@ -41,6 +41,7 @@ func (c *compiler) project(environment string) *Project {
 		}
 	}
 	c.tools(project)
+	c.ids(project)
 	for _, entry := range c.file.Connections {
 		project.Connections[entry.Name] = c.connection(entry)
 	}

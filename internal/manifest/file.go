@@ -21,6 +21,8 @@ type named struct{ Name string }
 
 type file struct {
 	Project      string             `key:"project,required" doc:"The project's name. Its tools are called PROJECT.TOOL."`
+	ID           string             `key:"id" doc:"Another name for the project on the project routes, such as its id on Voiceflow."`
+	Fetch        string             `key:"fetch" enum:"standard,voiceflow" doc:"The fetch of every function that names none."`
 	Rules        rules              `key:",inline"`
 	Values       values             `key:",inline"`
 	Functions    []functionEntry    `key:"functions" doc:"Tools written in JavaScript or TypeScript."`
@@ -71,6 +73,7 @@ type signature struct {
 }
 
 type projectTool struct {
+	ID        string            `key:"id" doc:"Another name for the tool on the project routes."`
 	Signature signature         `key:",inline"`
 	Secrets   map[string]string `key:"secrets" doc:"Maps the name that the tool uses to one of the project's secrets."`
 	Timeout   time.Duration     `key:"timeout" doc:"How long a call may take, such as 5s. The default is 10s, and more than 18s is cut to 18s."`
@@ -124,6 +127,7 @@ type connectionEntry struct {
 }
 
 type actionEntry struct {
+	ID       string `key:"id" doc:"Another name for the tool on the project routes."`
 	IsActive *bool  `key:"isActive" doc:"false switches the tool off."`
 	Policy   policy `key:",inline"`
 }

@@ -10,6 +10,10 @@ import (
 // Project is errand.yaml compiled for one environment. It needs no file of the folder.
 type Project struct {
 	Name string `json:"name"`
+	// ID is another name for the project on the project routes.
+	ID string `json:"id,omitzero"`
+	// ToolIDs maps such names of tools to the name of a function or API tool, or to CONNECTION.TOOL.
+	ToolIDs map[string]string `json:"toolIds,omitempty"`
 	// Rules govern the project's own tools; a tool's requiresApproval, allow and autoApprove are in Rules.Tools.
 	Rules     tool.Rules        `json:"rules,omitzero"`
 	Variables map[string]string `json:"variables,omitempty"`

@@ -50,7 +50,7 @@ func (c *compiler) tools(project *Project) {
 }
 
 func (c *compiler) function(path string, entry functionEntry, def *tool.Definition) {
-	compiled, err := function.Compile(function.Source{Dir: c.dir, File: entry.File, Fetch: entry.Fetch})
+	compiled, err := function.Compile(function.Source{Dir: c.dir, File: entry.File, Fetch: cmp.Or(entry.Fetch, c.file.Fetch)})
 	def.Spec = compiled.Spec
 	c.loaded.Files = append(c.loaded.Files, compiled.Files...)
 	c.addError(path+".file", err)

@@ -16,7 +16,7 @@ import (
 
 // Change is one difference between two contents.
 type Change struct {
-	Kind   string `json:"kind" enum:"project,variable,secret,tool,connection,integration"`
+	Kind   string `json:"kind" enum:"project,id,variable,secret,tool,connection,integration"`
 	Name   string `json:"name"`
 	Action string `json:"action" enum:"added,changed,removed,created,disabled,deleted,set"`
 	// Fields say how a changed thing differs. In the draft's diff they also say what an added thing is.
@@ -55,8 +55,21 @@ func compareContents(before, after *Content, full bool) []Change {
 		compare("secret", before.declaredSecrets(), after.declaredSecrets(), full),
 		compare("tool", before.governedTools(), after.governedTools(), full),
 		compare("connection", before.filledConnections(), after.filledConnections(), full),
+		compare("id", before.toolIDs(), after.toolIDs(), full),
 		compare("integration", before.Integrations, after.Integrations, full),
 	)
+}
+
+type toolID struct {
+	Tool string `json:"tool"`
+}
+
+func (c *Content) toolIDs() map[string]toolID {
+	ids := map[string]toolID{}
+	for id, name := range c.ToolIDs {
+		ids[id] = toolID{name}
+	}
+	return ids
 }
 
 func (c *Content) ownRules() map[string]tool.Rules {

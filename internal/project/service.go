@@ -31,6 +31,8 @@ type Content struct {
 	Integrations map[string]manifest.Integration   `json:"integrations,omitempty"`
 	// Elsewhere is what the same errand.yaml gives other environments, for those that are made later.
 	Elsewhere map[string]manifest.Values `json:"elsewhere,omitempty"`
+	// ToolIDs are other names of tools, for the project routes.
+	ToolIDs map[string]string `json:"toolIds,omitempty"`
 	// Replaced is the release that was live when this one was published.
 	Replaced int64 `json:"replaced,omitzero"`
 }

@@ -170,7 +170,7 @@ func (s *Service) byFullName(ctx context.Context, caller *access.Caller, ref Ref
 }
 
 func (s *Service) stage(ctx context.Context, caller *access.Caller, projectRef string, ref Ref) (*project.Stage, error) {
-	found, err := s.Projects.Find(ctx, caller, projectRef)
+	found, err := s.Projects.FindOnRoute(ctx, caller, projectRef)
 	if err != nil {
 		return nil, err
 	}
@@ -187,6 +187,9 @@ func (s *Service) stage(ctx context.Context, caller *access.Caller, projectRef s
 func (s *Service) inProject(ctx context.Context, caller *access.Caller, ref Ref) (found Found, err error) {
 	if found.Via, err = s.stage(ctx, caller, ref.Project, ref); err != nil {
 		return found, err
+	}
+	if name, isID := found.Via.ToolIDs[ref.Name]; isID && ref.Provider == "" {
+		ref.Name = name
 	}
 	switch {
 	case ref.Provider != "":

@@ -3,6 +3,7 @@ package compat
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -70,6 +71,10 @@ func Mount(mux *http.ServeMux, services *door.Services) {
 func handler(services *door.Services, kind tool.Kind, serve func(*request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		q := &request{Services: services, w: w, r: r}
+		// Voiceflow's clients send their key without a scheme.
+		if key := r.Header.Get("Authorization"); key != "" && !strings.Contains(key, " ") {
+			r.Header.Set("Authorization", "Bearer "+key)
+		}
 		var err error
 		if q.caller, err = services.Authenticate(r); err == nil {
 			q.ref, err = refOf(r, kind)
