@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand-run/errand/internal/connection"
+	"github.com/errand-run/errand/internal/graphql"
 	"github.com/errand-run/errand/internal/openapi"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
@@ -96,24 +97,32 @@ func newConnectionAddCommand() *cobra.Command {
 // changedSetup lays the assignments over a connection's settings. If one names an API description, it comes with its files.
 func changedSetup(settings jsontext.Value, assignments []string, connector connection.ConnectorView) (_ jsontext.Value, files map[string][]byte, err error) {
 	object, err := changeSettings(settings, assignments, connector.SettingFields)
-	setsSpec := func(assignment string) bool { return strings.HasPrefix(assignment, "spec=") }
-	if err == nil && connector.Name == "openapi" && slices.ContainsFunc(assignments, setsSpec) {
-		files, err = collectDescription(object)
+	sets := func(setting string) bool {
+		return slices.ContainsFunc(assignments, func(assignment string) bool { return strings.HasPrefix(assignment, setting+"=") })
+	}
+	switch {
+	case err != nil:
+	case connector.Name == "openapi" && sets("spec"):
+		files, err = collectDescription(object, "spec", openapi.Collect)
+	case connector.Name == graphql.Name && sets("schema"):
+		files, err = collectDescription(object, "schema", graphql.Collect)
 	}
 	return object.JSON(), files, refused(err)
 }
 
-// collectDescription reads the files that the setting spec names, which for a URL are none. A file outside
-// the working folder is sent with those beside it, and spec becomes its bare name.
-func collectDescription(settings tool.Object) (map[string][]byte, error) {
+// collectDescription reads the files that a setting names, which for a URL are none. A file outside
+// the working folder is sent with those beside it, and the setting becomes its bare name.
+func collectDescription(
+	settings tool.Object, name string, collect func(dir, file string) (map[string][]byte, error),
+) (map[string][]byte, error) {
 	for i, setting := range settings {
-		if spec := tool.Text(setting.Value); setting.Name == "spec" && !openapi.IsURL(spec) {
+		if file := tool.Text(setting.Value); setting.Name == name && !openapi.IsURL(file) {
 			dir := "."
-			if !filepath.IsLocal(spec) {
-				dir, spec = filepath.Split(spec)
+			if !filepath.IsLocal(file) {
+				dir, file = filepath.Split(file)
 			}
-			settings[i].Value = tool.Quote(filepath.ToSlash(spec))
-			return openapi.Collect(dir, filepath.ToSlash(spec))
+			settings[i].Value = tool.Quote(filepath.ToSlash(file))
+			return collect(dir, filepath.ToSlash(file))
 		}
 	}
 	return map[string][]byte{}, nil

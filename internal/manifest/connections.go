@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/graphql"
 	"github.com/errand-run/errand/internal/openapi"
 	"github.com/errand-run/errand/internal/placeholder"
 	"github.com/errand-run/errand/internal/runner/sqlquery"
@@ -42,7 +43,17 @@ func (c *compiler) connection(entry connectionEntry) Connection {
 	if spec := entry.Settings["spec"]; entry.Connector == "openapi" && spec.Kind() == '"' && !c.spoilt[path+".settings.spec"] {
 		connection.Files = c.description(path+".settings.spec", tool.Text(spec))
 	}
+	if schema := entry.Settings["schema"]; entry.Connector == graphql.Name && schema.Kind() == '"' {
+		connection.Files = c.graphQLSchema(path+".settings.schema", tool.Text(schema))
+	}
 	return connection
+}
+
+func (c *compiler) graphQLSchema(path, name string) map[string][]byte {
+	files, err := graphql.Collect(c.dir, name)
+	c.addError(path, err)
+	c.loaded.Files = append(c.loaded.Files, filepath.Join(c.dir, filepath.FromSlash(name)))
+	return files
 }
 
 func (c *compiler) query(path string, entry queryEntry) tool.Definition {

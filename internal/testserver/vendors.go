@@ -75,3 +75,30 @@ func output(t testing.TB, dir, program string, args ...string) string {
 	}
 	return strings.TrimSpace(string(stdout))
 }
+
+// ShopifySchema is the path of one version of Shopify's Admin schema, as gzipped introspection.
+// The package is only unpacked.
+func ShopifySchema(t testing.TB, version string) string {
+	t.Helper()
+	const source = "@shopify/dev-mcp@1.16.0"
+	inside := "package/dist/data/admin_" + version + ".json.gz"
+	return cached(t, source, inside, func(dir string) {
+		output(t, dir, "tar", "-xzf", output(t, dir, "npm", "pack", "--silent", source), inside)
+	})
+}
+
+// RunNode runs a module that may import the npm packages, with input as its standard input, and gives its output.
+func RunNode(t testing.TB, packages []string, module, input string) string {
+	t.Helper()
+	modules := cached(t, strings.Join(packages, "+"), "node_modules", func(dir string) {
+		output(t, dir, "npm", append([]string{"install", "--silent", "--ignore-scripts", "--prefix", "."}, packages...)...)
+	})
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), "node", "--input-type=module", "--eval", module)
+	cmd.Dir, cmd.Stdin, cmd.Stderr = filepath.Dir(modules), strings.NewReader(input), &stderr
+	printed, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("node: %v\n%s", err, stderr.String())
+	}
+	return string(printed)
+}

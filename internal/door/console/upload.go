@@ -44,6 +44,10 @@ func (v *visit) uploadedDescription() map[string][]byte {
 	if v.upload == nil {
 		return nil
 	}
-	v.form.Set("settings.spec", v.upload.name)
+	setting := "settings.spec"
+	if v.form.Has("settings.schema") { // the form of a GraphQL API
+		setting = "settings.schema"
+	}
+	v.form.Set(setting, v.upload.name)
 	return map[string][]byte{v.upload.name: v.upload.content}
 }
