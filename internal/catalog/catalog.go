@@ -1,5 +1,5 @@
 // Package catalog turns connector files into connectors. A file describes one HTTP service and its
-// actions; the built-in ones are embedded, and an operator's own are read from a folder.
+// actions, or an MCP server; the built-in ones are embedded, and an operator's own are read from a folder.
 package catalog
 
 import (
@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/errand-run/errand/internal/runner/localserver"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -21,13 +22,15 @@ var builtIn embed.FS
 type Catalog struct {
 	builtIn map[string]func() (*tool.Connector, error)
 	// own are the connectors of the operator's folder. They replace built-in ones of the same name.
-	own    atomic.Pointer[map[string]*tool.Connector]
-	folder string
+	own      atomic.Pointer[map[string]*tool.Connector]
+	folder   string
+	programs *localserver.Pool
 }
 
 // New reads the files in folder, if that is not empty. A built-in file is read when it is first asked for.
-func New(folder string) (*Catalog, error) {
-	c := &Catalog{builtIn: map[string]func() (*tool.Connector, error){}, folder: folder}
+// programs runs the local MCP servers that the folder names.
+func New(folder string, programs *localserver.Pool) (*Catalog, error) {
+	c := &Catalog{builtIn: map[string]func() (*tool.Connector, error){}, folder: folder, programs: programs}
 	c.own.Store(&map[string]*tool.Connector{})
 	entries, err := builtIn.ReadDir("connectors")
 	if err != nil {
@@ -41,6 +44,9 @@ func New(folder string) (*Catalog, error) {
 			}
 			return load(entry.Name(), text, false)
 		})
+	}
+	for i := range hostedServers {
+		c.builtIn[hostedServers[i].name()] = sync.OnceValues(hostedServers[i].connector)
 	}
 	if _, err := c.Reload(); err != nil {
 		return nil, err

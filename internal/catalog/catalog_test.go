@@ -15,16 +15,16 @@ import (
 )
 
 func TestBuiltInFiles(t *testing.T) {
-	catalog, err := New("")
+	catalog, err := New("", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	want := strings.Fields("asana discord github gmail google_calendar google_drive google_sheets jira notion sendgrid slack stripe twilio zendesk")
-	if diff := cmp.Diff(want, catalog.Names()); diff != "" {
+	if diff := cmp.Diff(want, writtenNames(catalog)); diff != "" {
 		t.Fatal(diff)
 	}
 	for _, name := range want {
-		checked, err := loadFile(filepath.Join("connectors", name+".yaml"))
+		checked, err := loadFile(filepath.Join("connectors", name+".yaml"), nil)
 		if err != nil {
 			t.Error(err)
 			continue
@@ -77,7 +77,7 @@ func TestOwnFilesAsPeopleSaveThem(t *testing.T) {
 		"Shop.YML":  "\uFEFF" + strings.ReplaceAll(ownFile, "\n", " \r\n\r\n"),
 		"a b.yaml":  "---\n" + strings.TrimSpace(ownFile),
 	} {
-		catalog, err := New(folderWith(t, map[string]string{name: content, "._shop.yaml": "\x00", "README.md": "# Ours"}))
+		catalog, err := New(folderWith(t, map[string]string{name: content, "._shop.yaml": "\x00", "README.md": "# Ours"}), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -85,7 +85,7 @@ func TestOwnFilesAsPeopleSaveThem(t *testing.T) {
 		if first == nil {
 			first = shop.Tools
 		}
-		if len(catalog.Names()) != 15 || len(first) != 1 || !cmp.Equal(first, shop.Tools) {
+		if !slices.Contains(catalog.Names(), "slack") || len(first) != 1 || !cmp.Equal(first, shop.Tools) {
 			t.Errorf("%s gives %+v", name, shop.Tools)
 		}
 	}
@@ -112,15 +112,15 @@ func TestFaultsNameFileLineAndRemedy(t *testing.T) {
 		{"    description: Get one order.\n", "", "shop.yaml:4: actions.get_order.description: is missing"},
 		{ownFile, "", "shop.yaml:1: the file is empty"},
 	} {
-		_, err := New(folderWith(t, map[string]string{"shop.yaml": strings.Replace(ownFile, c[0], c[1], 1)}))
+		_, err := New(folderWith(t, map[string]string{"shop.yaml": strings.Replace(ownFile, c[0], c[1], 1)}), nil)
 		if !strings.Contains(fmt.Sprint(err), c[2]) {
 			t.Errorf("with %q: got %v\nwant %s", c[1], err, c[2])
 		}
 	}
-	if _, err := New(folderWith(t, map[string]string{"a.yaml": ownFile, "b.yaml": ownFile})); !strings.Contains(fmt.Sprint(err), "also declares the connector shop") {
+	if _, err := New(folderWith(t, map[string]string{"a.yaml": ownFile, "b.yaml": ownFile}), nil); !strings.Contains(fmt.Sprint(err), "also declares the connector shop") {
 		t.Errorf("two files of one connector: %v", err)
 	}
-	if _, err := New(filepath.Join(t.TempDir(), "none")); !strings.Contains(fmt.Sprint(err), "--connectors must name a folder") {
+	if _, err := New(filepath.Join(t.TempDir(), "none"), nil); !strings.Contains(fmt.Sprint(err), "--connectors must name a folder") {
 		t.Errorf("a missing folder: %v", err)
 	}
 }
@@ -138,9 +138,14 @@ func FuzzFile(f *testing.F) {
 func BenchmarkReadingOneFile(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		catalog, _ := New("")
+		catalog, _ := New("", nil)
 		if _, ok := catalog.Connector("slack"); !ok {
 			b.Fatal("no slack")
 		}
 	}
+}
+
+// writtenNames lists the connectors that have actions of their own, and so are no MCP servers.
+func writtenNames(catalog *Catalog) []string {
+	return slices.DeleteFunc(catalog.Names(), func(name string) bool { return strings.HasSuffix(name, "_mcp") })
 }

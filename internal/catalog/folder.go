@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/errand-run/errand/internal/runner/localserver"
 	"github.com/errand-run/errand/internal/textfile"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -25,7 +26,7 @@ func (c *Catalog) Reload() (changed bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("--connectors must name a folder of connector files: %w", err)
 	}
-	own, err := Check(files)
+	own, err := loadFiles(files, c.programs)
 	if err != nil {
 		return false, err
 	}
@@ -57,11 +58,13 @@ func FilesIn(dir string) ([]string, error) {
 }
 
 // Check reads connector files as a server would, and gives their connectors by name, or every fault with its line.
-func Check(files []string) (map[string]*tool.Connector, error) {
+func Check(files []string) (map[string]*tool.Connector, error) { return loadFiles(files, nil) }
+
+func loadFiles(files []string, programs *localserver.Pool) (map[string]*tool.Connector, error) {
 	connectors, declaredIn := map[string]*tool.Connector{}, map[string]string{}
 	var problems []error
 	for _, file := range files {
-		connector, err := loadFile(file)
+		connector, err := loadFile(file, programs)
 		if err != nil {
 			problems = append(problems, err)
 			continue
@@ -75,12 +78,17 @@ func Check(files []string) (map[string]*tool.Connector, error) {
 	return connectors, errors.Join(problems...)
 }
 
-func loadFile(file string) (*tool.Connector, error) {
+func loadFile(file string, programs *localserver.Pool) (*tool.Connector, error) {
 	text, err := textfile.Read(file, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	connector, err := load(file, text, true)
+	var connector *tool.Connector
+	if standsForMCP(text) {
+		connector, err = loadMCP(file, text, programs)
+	} else {
+		connector, err = load(file, text, true)
+	}
 	if err != nil {
 		return nil, err
 	}

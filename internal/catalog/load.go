@@ -73,17 +73,26 @@ func (l loader) checkName(path, name string) {
 	}
 }
 
-func (l loader) checkHead() {
+func (l loader) checkConnectorName() {
 	l.checkName("connector", l.Connector)
 	if slices.Contains([]string{"sql", "mcp", "openapi", "graphql", "function", "api", "instances"}, l.Connector) {
 		l.report.Add("connector", "Errand itself uses the name %s; choose another", l.Connector)
 	}
+}
+
+// checkAddress checks BaseURL, which the file has at path.
+func (l loader) checkAddress(path string) {
 	for _, name := range placeholder.Parse(l.BaseURL).Names() {
-		l.checkAmong("baseUrl", name, l.settingNames(), "a setting")
+		l.checkAmong(path, name, l.settingNames(), "a setting")
 	}
 	if l.BaseURL != "" && !strings.HasPrefix(l.BaseURL, "https://") && !strings.HasPrefix(l.BaseURL, "http://") {
-		l.report.Add("baseUrl", "must start with https:// or http://")
+		l.report.Add(path, "must start with https:// or http://")
 	}
+}
+
+func (l loader) checkHead() {
+	l.checkConnectorName()
+	l.checkAddress("baseUrl")
 	if l.Auth.Username != "" {
 		l.checkAmong("auth.username", l.Auth.Username, l.settingNames(), "a setting")
 	}

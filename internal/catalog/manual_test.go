@@ -49,7 +49,7 @@ func actionNames(connector *tool.Connector, chosen func(tool.Definition) bool) s
 
 func TestTheManualListsEveryAction(t *testing.T) {
 	catalog, _ := builtInCatalog()
-	for _, name := range catalog.Names() {
+	for _, name := range writtenNames(catalog) {
 		for row, effect := range map[string]tool.Effect{"Reads": tool.EffectRead, "Writes": tool.EffectWrite} {
 			equal(t, namesIn(manualRow(t, name, row)), actionNames(connectorNamed(t, name), func(def tool.Definition) bool { return def.Effect == effect }))
 		}

@@ -99,7 +99,7 @@ func eachAction(t *testing.T, connector string, visit func(s *standIn, entry *ac
 // An input that is accepted and then dropped would fail without a word.
 func TestEveryInputChangesItsRequest(t *testing.T) {
 	catalog, _ := builtInCatalog()
-	for _, connector := range catalog.Names() {
+	for _, connector := range writtenNames(catalog) {
 		eachAction(t, connector, func(s *standIn, entry *actionEntry, least, fullest tool.Object) {
 			s.run(entry.Name, string(least.JSON()))
 			s.taken()

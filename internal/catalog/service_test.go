@@ -22,7 +22,7 @@ import (
 
 const testToken = "canary-token"
 
-var builtInCatalog = sync.OnceValues(func() (*Catalog, error) { return New("") })
+var builtInCatalog = sync.OnceValues(func() (*Catalog, error) { return New("", nil) })
 
 func connectorNamed(t *testing.T, name string) *tool.Connector {
 	t.Helper()

@@ -79,7 +79,7 @@ func edgeValues(entry *actionEntry) (edges []tool.Member) {
 
 func TestRequestsFitTheVendorsDescriptions(t *testing.T) {
 	catalog, _ := builtInCatalog()
-	for _, connector := range catalog.Names() {
+	for _, connector := range writtenNames(catalog) {
 		t.Run(connector, func(t *testing.T) {
 			d := descriptionOf(t, connector)
 			found := map[string]bool{}

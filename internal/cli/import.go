@@ -43,7 +43,7 @@ func importProject(path, dir string) (importer.Report, error) {
 	if err != nil {
 		return importer.Report{}, refused(err)
 	}
-	connectors, err := catalog.New("")
+	connectors, err := catalog.New("", nil)
 	if err != nil {
 		return importer.Report{}, err
 	}

@@ -48,6 +48,7 @@ func serverFlags(cmd *cobra.Command, o *server.Options, defaultData string) {
 	flags.StringArrayVar(&o.Disable, "disable", nil, "do not run this `kind` of tool: function, api or a connector; repeatable")
 	flags.Float64Var(&o.RateLimit, "rate-limit", 100, "`calls` a second for each caller; twice as many may come at once")
 	flags.IntVar(&o.MaxCalls, "max-calls", 4096, "`calls` that may run at once; one caller or service gets half")
+	flags.IntVar(&o.MaxLocalServers, "max-local-servers", 16, "local MCP `servers` that may run at once")
 	flags.StringVar(&o.Profile, "pprof", "", "a loopback `address` at which to serve Go's CPU and heap profiles")
 	flags.TextVar(&o.LogLevel, "log-level", slog.LevelInfo, "the least `level` that is logged: info has a line for each call, warn and error do not")
 	flags.DurationVar(&o.StopDelay, "stop-delay", 0, "how long to go on serving after SIGTERM has failed /readyz, for a load balancer to notice")

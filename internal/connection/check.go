@@ -177,15 +177,27 @@ func (s *Service) CheckChanged(ctx context.Context, connections []*Connection) e
 	return group.Wait()
 }
 
-// Rediscover lists the tools of every MCP connection again. elsewhere gives one as its other environments have it.
+// Rediscover lists the tools of every remote MCP server again.
+// elsewhere gives a connection as its other environments have it.
 func (s *Service) Rediscover(
 	ctx context.Context, elsewhere func(context.Context, *Connection) ([]*Connection, error),
+) error {
+	for _, connector := range s.remoteMCPConnectors() {
+		if err := s.rediscover(ctx, connector, elsewhere); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) rediscover(
+	ctx context.Context, connector string, elsewhere func(context.Context, *Connection) ([]*Connection, error),
 ) error {
 	var group errgroup.Group
 	group.SetLimit(4)
 	defer group.Wait() //nolint:errcheck // the checks log their own errors
 	for after := ""; ctx.Err() == nil; {
-		rows, err := s.Store.ConnectionsTo(ctx, "mcp", after, 100)
+		rows, err := s.Store.ConnectionsTo(ctx, connector, after, 100)
 		if err != nil || len(rows) == 0 {
 			return err
 		}

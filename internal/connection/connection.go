@@ -140,6 +140,8 @@ func (c *Connection) standing() (Status, string) {
 		return StatusDisabled, "It was switched off. Whoever manages it can switch it on again."
 	case c.content.Left:
 		return StatusDisabled, "It is no longer in errand.yaml. Put it back and publish, or remove it with `errand apply --prune`."
+	case c.localFault() != "":
+		return StatusDisabled, c.localFault()
 	case c.outsideMain():
 		return StatusDisabled, "Only another environment than main declares it so far. Apply errand.yaml to main."
 	case c.missingValue() != nil:

@@ -59,6 +59,8 @@ type ConnectorView struct {
 	// SupportsOAuth is the provider's part, and HasOAuthApp the workspace's.
 	SupportsOAuth bool `json:"supportsOAuth"`
 	HasOAuthApp   bool `json:"hasOAuthApp"`
+	// SignIn is the usual way into an MCP server.
+	SignIn tool.SignIn `json:"signIn,omitzero" enum:"oauth,app,token,none"`
 	// RedirectURL is what to register with the provider.
 	RedirectURL string `json:"redirectUrl"`
 	// Settings and OAuth, without its secret, are shown to admins.
@@ -86,6 +88,9 @@ func (s *Service) Connector(ctx context.Context, caller *access.Caller, name str
 		Name: name, Title: connector.Title, Description: connector.Description, Enabled: !set.Disabled && s.Runs(name), Catalog: connector.Catalog,
 		SettingFields: connector.Settings, CredentialFields: credentialFields(connector), SupportsOAuth: connector.OAuth != nil, HasOAuthApp: set.OAuth != nil,
 		RedirectURL: s.Access.URL(CallbackPath),
+	}
+	if server := connector.MCP; server != nil {
+		view.SignIn, view.SupportsOAuth = server.SignIn, server.SignIn == tool.SignInApp || server.SignIn == tool.SignInOAuth
 	}
 	for _, action := range connector.Tools {
 		view.Tools = append(view.Tools, action.Name)

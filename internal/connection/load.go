@@ -161,11 +161,15 @@ func (r *reader) resolve(ctx context.Context, c *Connection) (err error) {
 	}
 	trusted := r.Access.Trusts(c.WorkspaceID) && (c.content.ByAdmin || c.takesNoAddress())
 	c.account = tool.Account{
+		ID: c.ID, Environment: c.Environment(),
 		Settings: overlay(c.workspace.Settings, settings), Credentials: overlay(credentials),
 		Gate: r.Network.Gate(trusted).Bound(c.secrets.Bindings...), Trusted: trusted,
 	}
 	hosts, err := json.Marshal(c.secrets.Bindings)
 	c.listable = store.Digest(c.content.Salt, c.Connector, string(tool.Canonical(c.account.Settings)), c.DocumentID)
+	if c.mcpServer() != nil && c.connector.Revision != "" {
+		c.listable = store.Digest(c.listable, c.connector.Revision) // its file may now name another server
+	}
 	c.configuration = store.Digest(c.listable, string(tool.Canonical(c.account.Credentials)), string(hosts), strconv.FormatBool(trusted))
 	c.reconnectURL = r.Access.URL(ReconnectPath + "/" + c.ID + "?workspace=" + c.WorkspaceID)
 	c.resolveProof()

@@ -23,10 +23,7 @@ const (
 	IdentityPath  = "/oauth/client.json"
 )
 
-const (
-	mcpConnector = "mcp"
-	appKey       = "oauth"
-)
+const appKey = "oauth"
 
 // granted is what a connection knows of its grant. The tokens stand apart, so that a refresh drops no cache.
 type granted struct {
@@ -238,7 +235,7 @@ func (c *Connection) app() *oauth.App { return cmp.Or(c.proof.app, c.workspace.O
 
 // discovers reports whether the service itself says where its authorization server is.
 func (c *Connection) discovers(app *oauth.App) bool {
-	return c.Connector == mcpConnector && (app == nil || app.TokenURL == "")
+	return c.mcpServer().IsRemote() && (app == nil || app.TokenURL == "")
 }
 
 // reach says how a connection's authorization server may be dialled.
@@ -262,7 +259,7 @@ func (c *Connection) reach(ctx context.Context) reach {
 
 // endpoint is the URL of an MCP connection that could be opened.
 func (c *Connection) endpoint() *url.URL {
-	parsed, err := url.Parse(tool.Text(members(c.account.Settings).Get("url")))
+	parsed, err := url.Parse(c.connector.MCP.Endpoint(c.account.Settings))
 	if err != nil {
 		return &url.URL{}
 	}

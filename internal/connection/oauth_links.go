@@ -191,7 +191,7 @@ func (s *Service) checkLink(ctx context.Context, tx *store.Tx, c *Connection, l 
 		actions = append(actions, action.Name)
 	}
 	spell := func(field string, name *string) {
-		if !c.connector.Catalog { // its tools are known only once it is connected
+		if !c.connector.Catalog || c.connector.MCP != nil { // its tools are known only once it is connected
 			if *name == "" || len(*name) > 512 {
 				report(field, "must be the name of a tool")
 			}
@@ -382,6 +382,6 @@ func (c *Connection) givenByFile() string {
 func (c *Connection) pastable() []tool.Field {
 	return slices.DeleteFunc(slices.Clone(c.connector.Credentials), func(field tool.Field) bool {
 		// Beside a username, a token serves as the password.
-		return field.Type != tool.TypeString || field.Name == "password" && c.connector.Catalog
+		return field.Type != tool.TypeString || field.Name == "password" && c.connector.Catalog && !c.mcpServer().IsLocal()
 	})
 }

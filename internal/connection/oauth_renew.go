@@ -258,7 +258,7 @@ func (s *Service) mint(ctx context.Context, c *Connection, session *Session) (oa
 // client is an app whose endpoints are known.
 func (c *Connection) client(app *oauth.App) (oauth.Client, error) {
 	client, err := oauth.NewClient(c.connector.OAuth, *app, members(c.account.Settings))
-	if c.Connector == mcpConnector {
+	if c.mcpServer().IsRemote() {
 		endpoint := c.endpoint()
 		client.Resource = endpoint.Scheme + "://" + endpoint.Host + endpoint.EscapedPath()
 	}

@@ -46,7 +46,7 @@ func (s *Service) Identity() oauth.Identity {
 
 func (c *Connection) checkSignIn() error {
 	switch app := c.app(); {
-	case app == nil && c.Connector != mcpConnector, app != nil && app.Grant == oauth.ClientCredentials:
+	case app == nil && !c.mcpServer().TakesRegistration(), app != nil && app.Grant == oauth.ClientCredentials:
 		return tool.Errorf(tool.CodeConnector, "No admin has set up an OAuth app for %s. Until then, only a pasted token works.", c.connector.Title)
 	case c.connector.OAuth != nil && c.connector.OAuth.Dialect == oauth.Atlassian && members(c.account.Settings).Get(baseURL) == nil:
 		return tool.Errorf(tool.CodeConnector, "Atlassian takes OAuth tokens only at https://api.atlassian.com/ex/jira/CLOUD_ID. An admin must set that as the connector's baseUrl.")
@@ -195,7 +195,7 @@ func (s *Service) FinishSignIn(ctx context.Context, callback url.Values, secret 
 func (s *Service) keepGrant(ctx context.Context, tx *store.Tx, c *Connection, begun *signIn, grant oauth.Grant) (err error) {
 	now := &granted{ID: store.NewID("grt"), For: begun.Address, ClientID: grant.Client.ClientID, Issuer: grant.Client.Issuer, Account: tool.Cut(grant.Account, 200), Tools: begun.Tools}
 	now.Asked = c.scopesFor(nil, begun.Tools)
-	if c.Connector == mcpConnector {
+	if c.mcpServer().IsRemote() {
 		now.Scopes = oauth.Union(begun.Attempt.Scopes)
 	}
 	row := store.Grant{ID: now.ID, ConnectionID: &c.ID, Version: 1}

@@ -36,7 +36,7 @@ type Service struct {
 	Options
 	sets     store.Cache[holder, []*Connection]
 	settings store.Cache[connectorIn, workspaceSettings]
-	sessions memo.Map[string, *Session]
+	sessions openSessions
 	listings memo.Map[string, *Listing]
 
 	// renewals lets one thing at a time happen to a grant. Each holds renewing, which Close waits for.
@@ -61,15 +61,13 @@ func New(options Options) *Service {
 	return s
 }
 
-// Sweep closes what nobody used since the last Sweep, which must be longer ago than any call or check takes.
+// Sweep closes what nobody used since the last Sweep, which must be longer ago than any check takes.
 func (s *Service) Sweep() {
 	s.sets.Sweep()
 	s.settings.Sweep()
 	s.listings.Sweep()
 	s.checkedAt.Clear()
-	for _, session := range s.sessions.Sweep() {
-		session.close()
-	}
+	s.sessions.closeUnused()
 }
 
 // Close ends the checks and the sessions.
@@ -77,8 +75,7 @@ func (s *Service) Close() {
 	s.close()
 	s.renewing.Lock() // a refresh token that was spent must have its successor stored
 	defer s.renewing.Unlock()
-	s.Sweep()
-	s.Sweep()
+	s.sessions.closeAll()
 }
 
 func (s *Service) connector(name string) (*tool.Connector, bool) {
@@ -101,4 +98,12 @@ func (s *Service) connectorNames() []string {
 func (s *Service) IsConnector(name string) bool { return slices.Contains(s.connectorNames(), name) }
 
 // Runs is false for a connector that the operator disabled on this node.
-func (s *Service) Runs(connector string) bool { return !slices.Contains(s.Disabled, connector) }
+// Disabling mcp covers every connector that stands for an MCP server.
+func (s *Service) Runs(name string) bool {
+	if slices.Contains(s.Disabled, "mcp") {
+		if connector, ok := s.connector(name); ok && connector.MCP != nil {
+			return false
+		}
+	}
+	return !slices.Contains(s.Disabled, name)
+}

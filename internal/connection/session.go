@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -21,6 +22,9 @@ type Session struct {
 
 	tokens      tokens
 	healthLimit *rate.Limiter
+	// wanted is set by each use, and calls counts those under way. Either keeps the session open.
+	wanted atomic.Bool
+	calls  atomic.Int64
 }
 
 func (s *Session) close() {
@@ -63,7 +67,11 @@ func (s *Service) Open(c *Connection) (*Session, error) {
 	if c.connector == nil {
 		return nil, c.Ready()
 	}
-	return s.sessions.Get(c.configuration+c.connector.Revision, func() (*Session, error) {
+	key := c.configuration + c.connector.Revision
+	if c.mcpServer().IsLocal() {
+		key += c.Environment() // a program keeps state, so environments never share one
+	}
+	return s.sessions.get(key, func() (*Session, error) {
 		session, err := c.open()
 		if tool.HasCode(err, tool.CodeValidation) { // the connection's fault, not the caller's
 			err = tool.Errorf(tool.CodeConnector, "The connection %s cannot be used: %s", c.Name, err)

@@ -17,6 +17,9 @@ func (s *Service) validate(c *Connection, settings, credentials jsontext.Value) 
 	if c.IsPersonal() && c.connector.Catalog && members(overlay(settings)).Get(baseURL) != nil {
 		bad = append(bad, tool.FieldError{Field: "settings." + baseURL, Message: "cannot be set on a personal connection; an admin sets it for the whole connector"})
 	}
+	if fault := c.localFault(); fault != "" && c.content.Declared == nil {
+		bad = append(bad, tool.FieldError{Field: "connector", Message: fault})
+	}
 	if bad = append(bad, c.checkToolNames()...); len(bad) > 0 {
 		return tool.Invalid(bad...)
 	}

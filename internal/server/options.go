@@ -37,6 +37,8 @@ type Options struct {
 
 	RateLimit float64
 	MaxCalls  int
+	// MaxLocalServers is how many local MCP servers may run at once.
+	MaxLocalServers int
 	// Retention is how long records are kept, and Rediscover how often MCP servers are asked for their tools.
 	Retention  time.Duration
 	Rediscover time.Duration
@@ -65,8 +67,8 @@ func (o *Options) check() error {
 		return errors.New("--rate-limit must be more than 0")
 	case (o.TLSCert == "") != (o.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key go together; give both")
-	case o.MaxCalls < 1:
-		return errors.New("--max-calls must be at least 1")
+	case o.MaxCalls < 1 || o.MaxLocalServers < 1:
+		return errors.New("--max-calls and --max-local-servers must be at least 1")
 	case o.Retention <= 0 || o.Rediscover < time.Second:
 		return errors.New("--retention must be more than 0, and --rediscover at least 1s")
 	}

@@ -25,6 +25,7 @@ import (
 	"github.com/errand-run/errand/internal/door/mcpserver"
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/runner/function"
+	"github.com/errand-run/errand/internal/runner/localserver"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -45,6 +46,7 @@ type Server struct {
 	store     *store.Store
 	network   *egress.Network
 	functions *function.Pool
+	programs  *localserver.Pool
 	listener  net.Listener
 	handler   http.Handler
 	// certificate is nil for plain HTTP.
@@ -190,6 +192,7 @@ func (s *Server) close() error {
 		s.Executions.Close()
 		s.Connections.Close()
 		s.functions.Close()
+		s.programs.Close()
 	}
 	if s.Observer != nil {
 		s.Observer.Close()

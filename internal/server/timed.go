@@ -32,6 +32,7 @@ func (s *Server) jobs() []job {
 			s.Connections.RevokeRemoved(ctx)
 			return nil
 		}},
+		{name: "local folders", every: min(time.Minute, s.options.Rediscover), run: s.pruneLocalFolders},
 		{name: "caches", every: 2 * time.Minute, run: s.sweep},
 	}
 	if s.store.Shared() {

@@ -30,7 +30,8 @@ import (
 // wire makes the services, each on those below it.
 func (s *Server) wire() error {
 	o := s.options
-	services, err := catalog.New(o.ConnectorsDir)
+	s.programs = newPrograms(&o)
+	services, err := catalog.New(o.ConnectorsDir, s.programs)
 	if err != nil {
 		return err
 	}

@@ -45,6 +45,12 @@ func (q *Queries) ConnectionsTo(ctx context.Context, connector, after string, li
 		"WHERE connector = ? AND id > ? ORDER BY id LIMIT ?", connector, after, limit)
 }
 
+// HasConnection reports whether any workspace has a connection of that id.
+func (q *Queries) HasConnection(ctx context.Context, id string) (bool, error) {
+	ids, err := all[string](ctx, q, "SELECT id FROM connections WHERE id = ?", id)
+	return len(ids) > 0, err
+}
+
 // LockConnectionsOf locks a person's connections in every workspace.
 func (tx *Tx) LockConnectionsOf(ctx context.Context, personID string) error {
 	return tx.run(ctx, "UPDATE connections SET locked_at = ? WHERE owner_id = ?", Now(), personID)

@@ -27,6 +27,8 @@ type Connector struct {
 	// Tools are the actions that every connection has.
 	Tools []Definition
 	OAuth *OAuth
+	// MCP is set if the tools are those of an MCP server.
+	MCP *MCPServer
 
 	// Open checks an account and prepares it for calls. It sends nothing.
 	Open func(Account) (*Session, error)
@@ -60,6 +62,8 @@ type OAuth struct {
 
 // Account is one connection's configuration, with every {name} resolved.
 type Account struct {
+	// ID is the connection's, and Environment the one whose values these are.
+	ID, Environment string
 	// Settings and Credentials are JSON objects, never nil.
 	Settings    jsontext.Value
 	Credentials jsontext.Value
@@ -84,6 +88,8 @@ type Session struct {
 	Test func(ctx context.Context, accessToken string) (account string, err error)
 	// Discover lists the tools that the service itself defines. It is nil where there are none.
 	Discover func(ctx context.Context, from Discovery) (Listing, error)
+	// Busy, if set, reports that the session must stay open though no call uses it.
+	Busy func() bool
 	// Close, if set, frees the session. It is called once no call can still be using it.
 	Close func()
 }

@@ -9,25 +9,18 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/mcpwire"
-	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/runner/httpcall"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // courtesyTimeout bounds a message that no call waits for.
 const courtesyTimeout = 2 * time.Second
 
-// client is one connection's view of its server.
+// client is the transport to a server that is reached over HTTP.
 type client struct {
 	endpoint    *url.URL
 	credentials httpcall.Credentials
-	gate        *egress.Gate
-	mask        *redact.Masker
 
 	lastID atomic.Int64
 	link   atomic.Pointer[link]
@@ -49,36 +42,13 @@ func (l *link) usable() bool { return l != nil && (l.stream == nil || l.stream.f
 // sender is a client together with what one call brings.
 type sender struct {
 	*client
-	gate        *egress.Gate
-	accessToken string
-	memory      *budget.Lease
+	asker
 }
-
-// request is a question for the server.
-type request struct {
-	method string
-	params tool.Object
-	// The rest is for tools/call.
-	toolName string
-	mirrors  mcpwire.Mirrors
-	write    bool
-}
-
-// answer is the server's result.
-type answer struct {
-	result  jsontext.Value
-	status  int
-	session string
-}
-
-// unsentError wraps what went wrong before the request itself was sent.
-type unsentError struct{ error }
-
-func (e unsentError) Unwrap() error { return e.error }
 
 // ask sends a request over the current link. If the server says that it no longer
 // knows that link, and so did nothing, the request goes once more over a new one.
-func (s sender) ask(ctx context.Context, question request) (answer, error) {
+func (c *client) ask(ctx context.Context, from asker, question request) (answer, error) {
+	s := sender{c, from}
 	for renewed := false; ; renewed = true {
 		current, err := s.connected(ctx)
 		if err != nil {
@@ -125,15 +95,11 @@ func (c *client) drop(old *link) {
 
 // exchange sends one request and waits for its response.
 func (s sender) exchange(ctx context.Context, over *link, question request) (got answer, err error) {
-	params := question.params
-	if over.version == mcpwire.Stateless {
-		params = append(params[:len(params):len(params)], tool.Member{Name: "_meta", Value: statelessMeta()})
-	}
-	message := mcpwire.Message{ID: strconv.AppendInt(nil, s.lastID.Add(1), 10), Method: question.method, Params: params.JSON()}
+	message := mcpwire.Message{ID: strconv.AppendInt(nil, s.lastID.Add(1), 10), Method: question.method, Params: question.paramsIn(over.version)}
 	outgoing := s.post(over, message, question.toolName)
 	outgoing.Write = question.write
 	if over.version == mcpwire.Stateless && question.mirrors != nil {
-		question.mirrors.Set(outgoing.Header, params.Get("arguments"))
+		question.mirrors.Set(outgoing.Header, question.params.Get("arguments"))
 	}
 	if over.stream != nil {
 		got, err = s.exchangeOverStream(ctx, over.stream, outgoing, message.ID)
@@ -143,7 +109,7 @@ func (s sender) exchange(ctx context.Context, over *link, question request) (got
 	if err != nil && ctx.Err() != nil {
 		if question.method == mcpwire.MethodCallTool && over.version != mcpwire.Stateless {
 			// Before the stateless revision, hanging up did not tell a server to stop.
-			go s.tellLater(over, mcpwire.Message{Method: mcpwire.MethodCancelled, Params: tool.Object{{Name: "requestId", Value: message.ID}}.JSON()})
+			go s.tellLater(over, cancellation(message.ID))
 		}
 		if _, unsent := errors.AsType[*egress.UnsentError](err); !unsent {
 			err = ctx.Err()

@@ -1,14 +1,16 @@
-// Package mcpcall runs the tools of remote MCP servers.
+// Package mcpcall runs the tools of MCP servers, over HTTP or over the standard input and output of a local program.
 //
-// A client finds out once how its server wants to be spoken to, and keeps that as a link: the
+// Over HTTP, a client finds out once how its server wants to be spoken to, and keeps that as a link: the
 // stateless revision, a handshake over Streamable HTTP, or a handshake over the older SSE transport.
 package mcpcall
 
 import (
 	"net/url"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/mcpwire"
-	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -24,35 +26,30 @@ func Connector() *tool.Connector {
 			Description: "The server's endpoint, such as https://docs.example/mcp",
 		}},
 		Credentials: httpcall.CredentialFields(),
-		Open:        open,
+		MCP:         &tool.MCPServer{Endpoint: urlIn, SignIn: tool.SignInNone, Registers: true},
+		Open: func(account tool.Account) (*tool.Session, error) {
+			credentials, err := httpcall.ParseCredentials(account.Credentials)
+			if err != nil {
+				return nil, err
+			}
+			return OpenRemote(account.Gate, "settings.url", urlIn(account.Settings), credentials)
+		},
 	}
 }
 
-func open(account tool.Account) (*tool.Session, error) {
-	endpoint, err := url.Parse(mcpwire.String(mcpwire.Members(account.Settings).Get("url")))
+func urlIn(settings jsontext.Value) string {
+	return mcpwire.String(mcpwire.Members(settings).Get("url"))
+}
+
+// OpenRemote opens a server that is reached over HTTP. An error in its address is blamed on the setting.
+func OpenRemote(gate *egress.Gate, setting, address string, credentials httpcall.Credentials) (*tool.Session, error) {
+	endpoint, err := url.Parse(address)
 	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || endpoint.Hostname() == "" {
-		return nil, tool.InvalidField("settings.url", "must be the server's endpoint, such as https://docs.example/mcp")
+		return nil, tool.InvalidField(setting, "must be the server's endpoint, such as https://docs.example/mcp")
 	}
 	if endpoint.User != nil {
-		return nil, tool.InvalidField("settings.url", "must not hold a user or password; give them as credentials")
+		return nil, tool.InvalidField(setting, "must not hold a user or password; give them as credentials")
 	}
-	credentials, err := httpcall.ParseCredentials(account.Credentials)
-	if err != nil {
-		return nil, err
-	}
-	c := &client{
-		endpoint:    endpoint,
-		credentials: credentials,
-		gate:        account.Gate,
-		mask:        redact.New(credentials.Secrets()...),
-		connecting:  make(chan struct{}, 1),
-	}
-	return &tool.Session{
-		Target:   endpoint.Scheme + "://" + endpoint.Host + endpoint.EscapedPath(),
-		Secrets:  credentials.Secrets(),
-		Runner:   c.runner,
-		Test:     c.test,
-		Discover: c.discover,
-		Close:    c.close,
-	}, nil
+	over := &client{endpoint: endpoint, credentials: credentials, connecting: make(chan struct{}, 1)}
+	return newSession(over, gate, endpoint.Scheme+"://"+endpoint.Host+endpoint.EscapedPath(), credentials.Secrets()), nil
 }

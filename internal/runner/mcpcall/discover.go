@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -24,22 +25,26 @@ const (
 )
 
 // test lists one page of tools, since many servers shake hands with anyone. MCP has no name for an account.
-func (c *client) test(ctx context.Context, accessToken string) (string, error) {
-	s := sender{client: c, gate: c.gate, accessToken: accessToken}
-	_, _, err := s.listPage(ctx, "")
-	return "", s.explain(err)
+func (s *server) test(ctx context.Context, accessToken string) (string, error) {
+	own := s.ownAsker(accessToken)
+	_, _, err := s.listPage(ctx, own, "")
+	return "", explain(err, own.mask)
+}
+
+func (s *server) ownAsker(accessToken string) asker {
+	return asker{gate: s.gate, accessToken: accessToken, mask: s.mask.With(accessToken)}
 }
 
 // discover reads every page. A list that does not end is an error, since a part of it would read as tools removed.
-func (c *client) discover(ctx context.Context, from tool.Discovery) (tool.Listing, error) {
-	s := sender{client: c, gate: c.gate, accessToken: from.AccessToken}
+func (s *server) discover(ctx context.Context, from tool.Discovery) (tool.Listing, error) {
+	own := s.ownAsker(from.AccessToken)
 	var entries []jsontext.Value
 	size, seen := 0, map[string]bool{}
 	for cursor := ""; !seen[cursor]; {
 		seen[cursor] = true
-		page, next, err := s.listPage(ctx, cursor)
+		page, next, err := s.listPage(ctx, own, cursor)
 		if err != nil {
-			return tool.Listing{}, s.explain(err)
+			return tool.Listing{}, explain(err, own.mask)
 		}
 		entries, cursor, size = append(entries, page...), next, size+len(next)
 		for _, entry := range page {
@@ -53,12 +58,12 @@ func (c *client) discover(ctx context.Context, from tool.Discovery) (tool.Listin
 	return listing(entries), nil
 }
 
-func (s sender) listPage(ctx context.Context, cursor string) (entries []jsontext.Value, next string, err error) {
+func (s *server) listPage(ctx context.Context, from asker, cursor string) (entries []jsontext.Value, next string, err error) {
 	question := request{method: mcpwire.MethodListTools}
 	if cursor != "" {
 		question.params = tool.Object{{Name: "cursor", Value: tool.Quote(cursor)}}
 	}
-	got, err := s.ask(ctx, question)
+	got, err := s.transport.ask(ctx, from, question)
 	if err != nil {
 		return nil, "", err
 	}
@@ -70,9 +75,16 @@ func (s sender) listPage(ctx context.Context, cursor string) (entries []jsontext
 }
 
 // explain words an error of Test or Discover.
-func (s sender) explain(err error) error {
+func explain(err error, mask *redact.Masker) error {
 	if err == nil {
 		return nil
+	}
+	if worded, ok := errors.AsType[*tool.Error](err); ok {
+		return worded
+	}
+	if failure, ok := errors.AsType[*programError](err); ok {
+		_, unsent := errors.AsType[unsentError](err)
+		return failure.fault(unsent)
 	}
 	if blocked, ok := errors.AsType[*egress.BlockedError](err); ok {
 		return tool.Errorf(tool.CodeDestinationBlocked, "%s", blocked)
@@ -83,12 +95,12 @@ func (s sender) explain(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return tool.Errorf(tool.CodeTimeout, "The MCP server did not list its tools in time.")
 	}
-	described := describe(err, s.mask.With(s.accessToken))
+	described := describe(err, mask)
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.status == http.StatusUnauthorized {
 		described = tool.Errorf(tool.CodeUnauthorized, "%s. Give the connection valid credentials, or sign in to it with `errand connect`.", strings.TrimSuffix(described.Message, "."))
 		described.Challenge = refused.header.Values("WWW-Authenticate")
 	} else if ok && (refused.status == http.StatusNotFound || refused.status == http.StatusMethodNotAllowed) {
-		described.Message = strings.TrimSuffix(described.Message, ".") + ". Check that settings.url is the server's endpoint, which often ends in /mcp or /sse."
+		described.Message = strings.TrimSuffix(described.Message, ".") + ". Check that settings.url, or baseUrl, is the server's endpoint, which often ends in /mcp or /sse."
 	}
 	return described
 }

@@ -116,22 +116,35 @@ func (s sender) handshake(ctx context.Context, in dialect) (_ *link, err error) 
 			}
 		}()
 	}
-	got, err := s.exchange(ctx, &made, request{method: mcpwire.MethodInitialize, params: tool.Object{
-		{Name: "protocolVersion", Value: tool.Quote(mcpwire.LastHandshake)},
-		{Name: "capabilities", Value: jsontext.Value("{}")},
-		{Name: "clientInfo", Value: mcpwire.Identity()},
-	}})
+	got, err := s.exchange(ctx, &made, initialize())
 	if err != nil {
 		return nil, err
 	}
 	agreed := made
-	agreed.version, agreed.session = mcpwire.String(mcpwire.Members(got.result).Get("protocolVersion")), got.session
-	if !mcpwire.HasHandshake(agreed.version) {
-		return nil, fmt.Errorf("%w: the server speaks MCP revision %q, and Errand speaks %v", egress.ErrBadReply, agreed.version, mcpwire.Versions())
+	agreed.session = got.session
+	if agreed.version, err = agreedVersion(got); err != nil {
+		return nil, err
 	}
 	if err := s.deliver(ctx, s.post(&agreed, mcpwire.Message{Method: mcpwire.MethodInitialized}, "")); err != nil {
 		return nil, err
 	}
 	s.dialect = in
 	return &agreed, nil
+}
+
+func initialize() request {
+	return request{method: mcpwire.MethodInitialize, params: tool.Object{
+		{Name: "protocolVersion", Value: tool.Quote(mcpwire.LastHandshake)},
+		{Name: "capabilities", Value: jsontext.Value("{}")},
+		{Name: "clientInfo", Value: mcpwire.Identity()},
+	}}
+}
+
+// agreedVersion reads the answer to initialize.
+func agreedVersion(got answer) (string, error) {
+	version := mcpwire.String(mcpwire.Members(got.result).Get("protocolVersion"))
+	if !mcpwire.HasHandshake(version) {
+		return "", fmt.Errorf("%w: the server speaks MCP revision %q, and Errand speaks %v", egress.ErrBadReply, version, mcpwire.Versions())
+	}
+	return version, nil
 }

@@ -23,29 +23,29 @@ const (
 )
 
 type runner struct {
-	client     *client
+	transport  transport
 	name       string
 	quotedName jsontext.Value
 	mirrors    mcpwire.Mirrors
 }
 
-func (c *client) runner(definition *tool.Definition) (tool.Runner, error) {
+func (s *server) runner(definition *tool.Definition) (tool.Runner, error) {
 	mirrors, err := mcpwire.FindMirrors(definition.InputSchema)
 	if err != nil {
 		return nil, err
 	}
-	return &runner{c, definition.Name, tool.Quote(definition.Name), mirrors}, nil
+	return &runner{s.transport, definition.Name, tool.Quote(definition.Name), mirrors}, nil
 }
 
 // Run sends one tools/call. Its output is the server's result, which no output schema is held against.
 func (r *runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) {
-	s := sender{r.client, call.Gate, call.AccessToken, call.Memory}
+	from := asker{call.Gate, call.AccessToken, call.Mask, call.Memory}
 	question := request{
 		method: mcpwire.MethodCallTool, toolName: r.name, mirrors: r.mirrors, write: call.Write,
 		params: tool.Object{{Name: "name", Value: r.quotedName}, {Name: "arguments", Value: call.Input}},
 	}
 	for round := 1; ; round++ {
-		got, err := s.ask(ctx, question)
+		got, err := r.transport.ask(ctx, from, question)
 		var result tool.Object
 		if err == nil {
 			result, err = openResult(&got.result)
@@ -110,6 +110,15 @@ func textOf(content jsontext.Value) string {
 // failed says what an error means for the call: whether it was sent, and whether it may have happened.
 func failed(err error, call *tool.Call) (tool.Result, error) {
 	_, unsent := errors.AsType[unsentError](err)
+	if worded, ok := errors.AsType[*tool.Error](err); ok && unsent {
+		return tool.Result{}, worded
+	}
+	if failure, ok := errors.AsType[*programError](err); ok {
+		result := tool.Unanswered(call.Write && !unsent, failure.fault(unsent))
+		// A read is tried again on a new run of a program that crashed.
+		result.Unsent, result.Transient = unsent, !unsent && errors.Is(err, errProgramEnded)
+		return result, nil
+	}
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		result := tool.Rejected(call.Write && !unsent, refused.status, refused.header, describe(err, call.Mask))
 		result.Unsent = unsent
