@@ -212,3 +212,31 @@ func TestTheDiffAndTheSecretsSayWhatIsLive(t *testing.T) {
 	s.Get(secrets).Want(200, "data.0.name", "key", "data.0.declared", false, "data.0.live", true)
 	s.CLI("publish").Want(0, "The secret next has no value")
 }
+
+func TestRecordsAndApprovalsShowTheEnvironmentAndAccount(t *testing.T) {
+	t.Parallel()
+	s := newStages(t)
+	s.onlySaw(t, "prod at live")
+	s.setKey("staging", "test-canary")
+	waiting := execution(runIn(s.Client, "staging", "chat.send_message", hello).Want(202).Text("data.id"))
+	s.Restart()
+	s.Get(waiting).Want(200, "data.environment", "staging").Mentions("data.approval.account", "test")
+	s.Post(waiting+"/approve", nil).Want(200, "data.status", "succeeded").Mentions("data.account", "test")
+	called := s.With("Accept", "application/json, text/event-stream").Post("/mcp?environment=staging",
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"chat.list_channels"}}`)
+	called.Want(200, "result._meta.errand/status", "succeeded")
+	s.onlySaw(t, "test at sandbox")
+
+	inMain := s.Run("chat.list_channels", nil).Want(200).Text("data.id")
+	s.Get(execution(inMain)).Want(200, "data.environment", "main").Mentions("data.account", "prod")
+	s.CLI("logs", inMain).Want(0, "main", "prod")
+
+	// An approved call still finds a connection that it reached through integrations.
+	s.Post(instances, rig.Object{
+		"name": "loose", "connector": "slack", "scope": "team", "settings": rig.Object{"baseUrl": s.url + "/loose"},
+		"credentials": rig.Object{"token": "own-canary"},
+	}).Want(201)
+	s.apply("--env staging --publish", "environments:", "integrations: {slack: loose}\nenvironments:").Want(0)
+	waiting = execution(runIn(s.Client, "staging", "store.slack_send_message", hello).Want(202).Text("data.id"))
+	s.Post(waiting+"/approve", nil).Want(200, "data.status", "succeeded", "data.environment", "staging")
+}

@@ -46,6 +46,8 @@ func (w *world) fill() (waiting string) {
 	w.Post(instances, `{"name":"mine","connector":"slack","scope":"personal","credentials":{"token":"personal-canary"}}`).Want(201)
 	w.Post(instances+"/mine/consents", `{"automation":"assistant","tool":"list_channels"}`).Want(201)
 	w.Post(v1+"/notifiers", rig.Object{"url": w.service.URL + "/broken/notice"}).Want(201)
+	w.Post(v1+"/projects/shop/environments", `{"alias":"staging"}`).Want(201)
+	w.Do("PUT", v1+"/projects/shop/environments/staging/secrets/key", `{"value":"staging-canary"}`).Want(200)
 	w.Get(v1 + "/stats").Want(200)
 	return keyed(agent, "waiting").Run("shop.gated", `{"id":"waiting"}`).Want(202).Text("data.id")
 }

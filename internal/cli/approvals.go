@@ -117,8 +117,9 @@ func newSettleCommand() *cobra.Command {
 func describeCall(t terminal, e *execute.Execution) error {
 	fields := []string{"Call", e.ID, "Tool", e.Tool, "Status", string(e.Status), "Caller", callerOf(e), "Time", when(e.CreatedAt.Time),
 		"Version", strings.TrimSpace(e.Environment + " " + e.Version), "Error", errorText(e)}
+	fields = append(fields, "Account", e.Account)
 	if a := e.Approval; a != nil {
-		fields = append(fields, "Description", a.Description, "Account", a.Account, "Target", a.Target, "Approval", decisionOn(a))
+		fields = append(fields, "Description", a.Description, "Target", a.Target, "Approval", decisionOn(a))
 	}
 	if s := e.Settlement; s != nil {
 		fields = append(fields, "Settled", fmt.Sprintf("%s, by %s at %s", s.Outcome, s.By, when(s.At)), "Note", s.Note)

@@ -17,6 +17,8 @@ func newMCPCommand() *cobra.Command {
 	}
 	list := cmd.Flags().String("list", "", "the `form` of the tool list, all or search (default: by the number of tools)")
 	maxResultBytes := cmd.Flags().String("max-result-bytes", "", "the `size` past which a result is given in pages (default 65536)")
+	var environment string
+	environmentFlag(cmd, &environment)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if strings.TrimSpace(os.Getenv(tokenVariable)) == "" {
 			return refused(errors.New("ERRAND_TOKEN is not set; an agent needs a token of its own, which `errand mcp config CLIENT` makes"))
@@ -27,7 +29,8 @@ func newMCPCommand() *cobra.Command {
 		}
 		c := newClient(cmd, server)
 		c.header.Set("Authorization", "Bearer "+c.Token)
-		b := bridge{endpoint: withQuery(c.URL+"/mcp", "list", *list, "maxResultBytes", *maxResultBytes), header: c.header, http: c.http, out: c.stdout}
+		endpoint := withQuery(c.URL+"/mcp", "list", *list, "maxResultBytes", *maxResultBytes, "environment", environment)
+		b := bridge{endpoint: endpoint, header: c.header, http: c.http, out: c.stdout}
 		return b.run(c.ctx, cmd.InOrStdin())
 	}
 	cmd.AddCommand(newMCPConfigCommand())

@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/errand-run/errand/internal/policy"
+	"github.com/errand-run/errand/internal/project"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -63,6 +64,11 @@ func (c *call) find(ctx context.Context) (err error) {
 	}
 	if stage := c.found.Via; stage != nil {
 		r.detail.Environment, r.detail.Draft = stage.Environment.Alias, stage.Draft
+	} else if c.found.Environment != project.Main {
+		r.detail.Environment, r.detail.Direct = c.found.Environment, true
+	}
+	if on := c.found.Connection; on != nil && err == nil {
+		r.detail.Account = on.Account()
 	}
 	return err
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
-	"github.com/errand-run/errand/internal/toolset"
 )
 
 const maxNoteBytes = 2 << 10
@@ -123,7 +122,7 @@ func (c *call) resume(ctx context.Context) (err error) {
 	if c.waiting, err = s.waitingCall(ctx, r); err != nil {
 		return err
 	}
-	c.request.Tool = toolset.Ref{Name: c.waiting.ToolID, Environment: r.detail.Environment, Draft: r.detail.Draft}
+	c.request.Tool = r.ref(c.waiting.ToolID)
 	c.request.Input, c.request.Queue = c.waiting.Input, true
 	if c.waiting.TokenID != "" {
 		c.caller, err = s.Access.Automation(ctx, c.waiting.TokenID, r.UserID)

@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"context"
 	"net/url"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,7 +24,7 @@ type Conversion struct {
 	Secret func(field, name string) (string, error)
 }
 
-func (c *call) convert() (bad []tool.FieldError, err error) {
+func (c *call) convert(ctx context.Context) (bad []tool.FieldError, err error) {
 	var used secret.Used
 	conversion := Conversion{Input: c.run.Input, Secret: func(field, name string) (string, error) {
 		return c.namedSecret(field, name, &used)
@@ -36,6 +37,9 @@ func (c *call) convert() (bad []tool.FieldError, err error) {
 		return nil, err
 	}
 	c.run.Input = input
+	if c.found.Tool, err = c.service.Tools.Using(ctx, c.caller, c.found.Tool, used.Values); err != nil {
+		return nil, err
+	}
 	if err := c.bind(used); err != nil || len(bad) > 0 {
 		return bad, err
 	}

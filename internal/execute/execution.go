@@ -50,12 +50,14 @@ type History struct {
 	UserClaimed bool `json:"userClaimed,omitzero"`
 	Agent       bool `json:"agent,omitzero"`
 	// Application is the one whose guest called, or was called for.
-	Application string      `json:"application,omitzero"`
-	Route       string      `json:"route,omitzero"`
-	Environment string      `json:"environment,omitzero"`
-	Version     string      `json:"version,omitzero" enum:"published,draft"`
-	Revision    string      `json:"revision,omitzero"`
-	Effect      tool.Effect `json:"effect,omitzero" enum:"read,write"`
+	Application string `json:"application,omitzero"`
+	Route       string `json:"route,omitzero"`
+	Environment string `json:"environment,omitzero"`
+	// Account is as whom a connection acted. It is shown to those who manage it or decide.
+	Account  string      `json:"account,omitzero"`
+	Version  string      `json:"version,omitzero" enum:"published,draft"`
+	Revision string      `json:"revision,omitzero"`
+	Effect   tool.Effect `json:"effect,omitzero" enum:"read,write"`
 	// Private marks a call on someone else's personal connection, of which nothing further is shown.
 	Private bool `json:"private,omitzero"`
 	// Input is masked. It is whole while the call waits for approval; later its long values are cut to fit 2 KiB.

@@ -12,6 +12,7 @@ type Headline struct {
 	ID          string      `json:"id"`
 	WorkspaceID string      `json:"workspaceId"`
 	Tool        string      `json:"tool"`
+	Environment string      `json:"environment,omitzero"`
 	Status      tool.Status `json:"status"`
 	Caller      string      `json:"caller"`
 	User        string      `json:"user,omitzero"`
@@ -27,7 +28,11 @@ func (s *Service) Headline(ctx context.Context, id store.Serial) (Headline, erro
 	if err != nil {
 		return Headline{}, err
 	}
-	return Headline{id.String(), r.WorkspaceID, r.Tool, r.Status, r.detail.Caller, r.detail.User, r.OwnerID, Moment{id.Time().UTC()}, s.approvalURL(id)}, nil
+	return Headline{
+		ID: id.String(), WorkspaceID: r.WorkspaceID, Tool: r.Tool, Environment: r.environment(), Status: r.Status,
+		Caller: r.detail.Caller, User: r.detail.User, OwnerID: r.OwnerID,
+		CreatedAt: Moment{id.Time().UTC()}, ApprovalURL: s.approvalURL(id),
+	}, nil
 }
 
 func (s *Service) approvalURL(id store.Serial) string {

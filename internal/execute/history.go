@@ -39,7 +39,7 @@ func (s *Service) viewOf(ctx context.Context, caller *access.Caller, r *record) 
 		r.detail.Agent && caller.IsPerson() && r.UserID == caller.ID
 	v.decides = caller.MayDecide(r.OwnerID, nil)
 	if !v.decides && r.asked() && r.OwnerID == "" && caller.IsPerson() {
-		v.decides = caller.MayDecide("", s.Tools.Approvers(ctx, caller, r.detail.Source, r.detail.Environment, r.detail.Draft))
+		v.decides = caller.MayDecide("", s.Tools.ApproversOf(ctx, caller, r.detail.Source, r.ref(r.Tool)))
 	}
 	v.whole = v.own || v.decides || caller.ActsAs(r.OwnerID)
 	v.sees = v.whole || caller.IsAdmin()
@@ -63,16 +63,20 @@ func (s *Service) visible(ctx context.Context, caller *access.Caller, id string)
 func (r *record) history() *History {
 	d := &r.detail
 	h := &History{
-		Caller: d.Caller, CallerID: r.CallerID, User: d.User, UserID: r.UserID, Route: d.Route, Environment: d.Environment, Revision: d.Revision,
+		Caller: d.Caller, CallerID: r.CallerID, User: d.User, UserID: r.UserID, Route: d.Route,
+		Environment: r.environment(), Account: d.Account, Revision: d.Revision,
 		UserClaimed: d.Claimed, Agent: d.Agent, Application: d.Application,
 		InputTruncated: d.InputCut, Approval: d.Approval, Settlement: d.Settlement,
+	}
+	if d.Approval != nil { // records of format 1 have it only there
+		h.Account = cmp.Or(d.Approval.Account, h.Account)
 	}
 	if r.Input != "" {
 		h.Input = jsontext.Value(r.Input)
 	}
 	if d.Draft {
 		h.Version = "draft"
-	} else if d.Environment != "" {
+	} else if h.Environment != "" {
 		h.Version = "published"
 	}
 	if d.Write {
@@ -94,6 +98,9 @@ func (s *Service) describe(caller *access.Caller, r *record, view callView) *Exe
 	} else if !view.decides && e.Approval != nil { // where a connection points is for those who manage it or decide
 		e.Approval = new(*e.Approval)
 		e.Approval.Account, e.Approval.Target, e.Approval.Secrets = "", "", nil
+	}
+	if !view.decides && !caller.ActsAs(r.OwnerID) {
+		e.Account = ""
 	}
 	e.MayDecide = view.decides && r.Status == tool.StatusPending
 	e.MaySettle = view.settles(caller) && r.Status == tool.StatusUnknown

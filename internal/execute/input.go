@@ -50,7 +50,7 @@ func (c *call) load(ctx context.Context) (err error) {
 	defer func() { r.setInput(c.run.Input, c.run.Mask) }()
 	var bad []tool.FieldError
 	if c.request.Convert != nil {
-		if bad, err = c.convert(); err != nil {
+		if bad, err = c.convert(ctx); err != nil {
 			return err
 		}
 	}

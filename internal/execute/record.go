@@ -1,13 +1,17 @@
 package execute
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/excerpt"
+	"github.com/errand-run/errand/internal/project"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/toolset"
 )
 
 const (
@@ -37,8 +41,11 @@ type detail struct {
 	// Source is the id of the tool's project or connection. Only a call that needs approval has it.
 	Source      string `json:"source,omitzero"`
 	Environment string `json:"env,omitzero"`
-	Draft       bool   `json:"draft,omitzero"`
-	Revision    string `json:"rev,omitzero"`
+	// Direct marks a call outside main that named its connection itself, and not through a project's integrations.
+	Direct   bool   `json:"direct,omitzero"`
+	Account  string `json:"account,omitzero"`
+	Draft    bool   `json:"draft,omitzero"`
+	Revision string `json:"rev,omitzero"`
 	// Write is set before anything leaves that may change something.
 	Write    bool `json:"write,omitzero"`
 	InputCut bool `json:"cut,omitzero"`
@@ -87,6 +94,20 @@ func (r *record) quotaKey() string {
 		return r.WorkspaceID + "/" + r.CallerID + "/"
 	}
 	return r.WorkspaceID + "/" + r.CallerID + "/" + r.UserID
+}
+
+// environment is the alias that the call was made in. A connection's call in main stores none.
+func (r *record) environment() string {
+	if r.detail.Kind == "" {
+		return r.detail.Environment
+	}
+	return cmp.Or(r.detail.Environment, project.Main)
+}
+
+// ref names the record's tool in the place where the call was made.
+func (r *record) ref(name string) toolset.Ref {
+	d := &r.detail
+	return toolset.Ref{Name: name, Environment: d.Environment, Draft: d.Draft, Integrated: !d.Direct}
 }
 
 // asked reports whether the call waited, or waits, for a person.

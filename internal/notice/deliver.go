@@ -20,6 +20,7 @@ import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/project"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
@@ -173,7 +174,11 @@ func (s *Service) message(ctx context.Context, row store.Notifier, to content, n
 	if about.User != "" {
 		who += " for `" + asText.Replace(about.User) + "`"
 	}
-	text := fmt.Sprintf("%s asks to run `%s`. Review it: %s", who, asText.Replace(about.Tool), about.ApprovalURL)
+	what := "`" + asText.Replace(about.Tool) + "`"
+	if about.Environment != project.Main {
+		what += " in `" + asText.Replace(about.Environment) + "`"
+	}
+	text := fmt.Sprintf("%s asks to run %s. Review it: %s", who, what, about.ApprovalURL)
 	key := fmt.Sprint(row.ID, about.ID, notice.Attempts)
 	if notice.Event == store.EventCorrected {
 		text = fmt.Sprintf("The call of `%s` by %s was settled wrongly: its outcome came late, and is %s. Check it: %s",

@@ -80,35 +80,51 @@ func (s *Service) sameAccountInMain(ctx context.Context, c *connection.Connectio
 	return same, err
 }
 
-func (s *Service) bindProjectTools(ctx context.Context, tools *shelf) error {
-	stage := tools.Stage
-	if stage.Environment.Alias == project.Main && !stage.Draft {
-		return nil
+// mainBeside is the published main of a stage's project. It is nil if the stage is that one.
+func (s *Service) mainBeside(ctx context.Context, stage *project.Stage) (*project.Stage, error) {
+	if stage == nil || stage.Environment.Alias == project.Main && !stage.Draft {
+		return nil, nil
 	}
-	main, err := s.Projects.Stage(ctx, stage.Project, project.Main, false)
-	if err != nil {
+	return s.Projects.Stage(ctx, stage.Project, project.Main, false)
+}
+
+func (s *Service) bindProjectTools(ctx context.Context, tools *shelf) error {
+	main, err := s.mainBeside(ctx, tools.Stage)
+	if main == nil {
 		return err
 	}
-	published := make(map[string]*tool.Definition, len(main.Tools))
-	for _, definition := range main.Tools {
-		published[definition.Name] = definition
-	}
-	bound := &InMain{Stage: main, Rules: &main.Rules}
 	for _, t := range tools.sorted {
 		for _, name := range t.Definition.Secrets {
-			if main.Values.Holds(stage.Values[name]) {
-				t.Main = bound
+			if t.Main == nil && main.Values.Holds(tools.Stage.Values[name]) {
+				t.bindTo(main)
 			}
-		}
-		if t.Main == nil {
-			continue
-		}
-		t.Terms = stricter(t.Terms, main.Rules.Terms(t.Definition, tool.ApprovalNever))
-		if definition := published[t.Definition.Name]; definition != nil { // which may state another effect
-			t.Terms = stricter(t.Terms, main.Rules.Terms(definition, tool.ApprovalNever))
 		}
 	}
 	return nil
+}
+
+func (t *Tool) bindTo(main *project.Stage) {
+	t.Main = &InMain{Stage: main, Rules: &main.Rules}
+	t.Terms = stricter(t.Terms, main.Rules.Terms(t.Definition, tool.ApprovalNever))
+	for _, published := range main.Tools {
+		if published.Name == t.Definition.Name { // it may state another effect
+			t.Terms = stricter(t.Terms, main.Rules.Terms(published, tool.ApprovalNever))
+		}
+	}
+}
+
+// Using gives a tool as it stands for a call whose input names secrets with these values.
+func (s *Service) Using(ctx context.Context, caller *access.Caller, t *Tool, values []string) (*Tool, error) {
+	if t.Main != nil || len(values) == 0 {
+		return t, nil
+	}
+	main, err := s.mainBeside(ctx, t.Stage)
+	if main == nil || !slices.ContainsFunc(values, main.Values.Holds) {
+		return t, err
+	}
+	bound := *t
+	bound.bindTo(main)
+	return &bound, s.Permit(caller, &bound)
 }
 
 // stricter gives terms under which a call runs only if it would under both.
@@ -136,11 +152,6 @@ func stricter(own, main tool.Terms) tool.Terms {
 // allowedBy reports whether the allow lists of the rules, and of the tool in them, admit the caller.
 func allowedBy(rules *tool.Rules, caller *access.Caller, t *Tool) bool {
 	return caller.Among(rules.Allow) && caller.Among(tool.ForTool(rules.Tools, t.Definition).Allow)
-}
-
-// Approvers are the people named to decide on calls to the project or connection with that id.
-func (s *Service) Approvers(ctx context.Context, caller *access.Caller, ownerID, environment string, draft bool) []string {
-	return s.ApproversOf(ctx, caller, ownerID, Ref{Environment: environment, Draft: draft})
 }
 
 // ApproversOf names the people who decide on calls to a tool of the project or connection with that id.

@@ -18,7 +18,7 @@ const (
 
 // activeTools are those that the caller may run now: by name, or the matches of a text, best first.
 func (x *exchange) activeTools(text string) ([]toolset.Summary, error) {
-	summaries, err := x.Tools.List(x.r.Context(), x.caller, toolset.Query{Text: text})
+	summaries, err := x.Tools.List(x.r.Context(), x.caller, toolset.Query{Text: text, Environment: x.environment})
 	return slices.DeleteFunc(summaries, func(summary toolset.Summary) bool { return !summary.IsActive }), err
 }
 

@@ -92,23 +92,23 @@ func (d *digests) put(key, full string) {
 // resolve takes a name from the list, or a full name as the other routes do.
 func (x *exchange) resolve(name string) (toolset.Ref, error) {
 	if strings.Contains(name, ".") {
-		return toolset.Ref{Name: name}, nil
+		return toolset.Ref{Name: name, Environment: x.environment}, nil
 	}
 	if !isDigested(name) && strings.Contains(name, "_") {
-		return toolset.Ref{Name: split(name)}, nil
+		return toolset.Ref{Name: split(name), Environment: x.environment}, nil
 	}
 	key := x.caller.WorkspaceID + "/" + name
 	if full := x.digests.get(key); full != "" {
-		return toolset.Ref{Name: full}, nil
+		return toolset.Ref{Name: full, Environment: x.environment}, nil
 	}
-	summaries, err := x.Tools.List(x.r.Context(), x.caller, toolset.Query{})
+	summaries, err := x.Tools.List(x.r.Context(), x.caller, toolset.Query{Environment: x.environment})
 	if err != nil {
 		return toolset.Ref{}, err
 	}
 	for _, summary := range summaries {
 		if wireName(summary.Name) == name {
 			x.digests.put(key, summary.Name)
-			return toolset.Ref{Name: summary.Name}, nil
+			return toolset.Ref{Name: summary.Name, Environment: x.environment}, nil
 		}
 	}
 	return toolset.Ref{}, tool.Errorf(tool.CodeNotFound, "Tool not found: none is listed as %q.", tool.Cut(name, 200))

@@ -23,6 +23,7 @@ const (
 type options struct {
 	list        string // empty: by the number of tools
 	resultBytes int
+	environment string
 }
 
 func readOptions(rawQuery string) (options, error) {
@@ -44,8 +45,11 @@ func readOptions(rawQuery string) (options, error) {
 			if chosen.resultBytes, err = strconv.Atoi(value); err != nil || chosen.resultBytes < minResultBytes || chosen.resultBytes > maxResultBytes {
 				return chosen, tool.Errorf(tool.CodeValidation, "The URL's maxResultBytes must be a whole number from %d to %d.", minResultBytes, maxResultBytes)
 			}
+		case "environment":
+			chosen.environment = value
 		default:
-			return chosen, tool.Errorf(tool.CodeValidation, "The URL has the parameter %q; /mcp takes only list and maxResultBytes.", tool.Cut(name, 100))
+			return chosen, tool.Errorf(tool.CodeValidation, "The URL has the parameter %q; "+
+				"/mcp takes only list, environment and maxResultBytes.", tool.Cut(name, 100))
 		}
 	}
 	return chosen, nil
