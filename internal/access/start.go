@@ -94,11 +94,15 @@ func (s *Service) RenewOwnerToken(ctx context.Context) error {
 		return err
 	}
 	return s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
-		owners, err := tx.Owners(ctx, s.first)
+		first, err := tx.OldestWorkspace(ctx, "") // a restore comes here without a start
 		if err != nil {
 			return err
 		}
-		return s.writeOwnerToken(ctx, tx, s.first, owners[0].PersonID)
+		owners, err := tx.Owners(ctx, first.ID)
+		if err != nil {
+			return err
+		}
+		return s.writeOwnerToken(ctx, tx, first.ID, owners[0].PersonID)
 	})
 }
 
