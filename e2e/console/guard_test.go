@@ -89,5 +89,5 @@ func TestTheLinkOfDevSignsInOnce(t *testing.T) {
 	preview.Open(link).Shows(200)
 	preview.Open("/tools").Shows(200, "<h1>Sign in</h1>")
 	s.Visitor().Open(link).Submit("Continue").Follow().Shows(200, "<h1>Tools</h1>")
-	preview.Open(link).Submit("Continue").Shows(404, "was used already")
+	preview.Open(link).Shows(404, "was used already")
 }

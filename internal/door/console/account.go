@@ -6,7 +6,7 @@ import (
 )
 
 func (c *console) mountAccount() {
-	c.private("/account", func(v *visit) error { return v.render("account", "Account", nil) }, actions{
+	c.private("/account", showAccount, actions{
 		"password": func(v *visit) error {
 			change := access.PasswordChange{Current: v.form.Get("current"), Password: v.form.Get("password")}
 			return v.stay(v.Access.ChangePassword(v.ctx, v.caller, change, door.Address(v.r)), "Your password is changed, and your other sessions are ended.")
@@ -25,4 +25,12 @@ func (c *console) mountAccount() {
 			return v.done("/", "You have left the workspace.")
 		},
 	})
+}
+
+func showAccount(v *visit) error {
+	last, err := v.Access.IsLastOwner(v.ctx, v.caller)
+	if err != nil {
+		return err
+	}
+	return v.render("account", "Account", struct{ IsLastOwner bool }{last})
 }
