@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/excerpt"
+	"github.com/errand-run/errand/internal/hide"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
@@ -52,6 +53,8 @@ var shapes = map[string]shape{
 	"secret key": {"{", func(_ *rand.Rand, i int) string { return fmt.Sprintf(`"%s%x":0,`, secret, i) }, `"":0}`},
 	"long key":   {`{"`, always("é"), `":0}`},
 	"secrets":    {`["`, always(secret), `"]`},
+	"addresses":  {`["`, always("a@b.c "), `"]`},
+	"labels":     {`["`, always("b c:<b>4 "), `"]`},
 	"escapes":    {`["`, always(`\\\\u0041%2525\n` + secret), `"]`},
 	"random":     {"[", func(r *rand.Rand, _ int) string { return randomValue(r, 6) + "," }, "0]"},
 }
@@ -86,6 +89,10 @@ func jobs(t *testing.T) map[string]job {
 	const self = `{"$ref":"#/properties/body"}`
 	const nests = `{"type":["array","object"],"items":` + self + `,"additionalProperties":` + self
 	masker := redact.New(secret)
+	hider, err := hide.New(hide.Rule{Fields: []string{"a"}, Kinds: []string{"card", "iban", "email"}})
+	if err != nil {
+		t.Fatal(err)
+	}
 	return map[string]job{
 		"cut": func(document jsontext.Value) string {
 			cut, omitted := excerpt.Fit(document, 4096)
@@ -97,6 +104,12 @@ func jobs(t *testing.T) map[string]job {
 		"mask": func(document jsontext.Value) string {
 			if bytes.Contains(masker.JSON(document), []byte(secret)) {
 				return "the secret is still there"
+			}
+			return ""
+		},
+		"hide": func(document jsontext.Value) string {
+			if hidden, err := hider.JSON(document, nil); err != nil || bytes.Contains(hidden, []byte("@")) {
+				return fmt.Sprint("an address is still there, or ", err)
 			}
 			return ""
 		},
@@ -121,7 +134,7 @@ func allocated(t *testing.T, do job, document jsontext.Value) int {
 
 // holdToSize throws every shape at every job, at a size and at a tenth of it.
 func holdToSize(t *testing.T, size int) {
-	const fixedBytes = 1 << 20
+	const fixedBytes = 256 << 10
 	all := jobs(t)
 	for shapeName, s := range shapes {
 		small, large := s.document(size/10), s.document(size)
@@ -143,4 +156,4 @@ func holdToSize(t *testing.T, size int) {
 	}
 }
 
-func TestEveryShapeCostsInProportion(t *testing.T) { holdToSize(t, 1<<20) }
+func TestEveryShapeCostsInProportion(t *testing.T) { holdToSize(t, 512<<10) }

@@ -1,0 +1,141 @@
+package hide
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/budget"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+func hider(t testing.TB) *Hider {
+	t.Helper()
+	h, err := New(Rule{Fields: []string{"ssn", "birth_date", "owner.title"}, Kinds: []string{"card", "iban"}},
+		Rule{Kinds: []string{"email", "card"}, Patterns: []string{`\bEMP-\d+`}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return h
+}
+
+// both reads a text in which «…» stands around what is to be hidden.
+func both(marked string) (given, want string) {
+	for {
+		before, rest, found := strings.Cut(marked, "«")
+		if !found {
+			return given + before, want + before
+		}
+		inside, after, _ := strings.Cut(rest, "»")
+		given, want, marked = given+before+inside, want+before+Mark, after
+	}
+}
+
+var texts = []string{
+	"«4242424242424242», «4242 4242 4242 4242» 123, 2 «3782-822463-10005», x«5555555555554444»x, n=%20«4242%204242%204242%204242»",
+	"4242424242424241, 1700000000004, 0.4242424242424242, 42424242424242424242, 2024-01-15 2024-01-16 20",
+	"«DE89 3704 0044 0532 0130 00» and «gb82west12345698765432». DE89370400440532013001",
+	"<«a.b+c@mail.example.com»>, '«o'neil@bücher.example»'. ?to=«a%40b.example»&x, @name, pkg@1.2.3, a@localhost",
+	"«EMP-17» TEMP-17",
+	`Found {"ssn": "«1\"2»", "birthDate": «19800101», "a": 1} and {"SSN":«{"a":"}"}»} and {\"ssn\":\"«3»\"} and {"ssn":"«cut` + "»",
+	"Name: Ann\n- **Birth date:** «May 1, 1980»\nissn: 1\nssn=«1»&b=2 <p:ssn a='b'>«<x>1</x>»</p:ssn><ssn/><b ssn=\"«1»\">",
+	"name,SSN,n\r\n\"A, \"\"B\"\"\n\",«1»,2\r\n5\" C,«\"3,4\"»,5",
+	"People:\n| n | ssn |\n|---|«---»|\n| a |« 1 »|\n\nx | y | z",
+}
+
+func TestText(t *testing.T) {
+	h := hider(t)
+	for _, marked := range texts {
+		given, want := both(marked)
+		if got := h.Text(given); got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
+		if got, _ := h.JSON(tool.Quote(given), nil); tool.Text(got) != want {
+			t.Errorf("in JSON, got\n%s\nwant\n%s", got, want)
+		}
+	}
+}
+
+func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+func TestJSON(t *testing.T) {
+	h := hider(t)
+	for _, c := range [][2]string{
+		{`{"a":[{"ssn": {"x":[1]}, "Birth-Date":null,"\u0073sn":1}], "n":1.10}`, `{"a":[{"ssn": "[hidden]", "Birth-Date":"[hidden]","\u0073sn":"[hidden]"}], "n":1.10}`},
+		{`{"title":1,"owner":[{"title":2,"pet":{"title":3}}],"owner.title":4}`, `{"title":1,"owner":[{"title":"[hidden]","pet":{"title":3}}],"owner.title":"[hidden]"}`},
+		{`[4242424242424242,9007199254740993,"\u00342424242424242\u00342"]`, `["[hidden]",9007199254740993,"[hidden]"]`},
+		{`{"a@b.example":1,"c@d.example":2}`, `{"[hidden]":1,"[hidden] #2":2}`},
+		{`{"content":[{"type":"text","text":"{\n\"ssn\": 7}"}]}`, `{"content":[{"type":"text","text":"{\n\"ssn\": \"[hidden]\"}"}]}`},
+		{`{"base64":"` + inBase64(`{"ssn":7}`) + `"}`, `{"base64":"` + inBase64(`{"ssn":"[hidden]"}`) + `"}`},
+		{`{"data":"4242424242424242","content":"0123456789abcdef0123456789abcdef"}`, `{"data":"[hidden]","content":"0123456789abcdef0123456789abcdef"}`},
+	} {
+		if got, err := h.JSON(jsontext.Value(c[0]), nil); err != nil || string(got) != c[1] {
+			t.Errorf("%s became %s, %v", c[0], got, err)
+		}
+	}
+	layered := `{"ssn":"canary"}`
+	for range 2 * maxLayers {
+		layered = `[` + string(tool.Quote(layered)) + `]`
+		if got, _ := h.JSON(jsontext.Value(layered), nil); strings.Contains(string(got), "canary") {
+			t.Fatalf("%s became %s", layered, got)
+		}
+	}
+}
+
+func TestADownloadThatIsNotTextIsRefused(t *testing.T) {
+	h := hider(t)
+	for _, content := range []string{"\x89PNG" + strings.Repeat("\x00", 60), "%PDF-1.4" + strings.Repeat(" ", 60)} {
+		for _, name := range []string{"base64", "data", "blob", "content"} {
+			got, err := h.JSON(fmt.Appendf(nil, `{%q:%q}`, name, inBase64(content)), nil)
+			if !errors.Is(err, ErrUnscannable) || string(got) != `{"`+name+`":"[hidden]"}` {
+				t.Errorf("%s became %s, %v", name, got, err)
+			}
+		}
+		if _, err := h.File([]byte(content), nil); !errors.Is(err, ErrUnscannable) {
+			t.Errorf("as a file: %v", err)
+		}
+	}
+}
+
+func TestNothingComesBackWithoutMemory(t *testing.T) {
+	value := jsontext.Value("[" + strings.Repeat(`{"ssn":1},`, 20_000) + "0]")
+	if got, err := hider(t).JSON(value, budget.New(1000).Lease()); got != nil || !errors.Is(err, budget.ErrExhausted) {
+		t.Errorf("got %d bytes, %v", len(got), err)
+	}
+}
+
+func TestCheck(t *testing.T) {
+	for want, rule := range map[string]Rule{
+		"hides nothing": {Tools: []string{"a.*"}}, "fields.1: must be a field's": {Fields: []string{"a", "_"}},
+		"fields.0: must be a whole": {Fields: []string{"*_ssn"}}, "kinds.0: must be card": {Kinds: []string{"cards"}},
+		"patterns.0: is not a regular": {Patterns: []string{"(?=a)"}}, "patterns.0: matches empty": {Patterns: []string{`\d*`}},
+	} {
+		if _, err := New(rule); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v: got %v, want %q", rule, err, want)
+		}
+	}
+}
+
+func FuzzHide(f *testing.F) {
+	for _, marked := range texts {
+		given, _ := both(marked)
+		f.Add(given, `{"ssn":[1],"base64":"e30="}`)
+	}
+	h := hider(f)
+	f.Fuzz(func(t *testing.T, text, document string) {
+		if hidden := h.Text(text + "\n 4242424242424242"); strings.HasSuffix(hidden, "4242424242424242") {
+			t.Fatalf("%q became %q", text, hidden)
+		}
+		if !jsontext.Value(document).IsValid() {
+			return
+		}
+		hidden, _ := h.JSON(fmt.Appendf(nil, `[%s,%s,{"ssn":[%s]}]`, tool.Quote(text), document, document), nil)
+		if !hidden.IsValid(lenient...) || !strings.HasSuffix(string(hidden), `,{"ssn":"[hidden]"}]`) {
+			t.Fatalf("%q and %s became %s", text, document, hidden)
+		}
+	})
+}

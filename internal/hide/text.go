@@ -1,0 +1,219 @@
+package hide
+
+import (
+	"bytes"
+	"slices"
+)
+
+// places are the bytes of a text that are to be hidden, at a bit each.
+type places struct {
+	// bits is empty until there is a place.
+	bits      []uint64
+	textBytes int
+}
+
+func (p *places) add(start, end int) {
+	if words := p.textBytes/64 + 1; len(p.bits) == 0 && start < end {
+		p.bits = slices.Grow(p.bits, words)[:words]
+		clear(p.bits)
+	}
+	for at := start; at < end; at++ {
+		p.bits[at/64] |= 1 << (at % 64)
+	}
+}
+
+func (p *places) has(at int) bool { return at >= 0 && p.bits[at/64]&(1<<(at%64)) != 0 }
+
+// find reports whether the finders find anything in text.
+func (p *places) find(finders []finder, text []byte) bool {
+	p.bits, p.textBytes = p.bits[:0], len(text)
+	for _, find := range finders {
+		find(text, p)
+	}
+	return len(p.bits) > 0
+}
+
+// hiddenBytes is the size of the text with one Mark for each run of places.
+func (p *places) hiddenBytes() (size int) {
+	for at := range p.textBytes {
+		if !p.has(at) {
+			size++
+		} else if !p.has(at - 1) {
+			size += len(Mark)
+		}
+	}
+	return size
+}
+
+func (p *places) appendHidden(out, text []byte) []byte {
+	for at, b := range text {
+		if !p.has(at) {
+			out = append(out, b)
+		} else if !p.has(at - 1) {
+			out = append(out, Mark...)
+		}
+	}
+	return out
+}
+
+// findLabelled finds what follows a field's name in text that is not whole JSON:
+// "ssn": "…" in prose or in JSON that was cut, ssn: … to the end of the line, ssn=… and <ssn>…</ssn>.
+func (h *Hider) findLabelled(text []byte, found *places) {
+	for at := 0; at < len(text); at++ {
+		start, end := at+1, at+1
+		switch text[at] {
+		case ':', '=':
+			if quoted, isField := h.endsInField(text[:at]); isField {
+				start, end = valueAfter(text, at, quoted)
+			}
+		case '<':
+			start, end = h.elementAt(text, at)
+		}
+		found.add(start, end)
+		at = end - 1
+	}
+}
+
+// endsInField reports whether the last words of text are a field's name, and whether that is in quotes.
+func (h *Hider) endsInField(text []byte) (quoted, isField bool) {
+	const longest = 80
+	text = text[max(0, len(text)-longest):]
+	name := bytes.TrimRight(text, " *`\"'\\]")
+	quoted = bytes.ContainsAny(text[len(name):], `"'`)
+	for start := len(name) - 1; start >= 0 && (inName(name[start]) || name[start] == ' ' || name[start] == '.'); start-- {
+		startsWord := inName(name[start]) && (start == 0 || !inName(name[start-1]))
+		if startsWord && h.isField(name[start:]) {
+			return quoted, true
+		}
+	}
+	return quoted, false
+}
+
+func inName(b byte) bool { return isAlphanumeric(b) || b == '_' || b == '-' || b >= 0x80 }
+
+// valueAfter finds the value behind the colon or equals sign at sign. A value without an end lasts as long as the text.
+func valueAfter(text []byte, sign int, quotedName bool) (start, end int) {
+	rest := bytes.TrimLeft(text[sign+1:], " \t*")
+	if quotedName {
+		rest = bytes.TrimLeft(rest, " \t\r\n")
+	}
+	start = len(text) - len(rest)
+	until := func(at int) int {
+		if at < 0 {
+			return len(text)
+		}
+		return start + at
+	}
+	switch {
+	case len(rest) == 0:
+		return start, start
+	case rest[0] == '"' || rest[0] == '\'':
+		return start + 1, closingQuote(text, start)
+	case bytes.HasPrefix(rest, []byte(`\"`)):
+		start, rest = start+2, rest[2:]
+		return start, until(bytes.Index(rest, []byte(`\"`)))
+	case rest[0] == '{' || rest[0] == '[':
+		return start, closingBracket(text, start)
+	case quotedName:
+		return start, until(bytes.IndexAny(rest, ",}\r\n"))
+	case text[sign] == '=':
+		return start, until(bytes.IndexAny(rest, "&;\"\r\n"))
+	}
+	return start, until(bytes.IndexAny(rest, "\r\n"))
+}
+
+func closingQuote(text []byte, opening int) int {
+	for at := opening + 1; at < len(text); at++ {
+		if text[at] == '\\' {
+			at++
+		} else if text[at] == text[opening] {
+			return at
+		}
+	}
+	return len(text)
+}
+
+// closingBracket gives the place after it.
+func closingBracket(text []byte, opening int) int {
+	depth := 0
+	for at := opening; at < len(text); at++ {
+		switch text[at] {
+		case '\\':
+			at++
+		case '"':
+			at = closingQuote(text, at)
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth == 0 {
+				return at + 1
+			}
+		}
+	}
+	return len(text)
+}
+
+// elementAt finds the content of the XML element that opens at at, if a field names it. Otherwise it finds nothing.
+func (h *Hider) elementAt(text []byte, at int) (start, end int) {
+	const longestTag = 1024
+	end = at + 1
+	for end < len(text) && (inName(text[end]) || text[end] == ':' || text[end] == '.') {
+		end++
+	}
+	name := text[at+1 : end]
+	if !h.isField(name[bytes.LastIndexByte(name, ':')+1:]) {
+		return at + 1, at + 1
+	}
+	tagEnd := bytes.IndexAny(text[end:min(len(text), end+longestTag)], "<>")
+	if tagEnd < 0 || text[end+tagEnd] != '>' || text[end+tagEnd-1] == '/' {
+		return at + 1, at + 1
+	}
+	start = end + tagEnd + 1
+	if length := bytes.Index(text[start:], []byte("</"+string(name)+">")); length >= 0 {
+		return start, start + length
+	}
+	return start, len(text)
+}
+
+// findColumns finds the cells under a field's name: in CSV whose first line names it, and in any table written with |.
+func (h *Hider) findColumns(text []byte, found *places) {
+	if bytes.IndexByte(text, '\n') < 0 {
+		return
+	}
+	for _, separator := range []byte(",;\t|") {
+		var hidden []int
+		for at := 0; at < len(text); {
+			isHeader, cells := hidden == nil, 0
+			at = eachCell(text, at, separator, func(start, end int) {
+				if isHeader && h.isField(text[start:end]) {
+					hidden = append(hidden, cells)
+				} else if _, isHidden := slices.BinarySearch(hidden, cells); isHidden {
+					found.add(start, end)
+				}
+				cells++
+			})
+			if cells == 1 && (isHeader || separator == '|') {
+				hidden = nil
+			}
+			if hidden == nil && separator != '|' {
+				break
+			}
+		}
+	}
+}
+
+// eachCell visits the cells of the row that starts at at, and returns where the next row starts.
+func eachCell(text []byte, at int, separator byte, visit func(start, end int)) int {
+	start, inQuotes := at, false
+	for ; at < len(text) && (inQuotes || text[at] != '\n'); at++ {
+		// Only a cell that starts with a quote is quoted, so that 5" or a lone quote shifts no column.
+		if text[at] == '"' && text[start] == '"' && separator != '|' {
+			inQuotes = !inQuotes
+		} else if text[at] == separator && !inQuotes {
+			visit(start, at)
+			start = at + 1
+		}
+	}
+	visit(start, start+len(bytes.TrimSuffix(text[start:at], []byte("\r"))))
+	return at + 1
+}
