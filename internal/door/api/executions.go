@@ -17,6 +17,7 @@ import (
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/excerpt"
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
 )
@@ -33,7 +34,8 @@ type Call struct {
 
 func executionRoutes() []Route {
 	return []Route{
-		listed("GET /tools", "listTools", "List or search the tools that the caller may run", listTools).with("q", "environment", "version"),
+		listed("GET /tools", "listTools", "List or search the tools that the caller may run", listTools).
+			with("q", "environment", "version", "portable"),
 		plain("GET /tools/{name}", "getTool", "Describe one tool", func(q *request) (toolset.Summary, error) {
 			draft, err := isDraft(q.query("version"))
 			if err != nil {
@@ -42,7 +44,8 @@ func executionRoutes() []Route {
 			return q.Tools.Describe(q.ctx, q.caller, toolset.Ref{Name: q.path("name"), Environment: q.query("environment"), Draft: draft})
 		}).with("environment", "version"),
 		raw[Call, execute.Execution]("POST /executions", "runTool", "Run a tool, or ask for its approval (202)", run).with("wait", "maxOutputBytes"),
-		paged("GET /executions", "listExecutions", "List executions, newest first", listExecutions).with("status", "tool", "caller", "since", "until"),
+		paged("GET /executions", "listExecutions", "List executions, newest first", listExecutions).
+			with("status", "tool", "caller", "since", "until", "idempotencyKey"),
 		plain("GET /executions/{id}", "getExecution", "Read an execution, or wait for it to finish", func(q *request) (*execute.Execution, error) {
 			reading, err := q.reading()
 			if err != nil {
@@ -93,7 +96,15 @@ func listTools(q *request) ([]toolset.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return q.Tools.List(q.ctx, q.caller, toolset.Query{Text: q.query("q"), Environment: q.query("environment"), Draft: draft})
+	query := toolset.Query{Text: q.query("q"), Environment: q.query("environment"), Draft: draft}
+	tools, err := q.Tools.List(q.ctx, q.caller, query)
+	if q.query("portable") == "true" {
+		tools = slices.Clone(tools)
+		for i := range tools {
+			tools[i].InputSchema = schema.Portable(tools[i].InputSchema)
+		}
+	}
+	return tools, err
 }
 
 func (q *request) reading() (reading execute.Reading, err error) {
@@ -149,6 +160,12 @@ func listExecutions(q *request, page access.Page) (access.List[*execute.Executio
 		if !slices.Contains(q.route.Query, name) && name != "locale" {
 			return access.List[*execute.Execution]{}, tool.InvalidField(tool.Cut(name, 100), "is no parameter of this route; %s", tool.Suggest(name, q.route.Query))
 		}
+	}
+	if q.r.URL.Query().Has("idempotencyKey") {
+		if slices.ContainsFunc([]string{"status", "tool", "caller", "since", "until"}, q.r.URL.Query().Has) {
+			return access.List[*execute.Execution]{}, tool.InvalidField("idempotencyKey", "takes no other filter")
+		}
+		return q.Executions.ByKey(q.ctx, q.caller, q.query("idempotencyKey"))
 	}
 	since, sinceErr := q.moment("since")
 	until, untilErr := q.moment("until")

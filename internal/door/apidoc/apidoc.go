@@ -24,6 +24,6 @@ func Mount(mux *http.ServeMux, services *door.Services) {
 			door.Send(w, http.StatusOK, content)
 		})
 	}
-	serve("openapi.json", func() ([]byte, error) { return describe(services.Version, services.Access.URL("")) })
+	serve("openapi.json", func() ([]byte, error) { return Document(services.Version, services.Access.URL("")) })
 	serve("errand.schema.json", manifest.JSONSchema)
 }

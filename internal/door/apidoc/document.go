@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand-run/errand/internal/door/api"
 	"github.com/errand-run/errand/internal/door/compat"
+	"github.com/errand-run/errand/internal/notice"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -23,6 +24,7 @@ type document struct {
 	Servers    []map[string]string              `json:"servers"`
 	Security   []requirement                    `json:"security"`
 	Paths      map[string]map[string]*operation `json:"paths"`
+	Webhooks   map[string]map[string]*operation `json:"webhooks"`
 	Components components                       `json:"components"`
 
 	registry registry
@@ -50,14 +52,15 @@ type body struct {
 	Description string                        `json:"description,omitzero"`
 	Required    bool                          `json:"required,omitzero"`
 	Headers     map[string]meaning            `json:"headers,omitempty"`
-	Content     map[string]map[string]*schema `json:"content"`
+	Content     map[string]map[string]*schema `json:"content,omitempty"`
 }
 
 func jsonBody(description string, of *schema) *body {
 	return &body{Description: description, Content: map[string]map[string]*schema{"application/json": {"schema": of}}}
 }
 
-func describe(version, address string) ([]byte, error) {
+// Document is the OpenAPI document of a server of that version at that address.
+func Document(version, address string) ([]byte, error) {
 	schemas := map[string]*schema{}
 	d := &document{
 		OpenAPI:    "3.1.0",
@@ -74,6 +77,7 @@ func describe(version, address string) ([]byte, error) {
 	for _, family := range slices.Sorted(maps.Keys(compat.Families)) {
 		d.addFamily(family)
 	}
+	d.addWebhook()
 	encoded, err := json.Marshal(d, json.Deterministic(true), jsontext.WithIndent("  "))
 	return encoded, cmp.Or(d.registry.err, err)
 }
@@ -129,6 +133,17 @@ func (d *document) addRoute(route api.Route) {
 	case reflect.TypeFor[api.ConnectionCall]():
 		o.runs()
 	}
+}
+
+func (d *document) addWebhook() {
+	event := &operation{
+		ID: "receiveEvent", Summary: "Be told that a call waits, or has ended", Tags: []string{"notifiers"},
+		Security:  []requirement{{}},
+		Request:   d.request(reflect.TypeFor[notice.Webhook]()),
+		Responses: map[string]*body{"2XX": {Description: "Any other status has the event sent again."}},
+	}
+	event.takes("header", true, "Webhook-Id", "Webhook-Timestamp", "Webhook-Signature")
+	d.Webhooks = map[string]map[string]*operation{"approval": {"post": event}}
 }
 
 func (d *document) addFamily(family string) {

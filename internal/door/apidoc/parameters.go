@@ -32,6 +32,15 @@ func meaningOf(name string) meaning {
 		"locale":              {"The language of the refusal of a tool that requires approval.", text},
 		"projectID":           {"The project's id or name.", text},
 		"environmentAlias":    {"The environment whose draft is used.", text},
+		"portable":            {"With true, input schemas take the plain form that every model accepts.", schema{Type: "boolean"}},
+		"status":              {"Only calls with this status.", text},
+		"tool":                {"Only calls of the tool with this full name.", text},
+		"caller":              {"Only calls by this person or automation.", text},
+		"idempotencyKey":      {"Only the caller's own call that holds this key. It takes no other filter.", text},
+		"keepTokens":          {"The ids of the person's tokens that go on working, joined by commas.", text},
+		"Webhook-Id":          {"The same for each try at one event.", text},
+		"Webhook-Timestamp":   {"When it was sent, in seconds since 1970.", text},
+		"Webhook-Signature":   {"The signature that Standard Webhooks specifies.", text},
 		"X-Workspace":         {"A person's workspace, by id or name. The default is the one that the token was made in.", text},
 		"Errand-User":         {"The person or guest whom an automation acts for.", text},
 		"Idempotency-Key":     {"A repeat with the same key gets the first call's outcome and runs nothing.", text},
@@ -50,6 +59,6 @@ func (o *operation) takes(in string, required bool, names ...string) {
 
 func (o *operation) takesPath(path string) {
 	for _, match := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(path, -1) {
-		o.Parameters = append(o.Parameters, parameter{match[1], "path", true, meaning{Schema: schema{Type: "string"}}})
+		o.Parameters = append(o.Parameters, parameter{match[1], "path", true, meaning{"The id or name.", schema{Type: "string"}}})
 	}
 }

@@ -1,8 +1,8 @@
 package apidoc
 
 import (
+	"cmp"
 	"fmt"
-	"path"
 	"reflect"
 	"strings"
 	"time"
@@ -70,7 +70,7 @@ func (r *registry) schemaOf(t reflect.Type) *schema {
 func (r *registry) reference(t reflect.Type) *schema {
 	name := nameOf(t)
 	if known := r.types[name]; known == nil {
-		object := &schema{Type: "object", Properties: map[string]*schema{}}
+		object := &schema{Type: "object", Description: names[t.String()].description, Properties: map[string]*schema{}}
 		r.types[name], r.schemas[name] = t, object
 		r.addFields(object, t, false)
 	} else if known != t {
@@ -79,17 +79,9 @@ func (r *registry) reference(t reflect.Type) *schema {
 	return &schema{Ref: "#/components/schemas/" + name}
 }
 
-// nameOf is the type's name in generated clients: connection.View is ConnectionView.
+// nameOf is the type's name in generated clients.
 func nameOf(t reflect.Type) string {
-	prefix := path.Base(t.PkgPath())
-	switch prefix {
-	case "api", "access", "execute":
-		return t.Name()
-	case "toolset":
-		prefix = "tool"
-	}
-	prefix = strings.ToUpper(prefix[:1]) + prefix[1:]
-	return prefix + strings.TrimPrefix(t.Name(), prefix)
+	return cmp.Or(names[t.String()].name, t.String())
 }
 
 func (r *registry) addFields(object *schema, t reflect.Type, optional bool) {
@@ -109,7 +101,8 @@ func (r *registry) addFields(object *schema, t reflect.Type, optional bool) {
 			if pointer && !omitted && field.Tag.Get("nullable") != "false" {
 				property = orNull(property)
 			}
-			property.Description, object.Properties[name] = field.Tag.Get("doc"), property
+			property.Description = cmp.Or(field.Tag.Get("doc"), commonFields[name])
+			object.Properties[name] = property
 			if !optional && !omitted {
 				object.Required = append(object.Required, name)
 			}

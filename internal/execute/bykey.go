@@ -1,0 +1,22 @@
+package execute
+
+import (
+	"context"
+	"errors"
+
+	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/store"
+)
+
+// ByKey lists the caller's call that holds an idempotency key, if there is one. Unlike a repeat, it never runs anything.
+func (s *Service) ByKey(ctx context.Context, caller *access.Caller, key string) (access.List[*Execution], error) {
+	var list access.List[*Execution]
+	r, err := openRecord(s.Store.ExecutionByKey(ctx, store.Digest(caller.Key, key)))
+	if errors.Is(err, store.ErrNotFound) {
+		return list, nil
+	} else if err != nil {
+		return list, err
+	}
+	list.Items = append(list.Items, s.describe(caller, r, s.viewOf(ctx, caller, r)))
+	return list, nil
+}
