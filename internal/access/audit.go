@@ -11,11 +11,11 @@ import (
 // AuditEntry says who changed what, and never holds a secret value.
 type AuditEntry struct {
 	ID      string    `json:"id"`
-	At      time.Time `json:"at"`
-	Actor   string    `json:"actor"`
-	Action  string    `json:"action"`
-	Subject string    `json:"subject"`
-	Detail  string    `json:"detail"`
+	At      time.Time `json:"at" doc:"When it happened."`
+	Actor   string    `json:"actor" doc:"Who did it."`
+	Action  string    `json:"action" doc:"What they did."`
+	Subject string    `json:"subject" doc:"What they did it to."`
+	Detail  string    `json:"detail" doc:"More about it, in words."`
 }
 
 // Audit records a change by the caller, in the transaction that makes it.

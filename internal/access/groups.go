@@ -17,14 +17,13 @@ const (
 
 // Group is a set of people that lists name as group:NAME.
 type Group struct {
-	Name string `json:"name"`
-	// Members are email addresses. One may be listed before its person joins.
-	Members []string `json:"members"`
+	Name    string   `json:"name"`
+	Members []string `json:"members" doc:"Email addresses. One may be listed before its person joins."`
 }
 
 // GroupMembers replaces the members of a group.
 type GroupMembers struct {
-	Members []string `json:"members"`
+	Members []string `json:"members" doc:"The email addresses of all its members."`
 }
 
 // Groups lists the workspace's groups by name.

@@ -12,8 +12,7 @@ import (
 
 // NewGuestToken may shorten or lengthen a guest's token.
 type NewGuestToken struct {
-	// ExpiresIn is in seconds: by default 15 minutes, at most a day.
-	ExpiresIn int64 `json:"expiresIn,omitzero"`
+	ExpiresIn int64 `json:"expiresIn,omitzero" doc:"Its life in seconds: by default 15 minutes, at most a day."`
 }
 
 func mustHostGuests(caller *Caller) error {

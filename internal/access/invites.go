@@ -13,7 +13,7 @@ import (
 // NewInvite asks a person into the workspace, by default as a member.
 type NewInvite struct {
 	Email string `json:"email"`
-	Role  Role   `json:"role,omitzero" enum:"owner,admin,member,guest"`
+	Role  Role   `json:"role,omitzero" enum:"owner,admin,member,guest" doc:"The default is member."`
 }
 
 // Invite is one that has not been accepted.
@@ -21,7 +21,7 @@ type Invite struct {
 	ID        string    `json:"id"`
 	Email     string    `json:"email"`
 	Role      Role      `json:"role"`
-	Workspace string    `json:"workspace"`
+	Workspace string    `json:"workspace" doc:"The workspace's name."`
 	ExpiresAt time.Time `json:"expiresAt"`
 	// HasAccount is true if an account has the address. MustSignIn is true if the holder cannot make another.
 	HasAccount bool `json:"-"`

@@ -9,23 +9,19 @@ import (
 
 // Rotation says what the rotation of a key did.
 type Rotation struct {
-	KeyID string `json:"keyId"`
-	// Resealed counts the values that were sealed again with the master key.
-	Resealed int `json:"resealed"`
-	// Token replaces the caller's own, if that was revoked.
-	Token string `json:"token,omitzero"`
+	KeyID    string `json:"keyId" doc:"The key now in use."`
+	Resealed int    `json:"resealed" doc:"How many values were sealed again."`
+	Token    string `json:"token,omitzero" doc:"Replaces the caller's own, if that was revoked."`
 }
 
 // MasterRotation chooses what becomes of the older keys in the key file.
 type MasterRotation struct {
-	// DropOldKeys removes them, after which no earlier backup can be restored with the file.
-	DropOldKeys bool `json:"dropOldKeys,omitzero"`
+	DropOldKeys bool `json:"dropOldKeys,omitzero" doc:"Removes older keys from the file. Earlier backups need them."`
 }
 
 // SigningRotation chooses what becomes of the tokens that older keys signed.
 type SigningRotation struct {
-	// RevokeTokens ends them all at once. Otherwise they last until they expire.
-	RevokeTokens bool `json:"revokeTokens,omitzero"`
+	RevokeTokens bool `json:"revokeTokens,omitzero" doc:"Ends all tokens at once, not when they expire."`
 }
 
 // MustOperate refuses anyone but an owner of the first workspace what concerns the whole server.

@@ -73,8 +73,8 @@ func (p Purpose[Content]) decode(row store.Link, err error) (Link[Content], erro
 
 // IssuedLink is a new link. Its code is shown only this once.
 type IssuedLink struct {
-	Code      string    `json:"code"`
-	URL       string    `json:"url"`
+	Code      string    `json:"code" doc:"The link's secret, shown only this once."`
+	URL       string    `json:"url" doc:"The page to open."`
 	ExpiresAt time.Time `json:"expiresAt"`
 }
 

@@ -12,23 +12,19 @@ import (
 
 // Member is a person or guest in a workspace.
 type Member struct {
-	ID    string `json:"id"`
-	Email string `json:"email,omitzero"`
-	// UserID is what its application calls a guest.
-	UserID   string    `json:"userId,omitzero"`
-	Role     Role      `json:"role"`
-	JoinedAt time.Time `json:"joinedAt"`
-	// Application names the automation whose guest this is.
-	Application string `json:"application,omitzero"`
-	// Locked marks a person who needs a new invite, since an admin of another workspace reset their password.
-	Locked bool `json:"locked,omitzero"`
+	ID          string    `json:"id"`
+	Email       string    `json:"email,omitzero"`
+	UserID      string    `json:"userId,omitzero" doc:"What its application calls a guest."`
+	Role        Role      `json:"role"`
+	JoinedAt    time.Time `json:"joinedAt" doc:"When they joined."`
+	Application string    `json:"application,omitzero" doc:"The automation whose guest this is."`
+	Locked      bool      `json:"locked,omitzero" doc:"They need a new invite: another workspace reset their password."`
 }
 
 // RoleChange gives a person another role.
 type RoleChange struct {
-	Role Role `json:"role" enum:"owner,admin,member,guest"`
-	// KeepTokens are the ids of the workspace's tokens that outlive their maker's time as an admin. The rest are revoked.
-	KeepTokens []string `json:"keepTokens,omitempty"`
+	Role       Role     `json:"role" enum:"owner,admin,member,guest"`
+	KeepTokens []string `json:"keepTokens,omitempty" doc:"Ids of the tokens they made as an admin that go on working."`
 }
 
 func memberOf(row store.Member) Member {

@@ -23,8 +23,8 @@ var resets = Purpose[reset]{"reset", 24 * time.Hour}
 
 // Redemption uses the code of an invite or a reset link.
 type Redemption struct {
-	Code     string `json:"code"`
-	Password string `json:"password,omitzero"`
+	Code     string `json:"code" doc:"The code in the link."`
+	Password string `json:"password,omitzero" doc:"The new password."`
 }
 
 // ResetLink lets an admin help a person who lost their password.

@@ -15,21 +15,21 @@ var entrances = Purpose[struct{}]{"entrance", 24 * time.Hour}
 
 // Session is a person's new token.
 type Session struct {
-	Token     string    `json:"token"`
-	PersonID  string    `json:"personId"`
+	Token     string    `json:"token" doc:"The bearer token."`
+	PersonID  string    `json:"personId" doc:"Whose it is."`
 	ExpiresAt time.Time `json:"expiresAt"`
 }
 
 // Login is an attempt to sign in.
 type Login struct {
 	Email    string `json:"email"`
-	Password string `json:"password"`
+	Password string `json:"password" doc:"The person's password."`
 }
 
 // PasswordChange sets the caller's own password. Current may be left out only if they have none.
 type PasswordChange struct {
-	Current  string `json:"current,omitzero"`
-	Password string `json:"password"`
+	Current  string `json:"current,omitzero" doc:"Left out only if they have none."`
+	Password string `json:"password" doc:"The new password."`
 }
 
 func startSession(ctx context.Context, tx *store.Tx, workspaceID, personID string) (Session, error) {

@@ -21,30 +21,28 @@ const maxWorkspaces = 100
 // NewWorkspace is by default a business workspace.
 type NewWorkspace struct {
 	Name string `json:"name"`
-	Kind string `json:"kind,omitzero" enum:"business,personal"`
+	Kind string `json:"kind,omitzero" enum:"business,personal" doc:"The default is business."`
 }
 
 // Workspace is a tenant, with the caller's role in it.
 type Workspace struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
-	Kind string `json:"kind"`
+	Kind string `json:"kind" doc:"business or personal."`
 	Role Role   `json:"role,omitzero"`
 }
 
 // Identity says who a token belongs to.
 type Identity struct {
-	ID        string    `json:"id"`
-	Name      string    `json:"name"`
-	Kind      string    `json:"kind" enum:"person,automation"`
-	Workspace Workspace `json:"workspace"`
-	Rights    *Rights   `json:"rights,omitzero"`
-	// UserID and User are the person whom an automation acts for. UserClaimed is true if nothing backs that.
-	UserID      string `json:"userId,omitzero"`
-	User        string `json:"user,omitzero"`
-	UserClaimed bool   `json:"userClaimed,omitzero"`
-	// Groups are the person's, or those of an agent's owner.
-	Groups []string `json:"groups,omitempty"`
+	ID          string    `json:"id"`
+	Name        string    `json:"name"`
+	Kind        string    `json:"kind" enum:"person,automation" doc:"What holds the token."`
+	Workspace   Workspace `json:"workspace" doc:"Where the request acts."`
+	Rights      *Rights   `json:"rights,omitzero" doc:"What the token allows. A person has none."`
+	UserID      string    `json:"userId,omitzero" doc:"The id of the user."`
+	User        string    `json:"user,omitzero" doc:"The person whom an automation acts for."`
+	UserClaimed bool      `json:"userClaimed,omitzero" doc:"Only the caller's word stands for the user."`
+	Groups      []string  `json:"groups,omitempty" doc:"The person's, or those of an agent's owner."`
 }
 
 // Identity describes the caller.

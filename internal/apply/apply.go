@@ -22,14 +22,12 @@ import (
 
 // Request is one apply.
 type Request struct {
-	Project     *manifest.Project `json:"project" nullable:"false"`
-	Environment string            `json:"environment,omitzero"`
-	Publish     bool              `json:"publish,omitzero"`
-	// DryRun reports the same and changes nothing.
-	DryRun bool `json:"dryRun,omitzero"`
-	// Prune deletes the connections and secrets that left the file, unless the published release still has them.
-	Prune         bool `json:"prune,omitzero"`
-	UpdateSecrets bool `json:"updateSecrets,omitzero"`
+	Project       *manifest.Project `json:"project" nullable:"false" doc:"What the draft becomes."`
+	Environment   string            `json:"environment,omitzero" doc:"The default is main."`
+	Publish       bool              `json:"publish,omitzero" doc:"Publishes the draft too."`
+	DryRun        bool              `json:"dryRun,omitzero" doc:"Reports the same, and changes nothing."`
+	Prune         bool              `json:"prune,omitzero" doc:"Deletes connections and secrets that no file or live release has."`
+	UpdateSecrets bool              `json:"updateSecrets,omitzero" doc:"Replaces the values that secrets already have."`
 }
 
 // Service is safe for concurrent use.

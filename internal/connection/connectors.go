@@ -50,29 +50,25 @@ type ConnectorView struct {
 	Name             string       `json:"name"`
 	Title            string       `json:"title"`
 	Description      string       `json:"description"`
-	Enabled          bool         `json:"enabled"`
-	Catalog          bool         `json:"catalog"`
-	SettingFields    []tool.Field `json:"settingFields"`
-	CredentialFields []tool.Field `json:"credentialFields"`
-	// Tools are the actions that every connection has.
-	Tools []string `json:"tools"`
-	// SupportsOAuth is the provider's part, and HasOAuthApp the workspace's.
-	SupportsOAuth bool `json:"supportsOAuth"`
-	HasOAuthApp   bool `json:"hasOAuthApp"`
+	Enabled          bool         `json:"enabled" doc:"Whether the workspace may use it."`
+	Catalog          bool         `json:"catalog" doc:"Whether a connector file defines it."`
+	SettingFields    []tool.Field `json:"settingFields" doc:"The settings that a connection takes."`
+	CredentialFields []tool.Field `json:"credentialFields" doc:"The credentials that a connection takes."`
+	Tools            []string     `json:"tools" doc:"The actions that every connection has."`
+	SupportsOAuth    bool         `json:"supportsOAuth" doc:"Whether the provider has OAuth."`
+	HasOAuthApp      bool         `json:"hasOAuthApp" doc:"Whether the workspace has an app for it."`
 	// SignIn is the usual way into an MCP server.
-	SignIn tool.SignIn `json:"signIn,omitzero" enum:"oauth,app,token,none"`
-	// RedirectURL is what to register with the provider.
-	RedirectURL string `json:"redirectUrl"`
-	// Settings and OAuth, without its secret, are shown to admins.
-	Settings jsontext.Value `json:"settings,omitzero"`
-	OAuth    *oauth.App     `json:"oauth,omitzero"`
+	SignIn      tool.SignIn    `json:"signIn,omitzero" enum:"oauth,app,token,none"`
+	RedirectURL string         `json:"redirectUrl" doc:"What to register with the provider."`
+	Settings    jsontext.Value `json:"settings,omitzero" doc:"The workspace's settings, shown to admins."`
+	OAuth       *oauth.App     `json:"oauth,omitzero" doc:"The app without its secret, shown to admins."`
 }
 
 // ConnectorChange replaces the parts that it gives. An empty oauth object removes the app.
 type ConnectorChange struct {
 	Settings jsontext.Value `json:"settings,omitzero"`
-	OAuth    *oauth.App     `json:"oauth,omitzero"`
-	Enabled  *bool          `json:"enabled,omitzero"`
+	OAuth    *oauth.App     `json:"oauth,omitzero" doc:"The OAuth app. An empty object removes it."`
+	Enabled  *bool          `json:"enabled,omitzero" doc:"Whether the workspace may use it."`
 }
 
 var errNoConnector = tool.Errorf(tool.CodeNotFound, "Connector not found. GET /api/v1/connectors lists them.")

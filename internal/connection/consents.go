@@ -12,7 +12,7 @@ import (
 
 // NewConsent names an automation and what it may run.
 type NewConsent struct {
-	Automation string `json:"automation"`
+	Automation string `json:"automation" doc:"The automation's id or name."`
 	Tool       string `json:"tool" doc:"One tool, or * for all that the connection has, now and later."`
 	// Effect narrows a consent for all tools to those that only read.
 	Effect tool.Effect `json:"effect,omitzero" enum:"read" doc:"With the tool *, only those that read."`
@@ -23,8 +23,7 @@ type Consent struct {
 	ID string `json:"id"`
 	NewConsent
 	CreatedAt time.Time `json:"createdAt"`
-	// Problem says why the automation cannot use it just now.
-	Problem string `json:"problem,omitzero"`
+	Problem   string    `json:"problem,omitzero" doc:"Why the automation cannot use it just now."`
 }
 
 // allReads is what a stored consent has for its tool if it covers all that only read.

@@ -21,27 +21,25 @@ const maxPersonal = 100
 
 // Creation asks for a connection, by default a personal one.
 type Creation struct {
-	Name        string         `json:"name"`
-	Connector   string         `json:"connector"`
-	Scope       string         `json:"scope,omitzero" enum:"personal,team"`
-	Settings    jsontext.Value `json:"settings,omitzero"`
-	Credentials jsontext.Value `json:"credentials,omitzero"`
-	// Files hold an API description that is not at a URL, by the path that settings.spec names.
-	Files map[string][]byte `json:"files,omitempty"`
+	Name        string            `json:"name"`
+	Connector   string            `json:"connector"`
+	Scope       string            `json:"scope,omitzero" enum:"personal,team" doc:"The default is personal."`
+	Settings    jsontext.Value    `json:"settings,omitzero"`
+	Credentials jsontext.Value    `json:"credentials,omitzero"`
+	Files       map[string][]byte `json:"files,omitempty" doc:"An API description, by the path that settings.spec names."`
 	tool.Rules
 }
 
 // Change replaces the parts of a connection that it gives.
 type Change struct {
-	// Files replace the uploaded API description, as in Creation. An empty object removes it.
-	Files map[string][]byte `json:"files,omitzero"`
+	Files map[string][]byte `json:"files,omitzero" doc:"Replaces the uploaded API description. {} removes it."`
 
 	Settings    jsontext.Value `json:"settings,omitzero"`
 	Credentials jsontext.Value `json:"credentials,omitzero"`
-	Enabled     *bool          `json:"enabled,omitzero"`
-	Approval    tool.Approval  `json:"approval,omitzero" enum:"never,writes,always"`
-	Allow       *[]string      `json:"allow,omitzero"`
-	Approvers   *[]string      `json:"approvers,omitzero"`
+	Enabled     *bool          `json:"enabled,omitzero" doc:"Switches it on or off."`
+	Approval    tool.Approval  `json:"approval,omitzero" enum:"never,writes,always" doc:"Which tools wait for a person."`
+	Allow       *[]string      `json:"allow,omitzero" doc:"Who may run its tools."`
+	Approvers   *[]string      `json:"approvers,omitzero" doc:"Who may approve, besides the admins."`
 }
 
 // CheckName reports why a connection or project cannot have the name.

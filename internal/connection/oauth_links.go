@@ -49,9 +49,9 @@ type link struct {
 
 // IssuedLink is a new link, and the connection that it is for.
 type IssuedLink struct {
-	URL       string    `json:"url"`
+	URL       string    `json:"url" doc:"The page to send the person to."`
 	ExpiresAt time.Time `json:"expiresAt"`
-	Name      string    `json:"name"`
+	Name      string    `json:"name" doc:"The connection's name."`
 	Scope     string    `json:"scope" enum:"personal,team"`
 }
 

@@ -20,36 +20,27 @@ const (
 
 // View is a connection as a caller may see it. It never holds credentials.
 type View struct {
-	ID        string `json:"id"`
-	Name      string `json:"name"`
-	Connector string `json:"connector"`
-	Scope     string `json:"scope" enum:"personal,team"`
-	Status    Status `json:"status" enum:"pending,active,needs_reconnect,disabled"`
-	// Health is what an active connection's service last did, in a check or in a call.
-	Health    Health    `json:"health,omitzero" enum:"ok,unchecked,failing,refused"`
-	CreatedAt time.Time `json:"createdAt"`
-	// Manages is true if the caller may change the connection. What follows is shown only then.
-	Manages bool `json:"manages"`
-	// Reason says why it is not active, or what is wrong with its health.
-	Reason         string         `json:"reason,omitzero"`
-	Account        string         `json:"account,omitzero"`
-	Target         string         `json:"target,omitzero"`
+	ID             string         `json:"id"`
+	Name           string         `json:"name"`
+	Connector      string         `json:"connector"`
+	Scope          string         `json:"scope" enum:"personal,team"`
+	Status         Status         `json:"status" enum:"pending,active,needs_reconnect,disabled" doc:"Whether it can be used."`
+	Health         Health         `json:"health,omitzero" enum:"ok,unchecked,failing,refused" doc:"What its service last did, in a check or a call."`
+	CreatedAt      time.Time      `json:"createdAt"`
+	Manages        bool           `json:"manages" doc:"The caller may change it. Only then is the rest shown."`
+	Reason         string         `json:"reason,omitzero" doc:"Why it is not active, or not healthy."`
+	Account        string         `json:"account,omitzero" doc:"Whose account it is at the service."`
+	Target         string         `json:"target,omitzero" doc:"Where its requests go."`
 	Settings       jsontext.Value `json:"settings,omitzero"`
-	HasCredentials bool           `json:"hasCredentials,omitzero"`
-	SwitchedOff    bool           `json:"switchedOff,omitzero"`
-	// ReconnectURL is a page that asks whoever manages the connection to sign in, and then connects an account.
-	ReconnectURL string `json:"reconnectUrl,omitzero"`
-	// ConnectedAt is when a connect link was last completed.
-	ConnectedAt time.Time `json:"connectedAt,omitzero"`
-	// Project is the one whose errand.yaml declares it.
-	Project string `json:"project,omitzero"`
-	// Left is true once that file no longer has it, and it may be removed.
-	Left  bool        `json:"left,omitzero"`
-	Rules *tool.Rules `json:"rules,omitzero"`
-	// Notifiers counts those that send through it, and stop if it is removed. Lists leave it out.
-	Notifiers int `json:"notifiers,omitzero"`
-	// Notes report what discovery skipped or guessed.
-	Notes []tool.Note `json:"notes,omitempty"`
+	HasCredentials bool           `json:"hasCredentials,omitzero" doc:"Whether credentials are stored."`
+	SwitchedOff    bool           `json:"switchedOff,omitzero" doc:"A person switched it off."`
+	ReconnectURL   string         `json:"reconnectUrl,omitzero" doc:"A page on which its manager connects it again."`
+	ConnectedAt    time.Time      `json:"connectedAt,omitzero" doc:"When a connect link was last completed."`
+	Project        string         `json:"project,omitzero" doc:"The project that declares it."`
+	Left           bool           `json:"left,omitzero" doc:"The project no longer declares it."`
+	Rules          *tool.Rules    `json:"rules,omitzero" doc:"Who may run and approve its tools."`
+	Notifiers      int            `json:"notifiers,omitzero" doc:"How many notifiers send through it. Not in lists."`
+	Notes          []tool.Note    `json:"notes,omitempty" doc:"What discovery skipped or guessed."`
 }
 
 var errNotManager = tool.Errorf(tool.CodeForbidden, "Only an admin may change a team connection, and only its owner a personal one.")
@@ -166,7 +157,7 @@ func (s *Service) Get(ctx context.Context, caller *access.Caller, ref string) (V
 
 // Tested is the outcome of a test.
 type Tested struct {
-	OK bool `json:"ok"`
+	OK bool `json:"ok" doc:"Whether the service took the credentials."`
 	View
 }
 

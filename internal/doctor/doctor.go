@@ -15,9 +15,9 @@ import (
 
 // Finding is the outcome of one check.
 type Finding struct {
-	Check  string `json:"check"`
-	OK     bool   `json:"ok"`
-	Detail string `json:"detail"`
+	Check  string `json:"check" doc:"What was checked."`
+	OK     bool   `json:"ok" doc:"Whether it passed."`
+	Detail string `json:"detail" doc:"What was found."`
 }
 
 // Found is a finding that says detail, or else what went wrong.

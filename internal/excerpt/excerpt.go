@@ -25,24 +25,22 @@ const (
 
 // Omission says that only the first Shown of the Total parts of the value at Pointer are there.
 type Omission struct {
-	Pointer string `json:"pointer"`
-	Unit    string `json:"unit" enum:"items,members,characters,value"`
-	Shown   int    `json:"shown"`
-	Total   int    `json:"total"`
-	// Cursor is where reading that value goes on.
-	Cursor string `json:"cursor"`
+	Pointer string `json:"pointer" doc:"The JSON Pointer of the value."`
+	Unit    string `json:"unit" enum:"items,members,characters,value" doc:"What its parts are."`
+	Shown   int    `json:"shown" doc:"How many parts are there."`
+	Total   int    `json:"total" doc:"How many parts it has."`
+	Cursor  string `json:"cursor" doc:"Where reading the value goes on."`
 }
 
 // Page is a run of the parts of one value.
 type Page struct {
-	Pointer string         `json:"pointer"`
-	Value   jsontext.Value `json:"value"`
-	Unit    string         `json:"unit" enum:"items,members,characters,value"`
-	Offset  int            `json:"offset"`
-	Count   int            `json:"count"`
-	Total   int            `json:"total"`
-	// Omitted are the cuts inside those parts.
-	Omitted []Omission `json:"omitted,omitempty"`
+	Pointer string         `json:"pointer" doc:"The JSON Pointer of the value."`
+	Value   jsontext.Value `json:"value" doc:"The parts on this page."`
+	Unit    string         `json:"unit" enum:"items,members,characters,value" doc:"What the parts are."`
+	Offset  int            `json:"offset" doc:"How many parts come before."`
+	Count   int            `json:"count" doc:"How many parts are on this page."`
+	Total   int            `json:"total" doc:"How many parts the value has."`
+	Omitted []Omission     `json:"omitted,omitempty" doc:"The cuts inside these parts."`
 }
 
 // Fit returns valid JSON of at most size bytes.

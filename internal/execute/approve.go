@@ -14,7 +14,7 @@ const maxNoteBytes = 2 << 10
 
 // Denial may say why. The requester reads the reason.
 type Denial struct {
-	Reason string `json:"reason,omitzero"`
+	Reason string `json:"reason,omitzero" doc:"Why. The requester reads it."`
 }
 
 // decidable finds a call that the caller may decide, and expires it if its time is up.

@@ -38,19 +38,18 @@ func (s *Service) FlushCounts(ctx context.Context) error { return s.Store.SumCou
 
 // Stats sum a workspace's calls.
 type Stats struct {
-	Hours []Count `json:"hours"`
-	// Tools are the busiest, at most 50.
-	Tools []Count `json:"tools"`
+	Hours []Count `json:"hours" doc:"Each hour's sums."`
+	Tools []Count `json:"tools" doc:"The sums of the 50 busiest tools."`
 }
 
 // Count sums the calls of one hour or of one tool. Failures are all that did not succeed.
 type Count struct {
-	Hour     time.Time `json:"hour,omitzero"`
-	Tool     string    `json:"tool,omitzero"`
-	Calls    int64     `json:"calls"`
-	Failures int64     `json:"failures"`
-	MeanMs   int64     `json:"meanMs"`
-	MaxMs    int64     `json:"maxMs"`
+	Hour     time.Time `json:"hour,omitzero" doc:"The hour's start."`
+	Tool     string    `json:"tool,omitzero" doc:"The tool's full name."`
+	Calls    int64     `json:"calls" doc:"How many calls ended."`
+	Failures int64     `json:"failures" doc:"How many did not succeed."`
+	MeanMs   int64     `json:"meanMs" doc:"The mean duration."`
+	MaxMs    int64     `json:"maxMs" doc:"The longest duration."`
 }
 
 // Stats sums the calls since a time. name, if given, keeps the hours to one tool.

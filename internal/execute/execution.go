@@ -11,28 +11,25 @@ import (
 // Execution is a call as it stands, as one caller may see it.
 type Execution struct {
 	ID          string      `json:"id"`
-	Tool        string      `json:"tool"`
-	Status      tool.Status `json:"status" enum:"succeeded,failed,unknown,pending_approval,running,refused,denied,expired"`
-	Error       *tool.Error `json:"error"`
-	HTTPStatus  *int        `json:"httpStatus"`
-	DurationMs  int64       `json:"durationMs"`
+	Tool        string      `json:"tool" doc:"The tool's full name."`
+	Status      tool.Status `json:"status" enum:"succeeded,failed,unknown,pending_approval,running,refused,denied,expired" doc:"An unknown write may have happened: it is no failure."`
+	Error       *tool.Error `json:"error" doc:"What went wrong."`
+	HTTPStatus  *int        `json:"httpStatus" doc:"The status of the service's reply."`
+	DurationMs  int64       `json:"durationMs" doc:"How long it ran."`
 	CreatedAt   Moment      `json:"createdAt"`
-	ApprovalURL *string     `json:"approvalUrl"`
+	ApprovalURL *string     `json:"approvalUrl" doc:"Where a person decides, while it waits."`
 
-	// Headers are those of an OpenAPI operation's reply that add to its output, such as the link to the next page.
-	Headers jsontext.Value `json:"headers,omitzero"`
+	Headers jsontext.Value `json:"headers,omitzero" doc:"Headers of an OpenAPI reply that add to its output."`
 
-	// Truncated marks an output that was cut to a size budget, and Omitted says where.
-	Truncated bool       `json:"truncated,omitzero"`
-	Omitted   []Omission `json:"omitted,omitempty"`
-	// OutputExpired marks an output that was stored and is no longer.
-	OutputExpired bool `json:"outputExpired,omitzero"`
+	Truncated     bool       `json:"truncated,omitzero" doc:"The output was cut to maxOutputBytes."`
+	Omitted       []Omission `json:"omitted,omitempty" doc:"Where the output was cut."`
+	OutputExpired bool       `json:"outputExpired,omitzero" doc:"The output is no longer stored."`
 
 	// History is left out of the answer to the call itself.
 	*History
 
 	// Output is last, so that a door can send its bytes without reading them again.
-	Output jsontext.Value `json:"output"`
+	Output jsontext.Value `json:"output" doc:"The result, in the shape of the tool's kind."`
 
 	Kind tool.Kind `json:"-"`
 	// Replayed marks the answer to a repeated Idempotency-Key, or to a call that joined a waiting one.
@@ -41,60 +38,51 @@ type Execution struct {
 
 // History is what the record adds to the answer.
 type History struct {
-	Caller   string `json:"caller"`
-	CallerID string `json:"callerId"`
-	// User is the person whom an automation acted for.
-	User   string `json:"user,omitzero"`
-	UserID string `json:"userId,omitzero"`
-	// UserClaimed is true if only the caller's word stands for User, and Agent if the caller is User's own agent.
-	UserClaimed bool `json:"userClaimed,omitzero"`
-	Agent       bool `json:"agent,omitzero"`
-	// Application is the one whose guest called, or was called for.
-	Application string `json:"application,omitzero"`
-	Route       string `json:"route,omitzero"`
-	Environment string `json:"environment,omitzero"`
+	Caller      string `json:"caller" doc:"The name of who called."`
+	CallerID    string `json:"callerId" doc:"The id of who called."`
+	User        string `json:"user,omitzero" doc:"The person whom an automation acted for."`
+	UserID      string `json:"userId,omitzero" doc:"The id of the user."`
+	UserClaimed bool   `json:"userClaimed,omitzero" doc:"Only the caller's word stands for the user."`
+	Agent       bool   `json:"agent,omitzero" doc:"The caller is the user's own agent."`
+	Application string `json:"application,omitzero" doc:"The one whose guest called, or was called for."`
+	Route       string `json:"route,omitzero" doc:"The way by which the call came."`
+	Environment string `json:"environment,omitzero" doc:"The environment that it ran in."`
 	// Account is as whom a connection acted. It is shown to those who manage it or decide.
-	Account  string      `json:"account,omitzero"`
-	Version  string      `json:"version,omitzero" enum:"published,draft"`
-	Revision string      `json:"revision,omitzero"`
-	Effect   tool.Effect `json:"effect,omitzero" enum:"read,write"`
-	// Private marks a call on someone else's personal connection, of which nothing further is shown.
-	Private bool `json:"private,omitzero"`
-	// Input is masked. It is whole while the call waits for approval; later its long values are cut to fit 2 KiB.
-	Input          jsontext.Value `json:"input,omitzero"`
-	InputTruncated bool           `json:"inputTruncated,omitzero"`
-	Approval       *Approval      `json:"approval,omitzero"`
-	Settlement     *Settlement    `json:"settlement,omitzero"`
-	// MayDecide is true if the caller may approve or deny the call, and MaySettle if they may settle it.
-	MayDecide bool `json:"mayDecide,omitzero"`
-	MaySettle bool `json:"maySettle,omitzero"`
+	Account        string         `json:"account,omitzero"`
+	Version        string         `json:"version,omitzero" enum:"published,draft" doc:"The version that it ran."`
+	Revision       string         `json:"revision,omitzero" doc:"A hash of the tool's definition."`
+	Effect         tool.Effect    `json:"effect,omitzero" enum:"read,write"`
+	Private        bool           `json:"private,omitzero" doc:"It used another's personal connection, so no more is shown."`
+	Input          jsontext.Value `json:"input,omitzero" doc:"Masked. Whole while it waits, then cut to 2 KiB."`
+	InputTruncated bool           `json:"inputTruncated,omitzero" doc:"The input was cut."`
+	Approval       *Approval      `json:"approval,omitzero" doc:"There if it needed approval."`
+	Settlement     *Settlement    `json:"settlement,omitzero" doc:"There if a person settled it."`
+	MayDecide      bool           `json:"mayDecide,omitzero" doc:"The reader may approve or deny it."`
+	MaySettle      bool           `json:"maySettle,omitzero" doc:"The reader may settle it."`
 }
 
 // Approval is the part of a record that asks a person.
 type Approval struct {
-	// Account and Target say as whom and where the call would act.
-	Account     string    `json:"account,omitzero"`
-	Target      string    `json:"target,omitzero"`
-	Description string    `json:"description,omitzero"`
-	ExpiresAt   time.Time `json:"expiresAt,omitzero"`
+	Account     string    `json:"account,omitzero" doc:"As whom the call would act."`
+	Target      string    `json:"target,omitzero" doc:"Where the call would go."`
+	Description string    `json:"description,omitzero" doc:"What the tool does."`
+	ExpiresAt   time.Time `json:"expiresAt,omitzero" doc:"When it stops waiting."`
 	// Method is an API tool's. Secrets names those that a function or API tool is given.
-	Method  string   `json:"method,omitzero"`
-	Secrets []string `json:"secrets,omitempty"`
-	// Automatic marks a call that an autoApprove rule let through.
-	Automatic bool      `json:"automatic,omitzero"`
-	DecidedBy string    `json:"decidedBy,omitzero"`
-	DecidedAt time.Time `json:"decidedAt,omitzero"`
-	Approved  bool      `json:"approved,omitzero"`
+	Method    string    `json:"method,omitzero"`
+	Secrets   []string  `json:"secrets,omitempty" doc:"The secrets that the input names."`
+	Automatic bool      `json:"automatic,omitzero" doc:"An autoApprove rule let it through."`
+	DecidedBy string    `json:"decidedBy,omitzero" doc:"Who decided."`
+	DecidedAt time.Time `json:"decidedAt,omitzero" doc:"When they decided."`
+	Approved  bool      `json:"approved,omitzero" doc:"Whether they approved."`
 }
 
 // Settlement is a person's word on a call whose outcome was unknown.
 type Settlement struct {
-	Outcome string    `json:"outcome" enum:"done,not_done"`
-	Note    string    `json:"note,omitzero"`
-	By      string    `json:"by,omitzero"`
-	At      time.Time `json:"at,omitzero"`
-	// Contradicted is set if the call's own outcome came later and said otherwise. The status is then that outcome.
-	Contradicted bool `json:"contradicted,omitzero"`
+	Outcome      string    `json:"outcome" enum:"done,not_done" doc:"Whether the call took effect."`
+	Note         string    `json:"note,omitzero" doc:"What the person found."`
+	By           string    `json:"by,omitzero" doc:"Who said so."`
+	At           time.Time `json:"at,omitzero" doc:"When they said so."`
+	Contradicted bool      `json:"contradicted,omitzero" doc:"The call's own outcome came later and differed. That one stands."`
 }
 
 // Finished is false while the call waits or runs.

@@ -9,17 +9,16 @@ import (
 
 // Headline is what a notice may tell of a call: who, which tool, status and time.
 type Headline struct {
-	ID          string      `json:"id"`
-	WorkspaceID string      `json:"workspaceId"`
-	Tool        string      `json:"tool"`
+	ID          string      `json:"id" doc:"The execution's id."`
+	WorkspaceID string      `json:"workspaceId" doc:"Its workspace."`
+	Tool        string      `json:"tool" doc:"The tool's full name."`
 	Environment string      `json:"environment,omitzero"`
-	Status      tool.Status `json:"status"`
-	Caller      string      `json:"caller"`
-	User        string      `json:"user,omitzero"`
-	// OwnerID is the person who decides, if the call is on their personal connection.
-	OwnerID     string `json:"ownerId,omitzero"`
-	CreatedAt   Moment `json:"createdAt"`
-	ApprovalURL string `json:"approvalUrl"`
+	Status      tool.Status `json:"status" doc:"Its status when the notice was sent."`
+	Caller      string      `json:"caller" doc:"The name of who called."`
+	User        string      `json:"user,omitzero" doc:"The person or guest whom it was made for."`
+	OwnerID     string      `json:"ownerId,omitzero" doc:"Who decides, on a personal connection."`
+	CreatedAt   Moment      `json:"createdAt"`
+	ApprovalURL string      `json:"approvalUrl" doc:"Where a person decides."`
 }
 
 // Headline reads a record for a notice.

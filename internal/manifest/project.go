@@ -13,17 +13,14 @@ type Project struct {
 	// ID is another name for the project on the project routes.
 	ID string `json:"id,omitzero"`
 	// ToolIDs maps such names of tools to the name of a function or API tool, or to CONNECTION.TOOL.
-	ToolIDs map[string]string `json:"toolIds,omitempty"`
-	// Rules govern the project's own tools; a tool's requiresApproval, allow and autoApprove are in Rules.Tools.
-	Rules     tool.Rules        `json:"rules,omitzero"`
-	Variables map[string]string `json:"variables,omitempty"`
-	Secrets   map[string]Secret `json:"secrets,omitempty"`
-	// Tools are the functions and API tools.
-	Tools        []tool.Definition      `json:"tools,omitempty"`
-	Connections  map[string]Connection  `json:"connections,omitempty"`
-	Integrations map[string]Integration `json:"integrations,omitempty"`
-	// Elsewhere is what each environment that the file names would get, and under AnyEnvironment what any other would.
-	Elsewhere map[string]Values `json:"elsewhere,omitempty"`
+	ToolIDs      map[string]string      `json:"toolIds,omitempty"`
+	Rules        tool.Rules             `json:"rules,omitzero" doc:"Who may run and approve its own tools."`
+	Variables    map[string]string      `json:"variables,omitempty" doc:"Plain values, by name."`
+	Secrets      map[string]Secret      `json:"secrets,omitempty" doc:"Its secrets, by name."`
+	Tools        []tool.Definition      `json:"tools,omitempty" doc:"Its functions and API tools."`
+	Connections  map[string]Connection  `json:"connections,omitempty" doc:"Its team connections, by name."`
+	Integrations map[string]Integration `json:"integrations,omitempty" doc:"Its connection for each provider."`
+	Elsewhere    map[string]Values      `json:"elsewhere,omitempty" doc:"What each other environment would get."`
 }
 
 // AnyEnvironment stands for those that have no overrides.
@@ -31,32 +28,29 @@ const AnyEnvironment = "*"
 
 // Values are the parts of a project that differ by environment.
 type Values struct {
-	Variables map[string]string `json:"variables,omitempty"`
-	// Hosts has an entry for each secret.
-	Hosts        map[string][]string    `json:"hosts,omitempty"`
-	Integrations map[string]Integration `json:"integrations,omitempty"`
+	Variables    map[string]string      `json:"variables,omitempty" doc:"Plain values, by name."`
+	Hosts        map[string][]string    `json:"hosts,omitempty" doc:"Where each secret may go."`
+	Integrations map[string]Integration `json:"integrations,omitempty" doc:"The connection for each provider."`
 }
 
 // Secret is a declared secret. Value is empty unless the environment of apply gave one.
 type Secret struct {
-	Hosts []string `json:"hosts,omitempty"`
-	Value string   `json:"value,omitzero"`
+	Hosts []string `json:"hosts,omitempty" doc:"Where it may go. None means anywhere."`
+	Value string   `json:"value,omitzero" doc:"Its value, if apply was given one."`
 }
 
 // Connection is a team connection. Its settings and credentials still hold their {name} placeholders.
 type Connection struct {
-	Connector   string         `json:"connector"`
-	Settings    jsontext.Value `json:"settings,omitzero"`
-	Credentials jsontext.Value `json:"credentials,omitzero"`
-	Rules       tool.Rules     `json:"rules,omitzero"`
-	// Queries are a database connection's saved queries.
-	Queries []tool.Definition `json:"queries,omitempty"`
-	// Files are an API description and the files that it refers to.
-	Files map[string][]byte `json:"files,omitempty"`
+	Connector   string            `json:"connector"`
+	Settings    jsontext.Value    `json:"settings,omitzero"`
+	Credentials jsontext.Value    `json:"credentials,omitzero"`
+	Rules       tool.Rules        `json:"rules,omitzero" doc:"Who may run and approve its tools."`
+	Queries     []tool.Definition `json:"queries,omitempty" doc:"A database's saved queries."`
+	Files       map[string][]byte `json:"files,omitempty" doc:"An API description, and the files that it refers to."`
 }
 
 // Integration names the project's connection to one provider, for each version.
 type Integration struct {
-	Draft     string `json:"draft"`
-	Published string `json:"published"`
+	Draft     string `json:"draft" doc:"The draft's connection."`
+	Published string `json:"published" doc:"The published release's connection."`
 }

@@ -40,12 +40,10 @@ type Service struct {
 type Creation struct {
 	// Name tells it from others in a list.
 	Name       string `json:"name,omitzero"`
-	URL        string `json:"url,omitzero"`
-	Connection string `json:"connection,omitzero"`
-	Channel    string `json:"channel,omitzero"`
-	// Scope is team for all the workspace's approvals, or personal for those on the caller's own connections.
-	// The default is team for an admin.
-	Scope string `json:"scope,omitzero" enum:"personal,team"`
+	URL        string `json:"url,omitzero" doc:"A webhook's URL. Only its origin is shown again."`
+	Connection string `json:"connection,omitzero" doc:"A Slack connection."`
+	Channel    string `json:"channel,omitzero" doc:"A Slack channel."`
+	Scope      string `json:"scope,omitzero" enum:"personal,team" doc:"All approvals (an admin's default), or one's own connections'."`
 }
 
 // Notifier is a place that is told of approvals.
@@ -53,15 +51,11 @@ type Notifier struct {
 	ID string `json:"id"`
 	// Creation shows only the origin of a URL, since the rest may be a secret.
 	Creation
-	// URLEnding is the last few characters of a webhook's URL.
-	URLEnding string `json:"urlEnding,omitzero"`
-	// Secret signs a webhook's requests. It is shown only when the notifier is new.
-	Secret    string    `json:"secret,omitzero"`
+	URLEnding string    `json:"urlEnding,omitzero" doc:"The last characters of a webhook's URL."`
+	Secret    string    `json:"secret,omitzero" doc:"Signs a webhook's requests. Shown only when new."`
 	CreatedAt time.Time `json:"createdAt"`
-	// LastError is why a notice is waiting to be tried again.
-	LastError string `json:"lastError,omitzero"`
-	// Problem is why it can tell nobody, whether or not a notice waits.
-	Problem string `json:"problem,omitzero"`
+	LastError string    `json:"lastError,omitzero" doc:"Why a notice waits to be tried again."`
+	Problem   string    `json:"problem,omitzero" doc:"Why it can tell nobody."`
 }
 
 // content is the sealed part of a notifier.

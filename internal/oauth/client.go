@@ -23,21 +23,17 @@ const (
 
 // App is a client that somebody registered with a provider, as they describe it to Errand.
 type App struct {
-	ClientID     string `json:"clientId,omitzero"`
-	ClientSecret string `json:"clientSecret,omitzero"`
-	// PrivateKey, in PEM, signs an assertion that is sent in place of a secret.
-	PrivateKey string `json:"privateKey,omitzero"`
-	Grant      string `json:"grant,omitzero"`
-	// These replace the connector's own.
-	AuthURL   string   `json:"authUrl,omitzero"`
-	TokenURL  string   `json:"tokenUrl,omitzero"`
-	RevokeURL string   `json:"revokeUrl,omitzero"`
-	Scopes    []string `json:"scopes,omitempty"`
-	BasicAuth *bool    `json:"basicAuth,omitzero"`
-	// Params are added to the request that begins the grant, such as an audience.
-	Params map[string]string `json:"params,omitempty"`
-	// Issuer is the only authorization server that an MCP server may name.
-	Issuer string `json:"issuer,omitzero"`
+	ClientID     string            `json:"clientId,omitzero" doc:"The client's id."`
+	ClientSecret string            `json:"clientSecret,omitzero" doc:"The client's secret."`
+	PrivateKey   string            `json:"privateKey,omitzero" doc:"In PEM. It signs an assertion in place of a secret."`
+	Grant        string            `json:"grant,omitzero" doc:"The kind of grant, if not the authorization code."`
+	AuthURL      string            `json:"authUrl,omitzero" doc:"Replaces the connector's own."`
+	TokenURL     string            `json:"tokenUrl,omitzero" doc:"Replaces the connector's own."`
+	RevokeURL    string            `json:"revokeUrl,omitzero" doc:"Replaces the connector's own."`
+	Scopes       []string          `json:"scopes,omitempty" doc:"Replace the connector's own."`
+	BasicAuth    *bool             `json:"basicAuth,omitzero" doc:"Sends the id and secret in a header."`
+	Params       map[string]string `json:"params,omitempty" doc:"Added to the request that begins the grant."`
+	Issuer       string            `json:"issuer,omitzero" doc:"The only authorization server that an MCP server may name."`
 }
 
 // ownParams are those that the flow's safety rests on.

@@ -16,20 +16,18 @@ import (
 
 // Change is one difference between two contents.
 type Change struct {
-	Kind   string `json:"kind" enum:"project,id,variable,secret,tool,connection,integration"`
-	Name   string `json:"name"`
-	Action string `json:"action" enum:"added,changed,removed,created,disabled,deleted,set"`
-	// Fields say how a changed thing differs. In the draft's diff they also say what an added thing is.
-	Fields []FieldChange `json:"fields,omitempty"`
+	Kind   string        `json:"kind" enum:"project,id,variable,secret,tool,connection,integration" doc:"What kind of thing changed."`
+	Name   string        `json:"name"`
+	Action string        `json:"action" enum:"added,changed,removed,created,disabled,deleted,set" doc:"What happened to it."`
+	Fields []FieldChange `json:"fields,omitempty" doc:"How it differs, or in a diff what an added thing is."`
 }
 
 // FieldChange is one field's values. Both are empty where they are long, or could hold a credential.
 type FieldChange struct {
-	Field  string `json:"field"`
-	Before string `json:"before"`
-	After  string `json:"after"`
-	// Diff is a unified diff of code or another long value. Only the draft's diff has it.
-	Diff string `json:"diff,omitzero"`
+	Field  string `json:"field" doc:"The field's name."`
+	Before string `json:"before" doc:"The old value, unless it is long or could be secret."`
+	After  string `json:"after" doc:"The new value, likewise."`
+	Diff   string `json:"diff,omitzero" doc:"A unified diff of a long value, in the draft's diff."`
 }
 
 // Compare lists how after differs from before.

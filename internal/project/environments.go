@@ -17,21 +17,21 @@ type View struct {
 	ID           string        `json:"id"`
 	Name         string        `json:"name"`
 	CreatedAt    time.Time     `json:"createdAt"`
-	Environments []Environment `json:"environments"`
+	Environments []Environment `json:"environments" doc:"Its environments."`
 }
 
 // Environment is one stage of a project. Published is the number of its live release, or 0.
 type Environment struct {
 	ID        string    `json:"id"`
-	Alias     string    `json:"alias"`
-	Published int64     `json:"published"`
+	Alias     string    `json:"alias" doc:"Its name."`
+	Published int64     `json:"published" doc:"The number of its live release, or 0."`
 	CreatedAt time.Time `json:"createdAt"`
 }
 
 // NewEnvironment asks for an environment. Its draft starts as main's with its own overrides,
 // and without secret values.
 type NewEnvironment struct {
-	Alias string `json:"alias"`
+	Alias string `json:"alias" doc:"Its name."`
 }
 
 func environmentOf(row store.Environment) Environment {

@@ -20,30 +20,26 @@ const keptReleases = 100
 
 // Release is a content that was published.
 type Release struct {
-	Number    int64     `json:"number"`
-	Live      bool      `json:"live"`
+	Number    int64     `json:"number" doc:"Counts up from 1."`
+	Live      bool      `json:"live" doc:"Whether calls run it."`
 	CreatedBy string    `json:"createdBy"`
 	CreatedAt time.Time `json:"createdAt"`
 }
 
 // Report says what an apply, a publish or a rollback did.
 type Report struct {
-	Project     string `json:"project"`
-	Environment string `json:"environment"`
-	// Release is the number of the live one, or 0.
-	Release int64    `json:"release"`
-	Changes []Change `json:"changes"`
-	// Undone says in sentences what was left as it is, and what would change that.
-	Undone []string `json:"undone"`
-	// MissingSecrets are those that a release which went live declares, and that have no value.
-	MissingSecrets []string `json:"missingSecrets,omitempty"`
-	// Connections are those that the project declares, as their checks found them.
-	Connections []connection.View `json:"connections"`
+	Project        string            `json:"project" doc:"The project's name."`
+	Environment    string            `json:"environment" doc:"The environment's alias."`
+	Release        int64             `json:"release" doc:"The number of the live release, or 0."`
+	Changes        []Change          `json:"changes" doc:"What changed."`
+	Undone         []string          `json:"undone" doc:"What was left as it is, and what would change that."`
+	MissingSecrets []string          `json:"missingSecrets,omitempty" doc:"The live release's secrets that have no value."`
+	Connections    []connection.View `json:"connections" doc:"The project's, as their checks found them."`
 }
 
 // Rollback names the release to go back to; by default the one that the live one replaced.
 type Rollback struct {
-	Release int64 `json:"release,omitzero"`
+	Release int64 `json:"release,omitzero" doc:"The default is the one that the live release replaced."`
 }
 
 func putRelease(ctx context.Context, tx *store.Tx, caller *access.Caller, environment store.Environment, number int64, content *Content) error {

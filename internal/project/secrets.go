@@ -15,22 +15,18 @@ import (
 
 // Secret describes a secret, and never holds its value.
 type Secret struct {
-	Name     string `json:"name"`
-	HasValue bool   `json:"hasValue"`
-	// Declared is false for a secret that the draft's errand.yaml does not name.
-	Declared bool `json:"declared"`
-	// Live is true if the live release declares it.
-	Live bool `json:"live"`
-	// Hosts are where it may go: in the live release if that has it, and else in the draft. None means any.
-	Hosts []string `json:"hosts"`
-	// DraftHosts is set if publishing the draft would change the hosts.
-	DraftHosts *[]string  `json:"draftHosts,omitzero"`
-	UpdatedAt  *time.Time `json:"updatedAt"`
+	Name       string     `json:"name"`
+	HasValue   bool       `json:"hasValue" doc:"Whether a value is stored."`
+	Declared   bool       `json:"declared" doc:"Whether the draft declares it."`
+	Live       bool       `json:"live" doc:"Whether the live release declares it."`
+	Hosts      []string   `json:"hosts" doc:"Where it may go, by the live release or else the draft. None means any."`
+	DraftHosts *[]string  `json:"draftHosts,omitzero" doc:"There if publishing would change the hosts."`
+	UpdatedAt  *time.Time `json:"updatedAt" doc:"When its value was last set."`
 }
 
 // SecretValue sets a secret.
 type SecretValue struct {
-	Value string `json:"value"`
+	Value string `json:"value" doc:"The new value."`
 }
 
 // Secrets lists an environment's secrets: those of its draft and live release, and those that have a value, by name.

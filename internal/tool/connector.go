@@ -37,9 +37,9 @@ type Connector struct {
 // Field is one key of a connector's settings or credentials.
 type Field struct {
 	Name        string    `json:"name"`
-	Type        InputType `json:"type"`
+	Type        InputType `json:"type" doc:"The kind of value."`
 	Description string    `json:"description"`
-	Required    bool      `json:"required"`
+	Required    bool      `json:"required" doc:"Whether a connection must give it."`
 	// Address marks a setting that decides where requests go.
 	Address bool `json:"-"`
 }
@@ -112,7 +112,7 @@ type Listing struct {
 
 // Note is one line of a discovery report.
 type Note struct {
-	Subject string `json:"subject"`
-	Message string `json:"message"`
-	Skipped bool   `json:"skipped"`
+	Subject string `json:"subject" doc:"The tool or part that it is about."`
+	Message string `json:"message" doc:"What was found."`
+	Skipped bool   `json:"skipped" doc:"Whether the subject was left out."`
 }

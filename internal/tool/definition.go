@@ -32,7 +32,7 @@ const (
 // Definition is a tool as it is stored. Its hash is the tool's revision.
 type Definition struct {
 	Name        string         `json:"name"`
-	Kind        Kind           `json:"kind"`
+	Kind        Kind           `json:"kind" doc:"Which runner runs it."`
 	Title       string         `json:"title,omitzero"`
 	Description string         `json:"description,omitzero"`
 	Effect      Effect         `json:"effect,omitzero"`
@@ -40,21 +40,17 @@ type Definition struct {
 	// Keywords are further words that search finds a connector's action by. They are no part of the revision.
 	Keywords []string `json:"-"`
 	// Follows names a tool that reaches the same data, and whose settings hold for this one until it has its own.
-	Follows string `json:"-"`
-	// OutputSchema and Annotations are a remote MCP tool's own, kept as sent.
-	OutputSchema jsontext.Value `json:"outputSchema,omitzero"`
-	Annotations  jsontext.Value `json:"annotations,omitzero"`
+	Follows      string         `json:"-"`
+	OutputSchema jsontext.Value `json:"outputSchema,omitzero" doc:"A remote MCP tool's own."`
+	Annotations  jsontext.Value `json:"annotations,omitzero" doc:"A remote MCP tool's own."`
 
-	// Inputs are the declared inputs of a tool from errand.yaml. The pipeline fills in their defaults.
-	Inputs  []Input  `json:"inputs,omitempty"`
-	Outputs []Output `json:"outputs,omitempty"`
-	Paths   []string `json:"paths,omitempty"`
-	// Secrets maps the name that the tool uses to the project secret behind it.
-	Secrets   map[string]string `json:"secrets,omitempty"`
-	TimeoutMs int64             `json:"timeoutMs,omitzero"`
+	Inputs    []Input           `json:"inputs,omitempty" doc:"The declared inputs, with their defaults."`
+	Outputs   []Output          `json:"outputs,omitempty" doc:"The variables that a function returns."`
+	Paths     []string          `json:"paths,omitempty" doc:"The paths that a function may take."`
+	Secrets   map[string]string `json:"secrets,omitempty" doc:"The project's secret behind each name that it uses."`
+	TimeoutMs int64             `json:"timeoutMs,omitzero" doc:"How long a call may take."`
 
-	// Spec is what the runner needs; only that runner reads it.
-	Spec jsontext.Value `json:"spec,omitzero"`
+	Spec jsontext.Value `json:"spec,omitzero" doc:"What only its runner reads."`
 }
 
 // Output is a variable that a function declares it returns.

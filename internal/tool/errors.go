@@ -52,12 +52,11 @@ const (
 
 // Error is a fault that a caller may read. Its message names the cause and the remedy.
 type Error struct {
-	Code       Code          `json:"code"`
-	Message    string        `json:"message"`
-	Details    []FieldError  `json:"details,omitempty"`
-	RetryAfter time.Duration `json:"-"`
-	// RetryAfterSeconds is how long the service of a failed call asked to be left alone.
-	RetryAfterSeconds int `json:"retryAfter,omitzero"`
+	Code              Code          `json:"code" doc:"The kind of error, or a service's own code."`
+	Message           string        `json:"message" doc:"The cause and the remedy."`
+	Details           []FieldError  `json:"details,omitempty" doc:"Each bad field."`
+	RetryAfter        time.Duration `json:"-"`
+	RetryAfterSeconds int           `json:"retryAfter,omitzero" doc:"Seconds that the service asked to be left alone."`
 	// Challenge holds the WWW-Authenticate headers of a service's refusal.
 	Challenge []string `json:"-"`
 	// Reason tells apart errors of one Code that a door words in its own way.
@@ -72,8 +71,8 @@ const ReasonNoOwner Reason = "no owner"
 
 // FieldError is one bad field of a request.
 type FieldError struct {
-	Field   string `json:"field"`
-	Message string `json:"message"`
+	Field   string `json:"field" doc:"The field's path."`
+	Message string `json:"message" doc:"What is wrong with it."`
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -19,9 +19,9 @@ const (
 // Input is one declared input. It is required unless it has a default.
 type Input struct {
 	Name        string         `json:"name"`
-	Type        InputType      `json:"type"`
+	Type        InputType      `json:"type" doc:"The kind of value."`
 	Description string         `json:"description,omitzero"`
-	Default     jsontext.Value `json:"default,omitzero"`
+	Default     jsontext.Value `json:"default,omitzero" doc:"Makes the input optional."`
 }
 
 // InputSchema is the JSON Schema that accepts exactly these inputs, in their declared order.

@@ -22,22 +22,19 @@ const (
 
 // Rules govern all the tools of one project or connection.
 type Rules struct {
-	Approval Approval `json:"approval,omitzero" enum:"never,writes,always"`
-	// Allow narrows who may run the tools, to these roles, email addresses and groups.
-	Allow []string `json:"allow,omitempty"`
-	// Approvers are the email addresses and groups of those who may decide besides the admins.
-	Approvers []string `json:"approvers,omitempty"`
-	// Tools holds the exceptions, by tool name.
-	Tools map[string]Policy `json:"tools,omitempty"`
+	Approval  Approval          `json:"approval,omitzero" enum:"never,writes,always" doc:"Which tools wait for a person."`
+	Allow     []string          `json:"allow,omitempty" doc:"Only these roles, addresses and groups may run the tools."`
+	Approvers []string          `json:"approvers,omitempty" doc:"Addresses and groups who may approve, besides the admins."`
+	Tools     map[string]Policy `json:"tools,omitempty" doc:"The exceptions, by tool name."`
 }
 
 // Policy overrides the rules for one tool. Unset fields leave them as they are.
 type Policy struct {
-	IsActive         *bool         `json:"isActive,omitzero"`
-	RequiresApproval *bool         `json:"requiresApproval,omitzero"`
+	IsActive         *bool         `json:"isActive,omitzero" doc:"Whether it is switched on."`
+	RequiresApproval *bool         `json:"requiresApproval,omitzero" doc:"Whether its calls wait for a person."`
 	Effect           Effect        `json:"effect,omitzero" enum:"read,write"`
-	Allow            []string      `json:"allow,omitempty"`
-	AutoApprove      []AutoApprove `json:"autoApprove,omitempty"`
+	Allow            []string      `json:"allow,omitempty" doc:"Who may run it."`
+	AutoApprove      []AutoApprove `json:"autoApprove,omitempty" doc:"Inputs that need no person."`
 }
 
 // AutoApprove maps each argument to a list of its allowed values, or to the string "any".

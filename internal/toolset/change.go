@@ -11,8 +11,7 @@ import (
 // ToolChange replaces the parts of a connection's tool that it gives.
 type ToolChange struct {
 	tool.Policy
-	// FollowRules undoes an earlier requiresApproval, so that the connection's rules decide again.
-	FollowRules bool `json:"followRules,omitzero"`
+	FollowRules bool `json:"followRules,omitzero" doc:"Undoes an earlier requiresApproval."`
 }
 
 // ChangeTool switches a connection's tool, or sets its rules.

@@ -19,15 +19,14 @@ import (
 // Summary describes a tool.
 type Summary struct {
 	ID               string         `json:"id"`
-	Name             string         `json:"name"`
-	Kind             tool.Kind      `json:"kind" enum:"function,api,action,mcp"`
+	Name             string         `json:"name" doc:"Its full name."`
+	Kind             tool.Kind      `json:"kind" enum:"function,api,action,mcp" doc:"What runs it."`
 	Description      string         `json:"description"`
 	InputSchema      jsontext.Value `json:"inputSchema"`
-	IsActive         bool           `json:"isActive"`
-	RequiresApproval bool           `json:"requiresApproval"`
-	// Effect is left out for a function that states none.
-	Effect tool.Effect `json:"effect,omitzero" enum:"read,write"`
-	Tool   *Tool       `json:"-"`
+	IsActive         bool           `json:"isActive" doc:"Whether it is switched on."`
+	RequiresApproval bool           `json:"requiresApproval" doc:"Whether a call may wait for a person."`
+	Effect           tool.Effect    `json:"effect,omitzero" enum:"read,write" doc:"Whether it only reads. A function may not say."`
+	Tool             *Tool          `json:"-"`
 }
 
 // Summary describes the tool under its full name.

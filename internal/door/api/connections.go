@@ -13,18 +13,17 @@ import (
 
 // ConnectionCall is the body of the connection route.
 type ConnectionCall struct {
-	Input jsontext.Value `json:"input"`
+	Input jsontext.Value `json:"input" doc:"The tool's arguments."`
 }
 
 // ConnectionResult is the connection route's answer. Output is always an object.
 type ConnectionResult struct {
-	Success    bool    `json:"success"`
-	Error      *string `json:"error"`
-	HTTPStatus *int    `json:"httpStatus"`
-	DurationMs int64   `json:"durationMs"`
-	// OutputExpired marks the replay of a call whose output is no longer stored.
-	OutputExpired bool           `json:"outputExpired,omitzero"`
-	Output        jsontext.Value `json:"output"`
+	Success       bool           `json:"success" doc:"Whether it ran and worked."`
+	Error         *string        `json:"error" doc:"What went wrong."`
+	HTTPStatus    *int           `json:"httpStatus" doc:"The status of the service's reply."`
+	DurationMs    int64          `json:"durationMs" doc:"How long it ran."`
+	OutputExpired bool           `json:"outputExpired,omitzero" doc:"A replay whose output is no longer stored."`
+	Output        jsontext.Value `json:"output" doc:"The result, always an object."`
 }
 
 func connectionRoutes() []Route {

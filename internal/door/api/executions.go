@@ -17,19 +17,17 @@ import (
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/excerpt"
 	"github.com/errand-run/errand/internal/execute"
-	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
 )
 
 // Call is the body of the native route.
 type Call struct {
-	Tool        string         `json:"tool"`
-	Input       jsontext.Value `json:"input,omitzero"`
-	Environment string         `json:"environment,omitzero"`
-	Version     string         `json:"version,omitzero" enum:"published,draft"`
-	// MaxOutputBytes cuts the output to fit. The rest can be read from /executions/{id}/output for an hour.
-	MaxOutputBytes int `json:"maxOutputBytes,omitzero"`
+	Tool           string         `json:"tool" doc:"The tool's full name."`
+	Input          jsontext.Value `json:"input,omitzero" doc:"The tool's arguments."`
+	Environment    string         `json:"environment,omitzero" doc:"The default is main."`
+	Version        string         `json:"version,omitzero" enum:"published,draft" doc:"The default is published."`
+	MaxOutputBytes int            `json:"maxOutputBytes,omitzero" doc:"Cuts the output. The rest can be read for an hour."`
 }
 
 func executionRoutes() []Route {

@@ -82,7 +82,7 @@ func (q *request) serve() error {
 
 // Failure is the body of every error.
 type Failure struct {
-	Error *tool.Error `json:"error" nullable:"false"`
+	Error *tool.Error `json:"error" nullable:"false" doc:"What went wrong."`
 }
 
 func sendError(services *door.Services, w http.ResponseWriter, r *http.Request, err error) {

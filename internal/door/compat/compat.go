@@ -23,32 +23,31 @@ var Families = map[string]tool.Kind{"function": tool.KindFunction, "api-tool": t
 
 // Call is the body of an execute route.
 type Call struct {
-	Inputs jsontext.Value `json:"inputs,omitzero"`
+	Inputs jsontext.Value `json:"inputs,omitzero" doc:"The tool's arguments."`
 }
 
 // IntegrationCall is the body of the integration's.
 type IntegrationCall struct {
-	ToolName string         `json:"toolName"`
-	Inputs   jsontext.Value `json:"inputs,omitzero"`
+	ToolName string         `json:"toolName" doc:"The action."`
+	Inputs   jsontext.Value `json:"inputs,omitzero" doc:"Its arguments."`
 }
 
 // Result is the answer of an execute route.
 type Result struct {
-	Success   bool    `json:"success"`
-	LatencyMs int64   `json:"latencyMs"`
-	Error     *string `json:"error"`
-	Truncated bool    `json:"truncated"`
-	// OutputExpired marks the replay of a call whose output is no longer stored.
-	OutputExpired bool           `json:"outputExpired,omitzero"`
-	Output        jsontext.Value `json:"output"`
+	Success       bool           `json:"success" doc:"Whether it ran and worked."`
+	LatencyMs     int64          `json:"latencyMs" doc:"How long it ran."`
+	Error         *string        `json:"error" doc:"What went wrong."`
+	Truncated     bool           `json:"truncated" doc:"Whether the output was cut."`
+	OutputExpired bool           `json:"outputExpired,omitzero" doc:"A replay whose output is no longer stored."`
+	Output        jsontext.Value `json:"output" doc:"The result."`
 }
 
 // Failure is the body of every error.
 type Failure struct {
-	StatusCode int               `json:"statusCode"`
-	Message    string            `json:"message"`
-	ErrorCode  tool.Code         `json:"errorCode"`
-	Details    []tool.FieldError `json:"details,omitempty"`
+	StatusCode int               `json:"statusCode" doc:"The HTTP status."`
+	Message    string            `json:"message" doc:"The cause and the remedy."`
+	ErrorCode  tool.Code         `json:"errorCode" doc:"The kind of error."`
+	Details    []tool.FieldError `json:"details,omitempty" doc:"Each bad field."`
 }
 
 type request struct {

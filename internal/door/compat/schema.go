@@ -15,41 +15,41 @@ import (
 // Input describes one input of a tool.
 type Input struct {
 	Name        string `json:"name"`
-	Type        string `json:"type"`
-	Required    bool   `json:"required"`
+	Type        string `json:"type" doc:"The kind of value."`
+	Required    bool   `json:"required" doc:"Whether a call must give it."`
 	Description string `json:"description"`
 }
 
 // FunctionSchema is the answer of a function's schema route.
 type FunctionSchema struct {
-	Inputs  []Input       `json:"inputs"`
-	Outputs []tool.Output `json:"outputs"`
-	Paths   []string      `json:"paths"`
+	Inputs  []Input       `json:"inputs" doc:"What it takes."`
+	Outputs []tool.Output `json:"outputs" doc:"The variables that it returns."`
+	Paths   []string      `json:"paths" doc:"The paths that it may take."`
 }
 
 // APIToolSchema is an API tool's.
 type APIToolSchema struct {
-	Inputs []Input `json:"inputs"`
+	Inputs []Input `json:"inputs" doc:"What it takes."`
 }
 
 // IntegrationSchema is an integration's.
 type IntegrationSchema struct {
-	Connected bool     `json:"connected"`
-	Tools     []Action `json:"tools"`
+	Connected bool     `json:"connected" doc:"Whether the project has a connection for it."`
+	Tools     []Action `json:"tools" doc:"Its actions."`
 }
 
 // Action is one tool of an integration.
 type Action struct {
-	ToolName    string  `json:"toolName"`
+	ToolName    string  `json:"toolName" doc:"What a call names it by."`
 	Name        string  `json:"name"`
 	Description string  `json:"description"`
-	Inputs      []Input `json:"inputs"`
+	Inputs      []Input `json:"inputs" doc:"What it takes."`
 }
 
 // MCPToolSchema is an MCP tool's.
 type MCPToolSchema struct {
-	ServerID    string         `json:"serverID"`
-	Inputs      []Input        `json:"inputs"`
+	ServerID    string         `json:"serverID" doc:"The connection that it belongs to."`
+	Inputs      []Input        `json:"inputs" doc:"What it takes."`
 	InputSchema jsontext.Value `json:"inputSchema"`
 }
 
