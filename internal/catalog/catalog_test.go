@@ -19,7 +19,7 @@ func TestBuiltInFiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := strings.Fields("asana discord github gmail google_calendar google_drive google_sheets jira notion sendgrid slack stripe twilio zendesk")
+	want := strings.Fields("airtable asana discord github gmail google_calendar google_drive google_sheets hubspot jira make notion salesforce sendgrid shopify slack stripe twilio zendesk")
 	if diff := cmp.Diff(want, writtenNames(catalog)); diff != "" {
 		t.Fatal(diff)
 	}

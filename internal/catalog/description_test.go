@@ -48,17 +48,28 @@ type operation struct {
 	scopes    []string
 }
 
-func readDescription(t *testing.T, path string) *description {
+func readDocument(t *testing.T, path string) (root object) {
 	t.Helper()
 	text, err := os.ReadFile(path)
-	d := &description{}
 	if err == nil && strings.HasSuffix(path, ".yaml") {
-		err = yaml.Unmarshal(text, &d.root)
+		err = yaml.Unmarshal(text, &root)
 	} else if err == nil {
-		err = json.Unmarshal(text, &d.root)
+		err = json.Unmarshal(text, &root)
 	}
 	if err != nil {
 		t.Fatal(err)
+	}
+	return root
+}
+
+// readDescription joins the further files of a vendor that describes each part of its API apart.
+func readDescription(t *testing.T, path string, further ...string) *description {
+	t.Helper()
+	d := &description{root: readDocument(t, path)}
+	for _, path := range further {
+		part := readDocument(t, path)
+		maps.Copy(asMap(d.root["paths"]), asMap(part["paths"]))
+		maps.Copy(asMap(asMap(d.root["components"])["schemas"]), asMap(asMap(part["components"])["schemas"]))
 	}
 	d.addDiscovered(d.root)
 	for path, item := range asMap(d.root["paths"]) {
@@ -66,6 +77,13 @@ func readDescription(t *testing.T, path string) *description {
 			op := operation{method: strings.ToUpper(method), path: path, bodies: object{}}
 			for _, parameter := range slices.Concat(asList(asMap(item)["parameters"]), asList(asMap(written)["parameters"])) {
 				op.parameters = append(op.parameters, d.resolve(parameter))
+			}
+			for _, requirement := range asList(asMap(written)["security"]) {
+				for _, scopes := range asMap(requirement) {
+					for _, scope := range asList(scopes) {
+						op.scopes = append(op.scopes, asText(scope))
+					}
+				}
 			}
 			body := d.resolve(asMap(written)["requestBody"])
 			op.needsBody = body["required"] == true

@@ -9,7 +9,6 @@ import (
 
 	"github.com/errand-run/errand/internal/manifest"
 	"github.com/errand-run/errand/internal/oauth"
-	"github.com/errand-run/errand/internal/placeholder"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -82,7 +81,7 @@ func (l loader) checkConnectorName() {
 
 // checkAddress checks BaseURL, which the file has at path.
 func (l loader) checkAddress(path string) {
-	for _, name := range placeholder.Parse(l.BaseURL).Names() {
+	for _, name := range tool.AddressSettings(l.BaseURL) {
 		l.checkAmong(path, name, l.settingNames(), "a setting")
 	}
 	if l.BaseURL != "" && !strings.HasPrefix(l.BaseURL, "https://") && !strings.HasPrefix(l.BaseURL, "http://") {
@@ -121,7 +120,7 @@ func (l loader) settingFields() []tool.Field {
 		baseURL.Description += ", in place of " + l.BaseURL
 	}
 	fields := []tool.Field{baseURL}
-	addresses := placeholder.Parse(l.BaseURL + l.OAuth.AuthURL + l.OAuth.TokenURL + l.OAuth.RevokeURL).Names()
+	addresses := tool.AddressSettings(l.BaseURL + l.OAuth.AuthURL + l.OAuth.TokenURL + l.OAuth.RevokeURL)
 	for _, setting := range l.Settings {
 		if l.checkName("settings."+setting.Name, setting.Name); setting.Name == baseURL.Name {
 			l.report.Add("settings.baseUrl", "every connector has this setting; remove it")

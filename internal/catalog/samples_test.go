@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -19,6 +20,17 @@ import (
 const anyReply = `{"ok":true,"id":"1","user":{"id":1},"messages":[{"id":"m1"}],"comments":[],"channels":[{"id":"C1","name":"general"}],
 	"payload":{"headers":[{"name":"From","value":"bo@example.test"}]}}`
 
+// ownReplies are for the connectors whose outputs need more than anyReply has.
+var ownReplies = map[string]string{
+	"hubspot":    `{"id":"123456","results":[]}`,
+	"salesforce": `{"fields":[]}`,
+	"shopify":    `{"data":{"result":{"nodes":[],"order":{},"customer":{},"product":{},"node":{}}}}`,
+}
+
+func goodReply(connector string) func(sent) answer {
+	return always(cmp.Or(ownReplies[connector], anyReply))
+}
+
 // realistic holds the values that a schema alone does not lead to, by connector and input, or by input.
 var realistic = map[string]string{
 	"to": `"ana@example.test"`, "cc": `["cc@example.test"]`, "bcc": `"bcc@example.test"`, "from": `"shop@example.test"`, "replyTo": `"help@example.test"`,
@@ -27,10 +39,11 @@ var realistic = map[string]string{
 	"embeds": `[{"title":"Build"}]`, "sorts": `[{"property":"Due","direction":"ascending"}]`,
 	"children":      `[{"type":"paragraph","paragraph":{"rich_text":[{"text":{"content":"Milk"}}]}}]`,
 	"slack.channel": `"#general"`, "jira.cursor": `"25"`, "github.cursor": `"page=2"`, "sendgrid.cursor": `"50"`, "discord.cursor": `"123"`, "zendesk.cursor": `"2"`,
+	"make.cursor": `"25"`, "scenarioURL": `"https://eu1.make.com/1/scenarios/7"`, "shopify.id": `"gid://shopify/Order/1"`, "countryCode": `"CA"`,
 	"twilio.cursor": `"Page=1&PageToken=PA1"`,
 }
 
-var patterned = []string{"1700000000.000200", "2025-06-02T14:00:00Z", "2025-06-02", "123456", "d-1", "HX" + strings.Repeat("0", 32)}
+var patterned = []string{"1700000000.000200", "2025-06-02T14:00:00Z", "2025-06-02", "123456", "d-1", "001000000000001AAA", "HX" + strings.Repeat("0", 32)}
 
 // sample makes a value that fits a schema, with every optional member.
 func sample(connector, name string, s gjson.Result) string {
@@ -88,7 +101,7 @@ func sampleInputs(connector string, def tool.Definition, entry *actionEntry) (le
 
 // eachAction visits every built-in action with its sample inputs.
 func eachAction(t *testing.T, connector string, visit func(s *standIn, entry *actionEntry, least, fullest tool.Object)) {
-	s := connect(t, connector, always(anyReply))
+	s := connect(t, connector, goodReply(connector))
 	written := writtenFile(t, connector)
 	for i, def := range s.connector.Tools {
 		least, fullest := sampleInputs(connector, def, &written.Actions[i])
@@ -107,7 +120,7 @@ func TestEveryInputChangesItsRequest(t *testing.T) {
 			var wire string
 			for _, request := range s.taken() {
 				wire += request.RequestURI + string(request.body)
-				if request.Header.Get("Authorization") == "" {
+				if request.Header.Get("Authorization")+request.Header.Get("X-Shopify-Access-Token") == "" {
 					t.Errorf("%s.%s sent no credentials", connector, entry.Name)
 				}
 			}

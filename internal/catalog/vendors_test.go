@@ -57,6 +57,12 @@ func descriptionOf(t *testing.T, connector string) *description {
 		return readDescription(t, testserver.GitHubDescription(t))
 	case "stripe":
 		return readDescription(t, testserver.StripeDescription(t))
+	case "hubspot":
+		files, _ := filepath.Glob(filepath.Join(os.Getenv("ERRAND_SPECS"), "hubspot", "*.json"))
+		if len(files) == 0 {
+			t.Fatal("ERRAND_SPECS must name a folder with HubSpot's descriptions in hubspot/")
+		}
+		return readDescription(t, files[0], files[1:]...)
 	case "sendgrid":
 		connector = "sendgrid-mail"
 	}
@@ -67,19 +73,22 @@ func descriptionOf(t *testing.T, connector string) *description {
 	return readDescription(t, files[0])
 }
 
-// edgeValues are each choice that an action offers, and each number at its maximum.
-func edgeValues(entry *actionEntry) (edges []tool.Member) {
+// edgeInputs add to the least input each choice that an action offers, and each number at its maximum.
+func edgeInputs(entry *actionEntry, least tool.Object) (inputs []tool.Object) {
 	for name, property := range gjson.ParseBytes(entry.Inputs).Map() {
 		for _, value := range slices.Concat(property.Get("enum").Array(), property.Get("maximum").Array()) {
-			edges = append(edges, tool.Member{Name: name, Value: jsontext.Value(value.Raw)})
+			inputs = append(inputs, with(slices.Clone(least), name, jsontext.Value(value.Raw)))
 		}
 	}
-	return edges
+	return inputs
 }
 
 func TestRequestsFitTheVendorsDescriptions(t *testing.T) {
 	catalog, _ := builtInCatalog()
 	for _, connector := range writtenNames(catalog) {
+		if _, compared := officialClients[connector]; compared || connector == "shopify" {
+			continue // clients_test.go checks these
+		}
 		t.Run(connector, func(t *testing.T) {
 			d := descriptionOf(t, connector)
 			found := map[string]bool{}
@@ -97,9 +106,8 @@ func TestRequestsFitTheVendorsDescriptions(t *testing.T) {
 			eachAction(t, connector, func(s *standIn, entry *actionEntry, least, fullest tool.Object) {
 				s.run(entry.Name, string(least.JSON()))
 				s.run(entry.Name, string(fullest.JSON()))
-				for _, edge := range edgeValues(entry) {
-					others := slices.DeleteFunc(slices.Clone(least), func(member tool.Member) bool { return member.Name == edge.Name })
-					s.run(entry.Name, string(append(others, edge).JSON()))
+				for _, input := range edgeInputs(entry, least) {
+					s.run(entry.Name, string(input.JSON()))
 				}
 				check(entry.Name, entry.Scopes, s.taken())
 				if _, err := s.session.Test(t.Context(), ""); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/doctor"
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/graphql"
 	"github.com/errand-run/errand/internal/notice"
 	"github.com/errand-run/errand/internal/observe"
 	"github.com/errand-run/errand/internal/openapi"
@@ -51,7 +52,7 @@ func (s *Server) wire() error {
 		Store: s.store, Access: s.Access, Network: s.network, Catalog: services, Disabled: o.Disable, Log: s.Log,
 		BuiltIn: []*tool.Connector{
 			sqlquery.Connector(sqlquery.Options{SQLiteDir: o.SQLiteDir, DataDir: o.DataDir, StoreURL: o.Database}),
-			mcpcall.Connector(), openapi.Connector(),
+			mcpcall.Connector(), openapi.Connector(), graphql.Connector(),
 		},
 	})
 	s.Access.AfterRemoval = s.Connections.RevokeRemoved
