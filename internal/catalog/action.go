@@ -84,6 +84,9 @@ func (a actionRunner) Check(ctx context.Context, call *tool.Call) error {
 
 func (r *run) perform(ctx context.Context, a *action) (tool.Result, error) {
 	values, err := r.prepare(ctx, a)
+	if refusal, ok := errors.AsType[*tool.Error](err); ok && r.answered.Load() {
+		err = &endedError{tool.Failed(refusal)}
+	}
 	if ended, ok := errors.AsType[*endedError](err); ok && r.call.Write {
 		ended.result.Unsent = true // only a look-up went out, so the write may be tried again
 	}

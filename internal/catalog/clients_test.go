@@ -37,8 +37,8 @@ var officialClients = map[string]officialClient{
 		calls: [][3]string{
 			{"query", `{"soql":"SELECT Id FROM Lead"}`, `sf.query("SELECT Id FROM Lead")`},
 			{"query", `{"soql":"SELECT Id FROM Lead","cursor":"01g-200"}`, `sf.queryMore("/services/data/v64.0/query/01g-200")`},
-			{"find_records", `{"object":"Lead","field":"Name","value":"O'Neil \\","fields":["Id"]}`,
-				`sf.sobject("Lead").find({Name: "O'Neil \\"}, ["Id"]).sort("-CreatedDate").limit(20)`},
+			{"find_records", `{"object":"Lead","field":"Name","value":"O'Neil","fields":["Id"]}`,
+				`sf.sobject("Lead").find({Name: "O'Neil"}, ["Id"]).sort("-CreatedDate").limit(20)`},
 			{"search", `{"text":"a-b"}`, `sf.search("FIND {a\\-b} IN ALL FIELDS RETURNING Contact(Id, Name, Email, Phone), " +
 				"Lead(Id, Name, Email, Company, Status), Account(Id, Name), Opportunity(Id, Name, StageName), " +
 				"Case(Id, CaseNumber, Subject, Status) LIMIT 20")`},

@@ -118,14 +118,14 @@ func (f *formula) text(variables expression.Variables) string {
 	return tool.Text(value)
 }
 
-// holds is false for a condition that reads what the reply lacks. It fails only if it was too much work.
+// holds is false for a condition that reads what the reply lacks. It fails if the reply cannot be judged.
 func (f *formula) holds(variables expression.Variables) (bool, error) {
 	compiled, err := f.compiled()
 	if err != nil {
 		return false, err
 	}
 	truth, err := compiled.Bool(variables)
-	if errors.Is(err, expression.ErrTooCostly) {
+	if errors.Is(err, expression.ErrTooCostly) || errors.Is(err, expression.ErrInexact) {
 		return false, err
 	}
 	return truth, nil

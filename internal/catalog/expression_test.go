@@ -91,6 +91,7 @@ func TestComputedInputsLookupsAndOutput(t *testing.T) {
 	result, _ := s.try("rename", input)
 	equal(t, strings.Contains(result.Error.Message, "name: must match one"), true)
 	equal(t, paths(s.taken()), "GET /search")
+	equal(t, result.Unsent, true)
 }
 
 func TestAGraphQLActionFailsWithItsErrors(t *testing.T) {

@@ -22,6 +22,14 @@ import (
 
 // departures lists each place where a request follows the vendor's current documentation and not its description.
 var departures = map[string][]string{
+	"hubspot": {
+		// The description requires every list and the cursor, which HubSpot's guides leave out.
+		"create_deal: missing body.associations", "create_ticket: missing body.associations",
+		"search_records: missing body.after", "search_records: missing body.filterGroups",
+		"search_records: missing body.properties", "search_records: missing body.sorts",
+		// The sign-in asks for this scope as an optional one.
+		"create_lead: no scope allows /crm/objects/2026-03/leads",
+	},
 	// The search that the description has now answers 410.
 	"jira": {"search_issues: no such operation"},
 	"notion": {
@@ -36,9 +44,16 @@ var departures = map[string][]string{
 		"find_contacts: no such operation", "get_stats: no such operation", "list_bounces: no such operation",
 		"list_templates: no such operation", "save_contact: no such operation", "test: no such operation",
 	},
+	"slack": {
+		// The description has the scopes of classic apps, which became chat:write and channels:join.
+		"delete_message: no scope allows /chat.delete", "join_channel: no scope allows /conversations.join",
+		"send_message: no scope allows /chat.postMessage", "update_message: no scope allows /chat.update",
+	},
 	"zendesk": {
-		// The description leaves out paging, sorting, the body of tags and a new requester.
+		// The description leaves out paging, sorting, the bodies of tags and organisations, and a new requester.
 		"list_comments: unknown query.page", "list_groups: unknown query.page",
+		"get_latest_comment: unknown query.page", "get_latest_comment: unknown query.sort",
+		"update_organization: no body is described",
 		"list_tickets: unknown query.page", "list_tickets: unknown query.sort",
 		"search: unknown query.page", "search: unknown query.per_page",
 		"search_users: unknown query.page", "search_users: unknown query.per_page",

@@ -126,6 +126,13 @@ func convert(value ref.Val, to ref.Type) ref.Val {
 	return types.NewErr("type conversion error from '%s' to '%s'", value.Type().TypeName(), to.TypeName())
 }
 
+func equal(value, other ref.Val) ref.Val {
+	if value.Type().TypeName() != other.Type().TypeName() {
+		return types.False
+	}
+	return readWhole(value).Equal(readWhole(other))
+}
+
 // list is a JSON list.
 type list struct{ parts }
 
@@ -172,7 +179,7 @@ func (l *list) Contains(item ref.Val) ref.Val {
 	return read
 }
 
-func (l *list) Equal(other ref.Val) ref.Val                  { return readWhole(l).Equal(readWhole(other)) }
+func (l *list) Equal(other ref.Val) ref.Val                  { return equal(l, other) }
 func (l *list) ConvertToNative(to reflect.Type) (any, error) { return readWhole(l).ConvertToNative(to) }
 
 // object is a JSON object. Of two members with one name the first counts, as elsewhere in Errand.
@@ -243,7 +250,7 @@ func (o *object) ConvertToType(to ref.Type) ref.Val { return convert(o, to) }
 func (o *object) Size() ref.Val                     { return types.Int(o.members()) }
 func (o *object) IsZeroValue() bool                 { return o.members() == 0 }
 func (o *object) Value() any                        { return o }
-func (o *object) Equal(other ref.Val) ref.Val       { return readWhole(o).Equal(readWhole(other)) }
+func (o *object) Equal(other ref.Val) ref.Val       { return equal(o, other) }
 func (o *object) ConvertToNative(to reflect.Type) (any, error) {
 	return readWhole(o).ConvertToNative(to)
 }

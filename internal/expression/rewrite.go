@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"slices"
 	"strings"
 
 	"cel.dev/cel-go/cel"
@@ -54,8 +55,12 @@ func (r *rewriter) call(node ast.Expr) {
 	if name == operators.Add && operands[0].Kind() == ast.IdentKind && strings.HasPrefix(operands[0].AsIdent(), "@") {
 		return
 	}
+	// Comparing with null, text or a number needs no look inside a list or an object.
+	shallow := (name == operators.Equals || name == operators.NotEquals) && slices.ContainsFunc(operands, isLiteral)
 	for position, operand := range operands {
-		if reader := readerOf(name, position); reader != "" {
+		if shallow {
+			r.wrap(operand, readNumberFunction)
+		} else if reader := readerOf(name, position); reader != "" {
 			r.wrap(operand, reader)
 		}
 	}
@@ -65,6 +70,8 @@ func (r *rewriter) call(node ast.Expr) {
 		r.tree.SetReference(node.ID(), ast.NewFunctionReference(ownPrefix+name))
 	}
 }
+
+func isLiteral(node ast.Expr) bool { return node.Kind() == ast.LiteralKind }
 
 // readerOf names the function that reads an operand, or none if the operand is only passed on.
 func readerOf(function string, position int) string {
@@ -94,7 +101,7 @@ func readerOf(function string, position int) string {
 
 // wrap changes the operand in place into a call of reader on what it was.
 func (r *rewriter) wrap(operand ast.Expr, reader string) {
-	if operand.Kind() == ast.LiteralKind {
+	if isLiteral(operand) {
 		return
 	}
 	r.nextID++

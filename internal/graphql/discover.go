@@ -15,9 +15,11 @@ import (
 )
 
 const (
-	maxTools       = 2_000
-	maxNameLength  = 64
-	maxDescription = 1_000
+	maxTools        = 2_000
+	maxListingBytes = 16 << 20
+	maxArguments    = 200
+	maxNameLength   = 64
+	maxDescription  = 1_000
 )
 
 func (a *api) discover(ctx context.Context, from tool.Discovery) (tool.Listing, error) {
@@ -56,25 +58,29 @@ func isAnswer(code tool.Code) bool {
 func (a *api) list(ctx context.Context, s *schema) (tool.Listing, error) {
 	var listing tool.Listing
 	leading, taken, matched := s.leadingToMutations(), map[string]bool{}, map[string]bool{}
+	queries, size := map[string]bool{}, 0
 	for _, root := range []struct {
 		kind ast.Operation
 		name string
 	}{{ast.Query, s.query}, {ast.Mutation, s.mutation}} {
 		for _, field := range cmp.Or(s.types[root.name], &ast.Definition{}).Fields {
 			name := field.Name
-			if root.kind == ast.Mutation && s.types[s.query] != nil && s.types[s.query].Fields.ForName(name) != nil {
+			if root.kind == ast.Query {
+				queries[name] = true
+			} else if queries[name] {
 				name += "_mutation"
 			}
 			if taken[name] || strings.HasPrefix(name, "__") || !a.chooses(name, root.kind, matched) {
 				continue
 			}
 			taken[name] = true
+			if len(taken) > maxTools || size > maxListingBytes {
+				return listing, tool.Errorf(tool.CodeTooLarge,
+					"The schema makes more than 2,000 tools, or 16 MiB of them. Choose some with include.")
+			}
 			if why := s.unusable(name, field); why != "" {
 				listing.Notes = append(listing.Notes, tool.Note{Subject: tool.Cut(name, 200), Message: why, Skipped: true})
 				continue
-			}
-			if len(taken) > maxTools {
-				return listing, tool.Errorf(tool.CodeTooLarge, "The schema has more than 2,000 queries and mutations. Choose some with include.")
 			}
 			// Where a selection could lead from a query to the mutations, the caller gets no say in it.
 			definition, err := s.tool(name, root.kind, field, root.kind == ast.Mutation || !leading[field.Type.Name()])
@@ -82,6 +88,7 @@ func (a *api) list(ctx context.Context, s *schema) (tool.Listing, error) {
 				return listing, err
 			}
 			listing.Tools = append(listing.Tools, definition)
+			size += len(definition.InputSchema) + len(definition.Spec)
 		}
 	}
 	for _, pattern := range slices.Concat(a.include, a.exclude) {
@@ -113,6 +120,8 @@ func (s *schema) unusable(name string, field *ast.FieldDefinition) (why string) 
 	switch {
 	case len(name) > maxNameLength:
 		return "its name has more than 64 characters"
+	case len(field.Arguments) > maxArguments:
+		return "it has more than 200 arguments"
 	case s.isRoot(field.Type.Name()):
 		return "it only leads back to the queries or mutations"
 	case slices.ContainsFunc(field.Arguments, func(a *ast.ArgumentDefinition) bool { return a.Type.Name() == "Upload" }):

@@ -138,11 +138,27 @@ func TestToolsStaySmallWhereTypesReferToEachOther(t *testing.T) {
 	}
 }
 
+func TestTooManyToolsNameTheRemedy(t *testing.T) {
+	var fields strings.Builder
+	for i := range maxTools + 1 {
+		fmt.Fprintf(&fields, " f%d: Int", i)
+	}
+	text := "type Query {" + fields.String() + "}"
+	s, _ := parseSchema(text)
+	if _, err := (&api{}).list(t.Context(), s); !strings.Contains(fmt.Sprint(err), "Choose some with include") {
+		t.Error(err)
+	}
+	if tools := toolsOf(t, &api{exclude: []string{"f0"}}, text); len(tools) != maxTools {
+		t.Errorf("%d tools", len(tools))
+	}
+}
+
 func TestBadSchemas(t *testing.T) {
 	for text, want := range map[string]string{
 		shop[:200]: "it is no GraphQL schema",
 		"type Query { a: " + strings.Repeat("[", 1<<20): "nests more than 64 deep",
 		`{"data":{"__schema":{"queryType":`:             "not valid JSON",
+		"type " + strings.Repeat("Q", 256):              "more than 255 characters",
 		`{"data":{}}`:                                   "not the result of an introspection query",
 		`{"__schema":{"queryType":{"name":"Q"},"types":[{"name":"Q","fields":[{"name":"a } mutation { b"}]}]}}`: "no GraphQL name",
 	} {

@@ -98,7 +98,7 @@ func parseIntrospection(reply []byte) (*schema, error) {
 type converter struct{ fault error }
 
 func (c *converter) name(name string) string {
-	if c.fault == nil && !namePattern().MatchString(name) {
+	if c.fault == nil && (len(name) > longestName || !namePattern().MatchString(name)) {
 		c.fault = fmt.Errorf("%.80q is no GraphQL name", name)
 	}
 	return name
@@ -112,7 +112,7 @@ func (c *converter) definition(from introspectedType) *ast.Definition {
 		}
 	}
 	for _, value := range from.EnumValues {
-		definition.EnumValues = append(definition.EnumValues, &ast.EnumValueDefinition{Name: value.Name})
+		definition.EnumValues = append(definition.EnumValues, &ast.EnumValueDefinition{Name: c.name(value.Name)})
 	}
 	for _, member := range from.PossibleTypes {
 		definition.Types = append(definition.Types, c.name(member.Name))

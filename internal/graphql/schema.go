@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// maxSchemaTokens is about three times what the largest public schemas have.
 	maxSchemaTokens = 500_000
-	maxNesting      = 64
+	// longestName keeps one long name from being repeated in every tool.
+	longestName = 255
+	maxNesting  = 64
 )
 
 // schema is what tools are made from. Deprecated fields are left out, as introspection leaves them out.
@@ -70,6 +71,9 @@ func checkSize(source *ast.Source) error {
 			depth++
 		case lexer.BraceR, lexer.BracketR:
 			depth--
+		}
+		if token.Kind == lexer.Name && len(token.Value) > longestName {
+			return fmt.Errorf("a name in line %d has more than %d characters", token.Pos.Line, longestName)
 		}
 		if depth > maxNesting {
 			return fmt.Errorf("it nests more than %d deep", maxNesting)

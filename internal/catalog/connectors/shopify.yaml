@@ -152,7 +152,7 @@ actions:
     url: *url
     graphql:
       query: |
-        mutation($id: ID!, $reason: OrderCancelReason!, $refund: Boolean, $restock: Boolean!, $notify: Boolean, $note: String) {
+        mutation($id: ID!, $reason: OrderCancelReason!, $refund: Boolean!, $restock: Boolean!, $notify: Boolean, $note: String) {
           result: orderCancel(orderId: $id, reason: $reason, refundMethod: {originalPaymentMethodsRefund: $refund},
               restock: $restock, notifyCustomer: $notify, staffNote: $note) {
             job { id done }
