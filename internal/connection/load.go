@@ -19,7 +19,7 @@ import (
 const MainEnvironment = "main"
 
 // ErrNotFound is the answer for a connection that does not exist, and for one that is not the caller's to know of.
-var ErrNotFound = tool.Errorf(tool.CodeNotFound, "Connector instance not found")
+var ErrNotFound = &tool.Error{Code: tool.CodeNotFound, Message: "Connector instance not found", Reason: tool.ReasonNoOwner}
 
 // Of lists one person's connections by name, or the team's if personID is empty.
 func (s *Service) Of(ctx context.Context, workspaceID, personID string) ([]*Connection, error) {

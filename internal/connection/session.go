@@ -2,6 +2,7 @@ package connection
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"slices"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/time/rate"
 
+	"github.com/errand-run/errand/internal/memo"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -96,6 +98,9 @@ func (s *Service) listing(ctx context.Context, c *Connection) (*Listing, error) 
 	return s.storedListing(ctx, c)
 }
 
+// sameListings lets the many people who connect one API description or server hold one copy of its tools.
+var sameListings memo.Shared[[sha256.Size]byte, Listing]
+
 func (s *Service) storedListing(ctx context.Context, c *Connection) (*Listing, error) {
 	if c.environment != nil && c.environment.listing != nil {
 		return c.environment.listing, nil
@@ -111,8 +116,10 @@ func (s *Service) storedListing(ctx context.Context, c *Connection) (*Listing, e
 		if row.ID != c.ListingID {
 			return nil, tool.Errorf(tool.CodeUnavailable, "The tools of %s are changing just now. Try again.", c.Name)
 		}
-		listing := new(Listing)
-		return listing, json.Unmarshal(row.Content, listing)
+		return sameListings.Get(sha256.Sum256(row.Content), func() (*Listing, error) {
+			listing := new(Listing)
+			return listing, json.Unmarshal(row.Content, listing)
+		})
 	})
 }
 

@@ -113,7 +113,7 @@ func orNull(schema tool.Object) tool.Object {
 }
 
 func annotate(out tool.Object, schema *node) tool.Object {
-	description := strings.TrimSpace(schema.get("description").text())
+	description := prose(schema.get("description"))
 	if description == "" && schema.get("const") != nil {
 		description = schema.get("title").text()
 	}

@@ -60,7 +60,7 @@ func isOtherMultipart(mediaType string) bool {
 
 // withDescription puts the description of a parameter or body before that of its schema.
 func withDescription(schema tool.Object, described *node) tool.Object {
-	return prefixDescription(schema, cut(strings.TrimSpace(described.get("description").text()), maxDescription))
+	return prefixDescription(schema, cut(prose(described.get("description")), maxDescription))
 }
 
 func prefixDescription(schema tool.Object, prefix string) tool.Object {

@@ -63,7 +63,7 @@ func (im *importer) define(op *operation) (definition tool.Definition, server st
 	if err := d.finishUpload(); err != nil {
 		return definition, "", err
 	}
-	definition = tool.Definition{Name: op.name, Kind: tool.KindAction, Title: brief(strings.TrimSpace(op.node.get("summary").text())), Description: describe(op)}
+	definition = tool.Definition{Name: op.name, Kind: tool.KindAction, Title: brief(prose(op.node.get("summary"))), Description: describe(op)}
 	if definition.InputSchema, err = d.inputSchema(); err != nil {
 		return definition, "", err
 	}
@@ -86,7 +86,7 @@ func (im *importer) define(op *operation) (definition tool.Definition, server st
 }
 
 func describe(op *operation) string {
-	summary, details := strings.TrimSpace(op.node.get("summary").text()), strings.TrimSpace(op.node.get("description").text())
+	summary, details := prose(op.node.get("summary")), prose(op.node.get("description"))
 	if !strings.HasPrefix(details, summary) {
 		details = strings.TrimSpace(summary + "\n\n" + details)
 	}

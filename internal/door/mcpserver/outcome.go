@@ -19,7 +19,8 @@ func (x *exchange) resultOf(e *execute.Execution) result {
 	if e.Kind == tool.KindMCP && e.Truncated {
 		x.restoreMedia(e)
 	}
-	if e.Kind == tool.KindMCP && e.Output != nil && !e.Truncated {
+	// A fault that Errand found in a remote tool's result is not in that result, so it needs words of ours.
+	if e.Kind == tool.KindMCP && e.Output != nil && !e.Truncated && (e.Error == nil || e.Error.Code == tool.CodeTool) {
 		return passedOn(e)
 	}
 	if !e.Finished() {

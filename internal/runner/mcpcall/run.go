@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -47,11 +48,16 @@ func (r *runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) 
 	for round := 1; ; round++ {
 		got, err := r.transport.ask(ctx, from, question)
 		var result tool.Object
+		isUTF8 := utf8.Valid(got.result)
 		if err == nil {
 			result, err = openResult(&got.result)
 		}
 		if err == nil && mcpwire.String(result.Get("resultType")) != "input_required" {
-			return completed(got, result, call.Mask), nil
+			outcome := completed(got, result, call.Mask)
+			if !isUTF8 && outcome.Error == nil {
+				outcome = garbled(outcome, call.Write)
+			}
+			return outcome, nil
 		}
 		if err == nil {
 			if wanted := mcpwire.Members(result.Get("inputRequests")); len(wanted) > 0 {
@@ -91,6 +97,15 @@ func completed(got answer, result tool.Object, mask *redact.Masker) tool.Result 
 	if result.Get("isError").Kind() == 't' {
 		outcome.Status = tool.StatusFailed
 		outcome.Error = tool.Errorf(tool.CodeTool, "%s", brief(cmp.Or(textOf(result.Get("content")), "The tool reported an error without a text."), mask))
+	}
+	return outcome
+}
+
+// garbled is the outcome of a good result that was not UTF-8. A read has failed, but a write has still happened.
+func garbled(outcome tool.Result, write bool) tool.Result {
+	outcome.Error = tool.Errorf(tool.CodeBadReply, "The MCP server's result is not UTF-8. U+FFFD stands for each bad byte.")
+	if !write {
+		outcome.Status = tool.StatusFailed
 	}
 	return outcome
 }
