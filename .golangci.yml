@@ -80,6 +80,10 @@ linters:
           deny:
             - {pkg: github.com/errand-run/errand/internal/cli, desc: imports point down}
             - {pkg: github.com/errand-run/errand/internal/server, desc: imports point down}
+        agent:
+          files: ["**/internal/**", "!**/internal/{cli,server,door}/**", "!$test"]
+          deny:
+            - {pkg: github.com/errand-run/errand/internal/agent, desc: imports point down}
         toolset:
           files: ["**/internal/toolset/**", "!$test"]
           deny:
@@ -120,7 +124,7 @@ linters:
             - *connection
             - &secret {pkg: github.com/errand-run/errand/internal/secret, desc: imports point down}
         definitions:
-          files: ["**/internal/{manifest,catalog,openapi,oauth,search}/**", "!$test"]
+          files: ["**/internal/{manifest,catalog,openapi,oauth,sso,search}/**", "!$test"]
           deny:
             - *execute
             - *toolset

@@ -19,12 +19,17 @@ type Credentials struct {
 	// Workspace and User are the headers X-Workspace and Errand-User.
 	Workspace string
 	User      string
+	// AtMCP is true for a request to /mcp, the one place where a grant's access token works.
+	AtMCP bool
 }
 
 var (
 	errNoToken = tool.Errorf(tool.CodeUnauthorized, "No token. Send one as Authorization: Bearer TOKEN.")
 	errToken   = tool.Errorf(tool.CodeUnauthorized, "The token is not valid here, or was revoked. Sign in again, or make a new one with `errand token create`.")
 	errExpired = tool.Errorf(tool.CodeUnauthorized, "The token has expired. Sign in again, or make a new one with `errand token create`.")
+
+	errOnlyAtMCP = tool.Errorf(tool.CodeUnauthorized,
+		"A token from an MCP client's sign-in works only at /mcp. Make one for the API with `errand token create`.")
 
 	errWorkspace = tool.Errorf(tool.CodeNotFound, "Workspace not found. X-Workspace takes the id or name of one that you belong to.")
 	// ErrLocked refuses a membership that a reset link has closed.
@@ -43,11 +48,7 @@ func (s *Service) Authenticate(ctx context.Context, credentials Credentials) (*C
 		return nil, err
 	}
 	caller, err := s.callers.Get(ctx, s.store, credentials, func(ctx context.Context) (*Caller, []string, error) {
-		id, err := s.verify(ctx, credentials.Token)
-		if err != nil {
-			return nil, nil, err
-		}
-		return s.load(ctx, id, credentials)
+		return s.loadBearer(ctx, credentials)
 	})
 	if err != nil {
 		return nil, err
@@ -72,6 +73,9 @@ func (s *Service) Person(ctx context.Context, workspaceID, personID string) (*Ca
 	if err != nil {
 		return nil, err
 	}
+	if _, err := s.confirmedUntil(ctx, personID); err != nil {
+		return nil, err
+	}
 	return s.memberCaller(ctx, member)
 }
 
@@ -90,6 +94,22 @@ func (s *Service) Automation(ctx context.Context, tokenID, userID string) (*Call
 	return caller, err
 }
 
+func (s *Service) loadBearer(ctx context.Context, credentials Credentials) (*Caller, []string, error) {
+	audiences := []string{apiAudience}
+	if credentials.AtMCP {
+		audiences = append(audiences, mcpAudience)
+	}
+	shown, err := s.verify(ctx, credentials.Token, audiences...)
+	if err != nil {
+		return nil, nil, err
+	}
+	caller, scopes, err := s.load(ctx, shown.ID, credentials)
+	if err == nil && caller.isGrant { // an access token ends long before its grant
+		caller.expiresAt = min(caller.expiresAt, store.TimeOf(shown.ExpiresAt.Time))
+	}
+	return caller, scopes, err
+}
+
 func (s *Service) load(ctx context.Context, tokenID string, asked Credentials) (caller *Caller, scopes []string, err error) {
 	token, err := s.store.Token(ctx, tokenID)
 	switch {
@@ -105,6 +125,9 @@ func (s *Service) load(ctx context.Context, tokenID string, asked Credentials) (
 		return nil, nil, err
 	}
 	caller.TokenID, caller.expiresAt = token.ID, token.ExpiresAt
+	if err := s.bindToProvider(ctx, caller, token); err != nil {
+		return nil, nil, err
+	}
 	caller.markedAt.Store(int64(token.LastUsedAt))
 	return caller, []string{caller.ID, caller.UserID, groupsScope(caller.WorkspaceID)}, nil
 }
@@ -156,7 +179,7 @@ func (s *Service) loadAutomation(ctx context.Context, token store.Token, asked C
 	}
 	caller := &Caller{
 		WorkspaceID: workspace.ID, WorkspaceName: workspace.Name, WorkspaceKind: workspace.Kind,
-		ID: token.SubjectID, Name: token.Automation, share: share{own: token.SubjectID},
+		ID: token.SubjectID, Name: token.Automation, isGrant: token.ClientID != "", share: share{own: token.SubjectID},
 	}
 	if err := json.Unmarshal([]byte(token.Rights), &caller.Rights); err != nil {
 		return nil, err

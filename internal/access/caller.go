@@ -72,6 +72,8 @@ type Caller struct {
 	// IsServer marks Errand acting by itself, on what someone with the right set up.
 	IsServer bool
 
+	// isGrant is true for an agent that signed in by OAuth.
+	isGrant bool
 	// hostsUser is true for an application that acts for its own guest.
 	hostsUser bool
 	// share is whose rate limits the caller uses up.

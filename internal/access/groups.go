@@ -17,8 +17,9 @@ const (
 
 // Group is a set of people that lists name as group:NAME.
 type Group struct {
-	Name    string   `json:"name"`
-	Members []string `json:"members" doc:"Email addresses. One may be listed before its person joins."`
+	Name         string   `json:"name"`
+	Members      []string `json:"members" doc:"Email addresses. One may be listed before its person joins."`
+	FromProvider bool     `json:"fromProvider,omitzero" doc:"The identity provider fills it, so it cannot be edited."`
 }
 
 // GroupMembers replaces the members of a group.
@@ -55,7 +56,7 @@ func (s *Service) Group(ctx context.Context, caller *Caller, name string) (Group
 
 func (s *Service) describeGroup(ctx context.Context, row store.Group) (Group, error) {
 	members, err := s.store.GroupMembers(ctx, row.WorkspaceID, row.Name)
-	return Group{Name: row.Name, Members: members}, err
+	return Group{Name: row.Name, Members: members, FromProvider: s.followsClaim(row)}, err
 }
 
 func findGroup(ctx context.Context, q *store.Queries, caller *Caller, name string) (store.Group, error) {
@@ -87,7 +88,10 @@ func (s *Service) PutGroup(ctx context.Context, caller *Caller, name string, ask
 			return err
 		}
 		known := slices.IndexFunc(groups, func(g store.Group) bool { return g.Name == group.Name })
-		if known < 0 && len(groups) >= maxGroups {
+		if known >= 0 && s.followsClaim(groups[known]) {
+			return errClaimedGroup
+		}
+		if known < 0 && len(slices.DeleteFunc(groups, s.followsClaim)) >= maxGroups {
 			return tool.Errorf(tool.CodeTooLarge, "A workspace may have %d groups. Remove one first.", maxGroups)
 		}
 		if err := tx.PutGroup(ctx, group); err != nil {
@@ -157,6 +161,9 @@ func (s *Service) DeleteGroup(ctx context.Context, caller *Caller, name string) 
 		group, err := findGroup(ctx, &tx.Queries, caller, name)
 		if err != nil {
 			return err
+		}
+		if s.followsClaim(group) {
+			return errClaimedGroup
 		}
 		tx.Touch(groupsScope(group.WorkspaceID))
 		if err := tx.DeleteGroup(ctx, group.WorkspaceID, group.Name); err != nil {

@@ -73,6 +73,8 @@ func (s *Service) invitee(ctx context.Context, caller *Caller, invite Invite, pa
 	switch {
 	case caller != nil && caller.IsPerson() && caller.Email == invite.Email:
 		return store.Person{ID: caller.ID, Email: caller.Email}, nil
+	case s.options.NoPasswords:
+		return store.Person{}, errNoPasswords
 	case invite.MustSignIn && caller == nil:
 		return store.Person{}, tool.Errorf(tool.CodeUnauthorized,
 			"%s has an account. Sign in as them, then accept the invite.", invite.Email)

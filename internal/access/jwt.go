@@ -13,54 +13,87 @@ import (
 )
 
 const (
-	issuer   = "errand"
-	audience = "errand-api"
+	issuer = "errand"
+	// An audience says what a JWT is good for. The signing keys are this server's alone, so they need name no address.
+	apiAudience     = "errand-api"
+	mcpAudience     = "errand-mcp"
+	codeAudience    = "errand-code"
+	refreshAudience = "errand-refresh"
 	// keysScope is the scope of the signing keys' cache.
 	keysScope = "signing-keys"
 )
 
-// sign stores the token and returns its JWT. The row is what keeps it valid: to delete it is to revoke.
+// claims are what a JWT says. Only a grant's have more than the registered ones.
+type claims struct {
+	jwt.RegisteredClaims
+	Exchanges int64 `json:"n,omitempty"`
+	// Challenge and Redirect bind a code to its request.
+	Challenge string `json:"challenge,omitempty"`
+	Redirect  string `json:"redirect,omitempty"`
+}
+
+func claimsOf(token store.Token, expiresAt store.Time, audiences ...string) claims {
+	made := claims{Exchanges: token.Exchanges}
+	made.RegisteredClaims = jwt.RegisteredClaims{Issuer: issuer, Audience: audiences, Subject: token.SubjectID, ID: token.ID}
+	if expiresAt != 0 {
+		const roundUp = 999 // a JWT counts whole seconds; the row has the exact time
+		made.ExpiresAt = jwt.NewNumericDate((expiresAt + roundUp).UTC())
+	}
+	return made
+}
+
+// sign stores a new token and returns its JWT. The row is what keeps it valid: to delete it is to revoke.
 func sign(ctx context.Context, tx *store.Tx, token *store.Token) (string, error) {
+	token.ID, token.CreatedAt = store.NewID("tok"), store.Now()
+	signed, err := signAll(ctx, tx, token, claimsOf(*token, token.ExpiresAt, apiAudience))
+	if err != nil {
+		return "", err
+	}
+	return signed[0], nil
+}
+
+// signAll signs JWTs of one token with the newest key, and stores the token.
+func signAll(ctx context.Context, tx *store.Tx, token *store.Token, all ...claims) ([]string, error) {
 	keys, err := tx.SigningKeys(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	token.ID, token.KeyID, token.CreatedAt = store.NewID("tok"), keys[0].ID, store.Now()
-	claims := jwt.RegisteredClaims{Issuer: issuer, Audience: jwt.ClaimStrings{audience}, Subject: token.SubjectID, ID: token.ID}
-	if token.ExpiresAt != 0 {
-		const roundUp = 999 // a JWT counts whole seconds; the row has the exact time
-		claims.ExpiresAt = jwt.NewNumericDate((token.ExpiresAt + roundUp).UTC())
-	}
-	unsigned := jwt.NewWithClaims(jwt.SigningMethodHS256, claims)
-	unsigned.Header["kid"] = token.KeyID
-	signed, err := unsigned.SignedString(keys[0].Secret)
-	if err != nil {
-		return "", err
+	token.KeyID = keys[0].ID
+	signed := make([]string, len(all))
+	for i, claims := range all {
+		unsigned := jwt.NewWithClaims(jwt.SigningMethodHS256, claims)
+		unsigned.Header["kid"] = token.KeyID
+		if signed[i], err = unsigned.SignedString(keys[0].Secret); err != nil {
+			return nil, err
+		}
 	}
 	return signed, tx.PutToken(ctx, *token)
 }
 
-// verify returns the id of a JWT that this server signed.
-func (s *Service) verify(ctx context.Context, signed string) (string, error) {
-	var claims jwt.RegisteredClaims
-	_, err := jwt.ParseWithClaims(signed, &claims, func(token *jwt.Token) (any, error) {
+// verify reads a JWT that this server signed for one of the audiences.
+func (s *Service) verify(ctx context.Context, signed string, audiences ...string) (*claims, error) {
+	shown := new(claims)
+	_, err := jwt.ParseWithClaims(signed, shown, func(token *jwt.Token) (any, error) {
 		id, _ := token.Header["kid"].(string)
 		secret, err := s.signingKey(ctx, id)
 		if errors.Is(err, errToken) && s.store.Poll(ctx) == nil { // another node may just have made it
 			return s.signingKey(ctx, id)
 		}
 		return secret, err
-	}, jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithIssuer(issuer), jwt.WithAudience(audience), jwt.WithStrictDecoding())
+	}, jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithIssuer(issuer),
+		jwt.WithAudience(audiences...), jwt.WithStrictDecoding())
 	if unavailable, ok := errors.AsType[*store.UnavailableError](err); ok {
-		return "", unavailable
+		return nil, unavailable
 	} else if missing, ok := errors.AsType[*keyring.MissingKeyError](err); ok {
-		return "", missing
+		return nil, missing
 	} else if errors.Is(err, jwt.ErrTokenExpired) {
-		return "", errExpired
+		return nil, errExpired
+	} else if errors.Is(err, jwt.ErrTokenInvalidAudience) && slices.Contains(shown.Audience, mcpAudience) {
+		return nil, errOnlyAtMCP
 	} else if err != nil {
-		return "", errToken
+		return nil, errToken
 	}
-	return claims.ID, nil
+	return shown, nil
 }
 
 func (s *Service) signingKey(ctx context.Context, id string) ([]byte, error) {

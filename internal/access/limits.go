@@ -53,6 +53,8 @@ func (r pooledRate) refusal(limit *buckets, whose string, wait time.Duration) er
 type limits struct {
 	calls, changes pooledRate
 	passwords      passwordTries
+	// strangers are network addresses that change something without having signed in.
+	strangers *buckets
 
 	mu    sync.Mutex
 	waits map[string]int
@@ -63,6 +65,7 @@ func newLimits(callsPerSecond float64) *limits {
 	return &limits{
 		calls:     newPooledRate("calls", callsPerSecond, 2*callsPerSecond),
 		changes:   newPooledRate("changes", callsPerSecond/10, max(callsPerSecond/2, leastChangesAtOnce)),
+		strangers: newBuckets(1, 100),
 		passwords: newPasswordTries(),
 		waits:     map[string]int{},
 	}
@@ -70,7 +73,7 @@ func newLimits(callsPerSecond float64) *limits {
 
 func (l *limits) sweep() {
 	for _, b := range []*buckets{
-		l.calls.own, l.calls.pool, l.changes.own, l.changes.pool,
+		l.calls.own, l.calls.pool, l.changes.own, l.changes.pool, l.strangers,
 		l.passwords.byAddress, l.passwords.byPair, l.passwords.byAccount,
 	} {
 		b.sweep()
@@ -90,6 +93,17 @@ func (s *Service) AdmitChange(caller *Caller) error {
 		return s.Admit(caller)
 	}
 	return s.limits.changes.admit(caller.share)
+}
+
+// AdmitStranger counts one change by someone who has not signed in against their network address.
+func (s *Service) AdmitStranger(address string) error {
+	wait := s.limits.strangers.take(address)
+	if wait == 0 {
+		return nil
+	}
+	refusal := tool.Errorf(tool.CodeRateLimited, "Too many requests from this address. Try again in a moment.")
+	refusal.RetryAfter = wait
+	return refusal
 }
 
 // AdmitWait counts a request that waits for an execution, until release is called.

@@ -12,13 +12,14 @@ import (
 
 // Member is a person or guest in a workspace.
 type Member struct {
-	ID          string    `json:"id"`
-	Email       string    `json:"email,omitzero"`
-	UserID      string    `json:"userId,omitzero" doc:"What its application calls a guest."`
-	Role        Role      `json:"role"`
-	JoinedAt    time.Time `json:"joinedAt" doc:"When they joined."`
-	Application string    `json:"application,omitzero" doc:"The automation whose guest this is."`
-	Locked      bool      `json:"locked,omitzero" doc:"They need a new invite: another workspace reset their password."`
+	ID           string    `json:"id"`
+	Email        string    `json:"email,omitzero"`
+	UserID       string    `json:"userId,omitzero" doc:"What its application calls a guest."`
+	Role         Role      `json:"role"`
+	JoinedAt     time.Time `json:"joinedAt" doc:"When they joined."`
+	Application  string    `json:"application,omitzero" doc:"The automation whose guest this is."`
+	Locked       bool      `json:"locked,omitzero" doc:"They need a new invite: another workspace reset their password."`
+	SingleSignOn bool      `json:"singleSignOn,omitzero" doc:"They sign in at the identity provider."`
 }
 
 // RoleChange gives a person another role.
@@ -40,7 +41,11 @@ func (s *Service) People(ctx context.Context, caller *Caller, page Page) (List[M
 		return List[Member]{}, err
 	}
 	rows, err := s.store.Members(ctx, caller.WorkspaceID, page.Cursor, page.Limit+1)
-	return pageOfMembers(rows, page), err
+	people := pageOfMembers(rows, page)
+	for i := range people.Items {
+		people.Items[i].SingleSignOn = rows[i].Linked && s.options.Provider != nil
+	}
+	return people, err
 }
 
 func pageOfMembers(rows []store.Member, page Page) List[Member] {

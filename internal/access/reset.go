@@ -52,6 +52,9 @@ func (s *Service) mayReset(ctx context.Context, tx *store.Tx, adminID string, pe
 	if person.Email == "" || person.PersonID == adminID {
 		return nil, forbidden("A reset link is for another person who signs in with a password.")
 	}
+	if err := s.mayHavePassword(ctx, &tx.Queries, person.PersonID); err != nil {
+		return nil, err
+	}
 	memberships, err := tx.Memberships(ctx, person.PersonID)
 	if err != nil {
 		return nil, err
@@ -166,19 +169,56 @@ func accountToRecover(ctx context.Context, tx *store.Tx, ref string) (personID s
 	return "", tool.Errorf(tool.CodeConflict, "Several accounts have that address. Give the id of one: %s.", strings.Join(choices, ", "))
 }
 
-// ResetEmail says whose password a reset link sets, and changes nothing.
-func (s *Service) ResetEmail(ctx context.Context, code string) (string, error) {
+// ResetOffer is what a reset link does.
+type ResetOffer struct {
+	Email string
+	// SetsPassword is false for a link that only signs in, as its person can have no password.
+	SetsPassword bool
+}
+
+// ResetByCode describes a reset link to its holder, and changes nothing.
+func (s *Service) ResetByCode(ctx context.Context, code string) (ResetOffer, error) {
 	link, err := resets.Peek(ctx, &s.store.Queries, code)
-	return link.Content.Email, err
+	if err != nil {
+		return ResetOffer{}, err
+	}
+	refusal := s.mayHavePassword(ctx, &s.store.Queries, link.PersonID)
+	if link.Content.By != "" { // an admin's link must be no way around the identity provider
+		return ResetOffer{link.Content.Email, true}, refusal
+	}
+	setsPassword, err := allowed(refusal)
+	return ResetOffer{link.Content.Email, setsPassword}, err
+}
+
+// signInByRecovery uses a link of the server's own machine that sets no password.
+func (s *Service) signInByRecovery(ctx context.Context, code string) (session Session, err error) {
+	err = s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
+		link, err := resets.Take(ctx, tx, code)
+		if err != nil {
+			return err
+		}
+		if err := unlockWorkspaces(ctx, tx, link.PersonID); err != nil {
+			return err
+		}
+		tx.Touch(link.PersonID)
+		if session, err = startRecovery(ctx, tx, link.WorkspaceID, link.PersonID); err != nil {
+			return err
+		}
+		return auditEverywhere(ctx, tx, link.PersonID, "person.recover", "signed in by a link from the server's machine")
+	})
+	return session, err
 }
 
 // Reset sets a password by a link, ends the person's other sessions and starts one.
 func (s *Service) Reset(ctx context.Context, redemption Redemption) (session Session, err error) {
-	email, err := s.ResetEmail(ctx, redemption.Code)
+	offer, err := s.ResetByCode(ctx, redemption.Code)
 	if err != nil {
 		return session, err
 	}
-	hash, err := s.hashPassword(ctx, email, redemption.Password)
+	if !offer.SetsPassword {
+		return s.signInByRecovery(ctx, redemption.Code)
+	}
+	hash, err := s.hashPassword(ctx, offer.Email, redemption.Password)
 	if err != nil {
 		return session, err
 	}

@@ -11,6 +11,8 @@ import (
 type Rights struct {
 	// Tools are full names, in which * stands for any text.
 	Tools []string `json:"tools,omitempty"`
+	// ReadsOnly keeps it to those of the tools whose effect is read.
+	ReadsOnly bool `json:"readsOnly,omitzero"`
 	// Secrets may be named in inputs, as NAME or PROJECT.NAME.
 	Secrets []string `json:"secrets,omitempty"`
 	// Environments are the only ones in which it may run and deploy. None means all.
@@ -49,6 +51,10 @@ func (c *Caller) MustReach(environment string) error {
 	}
 	return nil
 }
+
+// ListsOwnTools reports whether the tools of personal connections need no place on the caller's token.
+// A grant names only what is the team's, and its person's consents say the rest.
+func (c *Caller) ListsOwnTools() bool { return c.isGrant }
 
 // MayRunDraft reports whether the caller may run what is not published.
 func (c *Caller) MayRunDraft() bool { return c.IsAdmin() || c.Rights.Draft }

@@ -6,7 +6,7 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// RightsOf lists what each unexpired token of an automation allows.
+// RightsOf lists what each unexpired token of an automation allows on personal connections.
 func (s *Service) RightsOf(ctx context.Context, automationID string) ([]Rights, error) {
 	tokens, err := s.store.LiveTokensOf(ctx, automationID)
 	if err != nil {
@@ -16,6 +16,9 @@ func (s *Service) RightsOf(ctx context.Context, automationID string) ([]Rights, 
 	for i, token := range tokens {
 		if err := json.Unmarshal([]byte(token.Rights), &all[i]); err != nil {
 			return nil, err
+		}
+		if token.ClientID != "" { // see ListsOwnTools
+			all[i].Tools = []string{"*"}
 		}
 	}
 	return all, nil

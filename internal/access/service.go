@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
+	"github.com/errand-run/errand/internal/sso"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -17,6 +19,12 @@ type Options struct {
 	RateLimit float64
 	// PublicURL is where people reach the server, without a final slash.
 	PublicURL string
+	// AccessTokenLife is how long an MCP client's access token lasts.
+	AccessTokenLife time.Duration
+	// Provider is nil without single sign-on. MaxAge is how long its word that it accepts a person holds.
+	Provider    *sso.Provider
+	MaxAge      time.Duration
+	NoPasswords bool
 	// OwnerTokenFile receives the first owner's token.
 	OwnerTokenFile string
 }

@@ -38,6 +38,13 @@ func startSession(ctx context.Context, tx *store.Tx, workspaceID, personID strin
 	})
 }
 
+// startRecovery starts a short session for someone who has no password and whom the server's own machine let in.
+func startRecovery(ctx context.Context, tx *store.Tx, workspaceID, personID string) (Session, error) {
+	return signSession(ctx, tx, store.Token{
+		WorkspaceID: workspaceID, SubjectID: personID, CreatedBy: serverID, ExpiresAt: store.Now().Add(24 * time.Hour),
+	})
+}
+
 func signSession(ctx context.Context, tx *store.Tx, token store.Token) (Session, error) {
 	signed, err := sign(ctx, tx, &token)
 	return Session{signed, token.SubjectID, token.ExpiresAt.UTC()}, err
@@ -60,6 +67,9 @@ func (s *Service) checkPassword(ctx context.Context, login Login, address string
 
 // SignIn checks a password that came from a network address, and starts a session in the person's oldest workspace.
 func (s *Service) SignIn(ctx context.Context, login Login, address string) (session Session, err error) {
+	if s.options.NoPasswords {
+		return session, errNoPasswords
+	}
 	accounts, err := s.store.Accounts(ctx, normalEmail(login.Email))
 	if err != nil {
 		return session, err
@@ -97,6 +107,9 @@ func (s *Service) SignOut(ctx context.Context, caller *Caller) error {
 func (s *Service) ChangePassword(ctx context.Context, caller *Caller, change PasswordChange, address string) error {
 	if !caller.IsPerson() || caller.Email == "" {
 		return forbidden("Only a person with an email address has a password.")
+	}
+	if err := s.mayHavePassword(ctx, &s.store.Queries, caller.ID); err != nil {
+		return err
 	}
 	person, err := s.store.Person(ctx, caller.ID)
 	if err == nil && person.PasswordHash != "" {
@@ -151,9 +164,14 @@ func (s *Service) Enter(ctx context.Context, code string) (session Session, err 
 	}
 	err = s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
 		link, err := entrances.Take(ctx, tx, code)
-		if err == nil {
-			session, err = startSession(ctx, tx, link.WorkspaceID, link.PersonID)
+		if err != nil {
+			return err
 		}
+		start := startSession
+		if s.options.Provider != nil {
+			start = startRecovery
+		}
+		session, err = start(ctx, tx, link.WorkspaceID, link.PersonID)
 		return err
 	})
 	return session, err

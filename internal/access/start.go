@@ -122,12 +122,22 @@ func (s *Service) Owner(ctx context.Context) (*Caller, error) {
 // Trusts reports whether what this workspace's admins set up may reach private addresses and SQLite files.
 func (s *Service) Trusts(workspaceID string) bool { return slices.Contains(s.trusted, workspaceID) }
 
-// OwnerNeedsPassword reports whether no owner of the first workspace can sign in yet.
-func (s *Service) OwnerNeedsPassword(ctx context.Context) (bool, error) {
+// OwnersAreLockedOut reports whether no owner of the first workspace has a way to sign in yet.
+func (s *Service) OwnersAreLockedOut(ctx context.Context) (bool, error) {
 	owners, err := s.store.Owners(ctx, s.first)
 	for _, owner := range owners {
-		if person, err := s.store.Person(ctx, owner.PersonID); err != nil || person.PasswordHash != "" {
+		person, err := s.store.Person(ctx, owner.PersonID)
+		if err != nil || person.PasswordHash != "" && !s.options.NoPasswords {
 			return false, err
+		}
+		if provider := s.options.Provider; provider != nil {
+			_, err := s.store.IdentityOf(ctx, person.ID)
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return false, err
+			}
+			if err == nil || provider.InDomains(person.Email) {
+				return false, nil
+			}
 		}
 	}
 	return err == nil, err

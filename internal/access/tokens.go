@@ -33,6 +33,8 @@ type Token struct {
 	AutomationID string `json:"automationId"`
 	// Owner is the email of the person whose agent this is. A workspace's automation has none.
 	Owner string `json:"owner,omitzero"`
+	// Client is the id of the MCP client that got this token by signing in.
+	Client string `json:"client,omitzero"`
 	Rights
 	CreatedBy string `json:"createdBy"`
 	// KeptBy is the admin who took the token over when its maker left.
@@ -44,20 +46,13 @@ type Token struct {
 
 func tokenOf(row store.Token) (Token, error) {
 	token := Token{
-		ID: row.ID, Automation: row.Automation, AutomationID: row.SubjectID, Owner: row.OwnerEmail,
+		ID: row.ID, Automation: row.Automation, AutomationID: row.SubjectID, Owner: row.OwnerEmail, Client: row.ClientID,
 		CreatedBy: row.CreatedBy, KeptBy: row.KeptBy, CreatedAt: row.CreatedAt.UTC(), ExpiresAt: row.ExpiresAt.UTC(),
 	}
 	if row.LastUsedAt != 0 {
 		token.LastUsedAt = new(row.LastUsedAt.UTC())
 	}
 	return token, json.Unmarshal([]byte(row.Rights), &token.Rights)
-}
-
-func mustManageTokens(caller *Caller) error {
-	if !caller.IsPerson() || !caller.SeesTeam() {
-		return forbidden("Only a person who is a member, admin or owner may manage tokens.")
-	}
-	return nil
 }
 
 func (n NewToken) expiry() (store.Time, error) {
@@ -106,8 +101,8 @@ func (n NewToken) check() error {
 
 // CreateToken makes a token. An admin's automation is the workspace's, unless they ask for a personal one.
 func (s *Service) CreateToken(ctx context.Context, caller *Caller, asked NewToken) (created Token, err error) {
-	if err := mustManageTokens(caller); err != nil {
-		return created, err
+	if !caller.IsPerson() || !caller.SeesTeam() {
+		return created, forbidden("Only a person who is a member, admin or owner may make tokens.")
 	}
 	asked.Personal = asked.Personal || !caller.IsAdmin()
 	if err := asked.check(); err != nil {
@@ -157,6 +152,8 @@ func automationFor(ctx context.Context, tx *store.Tx, caller *Caller, asked NewT
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return automation, tx.PutAutomation(ctx, automation)
+	case err == nil && known.Handle == known.ID:
+		return known, forbidden("%s signed in from an MCP client, and has no other tokens. Choose another name.", asked.Automation)
 	case err == nil && known.OwnerID != automation.OwnerID: // it was named by its id
 		return known, forbidden("The automation %s is a person's own agent. Choose another name.", asked.Automation)
 	}
@@ -167,12 +164,15 @@ func manages(caller *Caller, token store.Token) bool {
 	return token.Automation != "" && token.WorkspaceID == caller.WorkspaceID && (caller.IsAdmin() || token.OwnerID == caller.ID)
 }
 
-// Tokens lists the automations' tokens: all for an admin, and a member's own.
+// Tokens lists the automations' tokens: all for an admin, and anyone else's own.
 func (s *Service) Tokens(ctx context.Context, caller *Caller) ([]Token, error) {
-	if err := mustManageTokens(caller); err != nil {
+	if err := MustHaveAccount(caller); err != nil {
 		return nil, err
 	}
-	return s.tokensWhere(ctx, caller, func(row store.Token) bool { return manages(caller, row) })
+	return s.tokensWhere(ctx, caller, func(row store.Token) bool {
+		neverCollected := row.ClientID != "" && row.Exchanges == 0
+		return manages(caller, row) && !neverCollected
+	})
 }
 
 func (s *Service) tokensWhere(ctx context.Context, caller *Caller, wanted func(store.Token) bool) ([]Token, error) {
@@ -189,7 +189,7 @@ func (s *Service) tokensWhere(ctx context.Context, caller *Caller, wanted func(s
 
 // RevokeToken ends a token from the next call on.
 func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) error {
-	if err := mustManageTokens(caller); err != nil {
+	if err := MustHaveAccount(caller); err != nil {
 		return err
 	}
 	return s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
@@ -205,8 +205,7 @@ func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) er
 }
 
 func revoke(ctx context.Context, tx *store.Tx, caller *Caller, token store.Token) error {
-	tx.Touch(token.SubjectID)
-	if err := tx.DeleteToken(ctx, token.ID); err != nil {
+	if err := deleteToken(ctx, tx, token); err != nil {
 		return err
 	}
 	return caller.Audit(ctx, tx, "token.revoke", token.Automation, token.ID)

@@ -18,7 +18,8 @@ import (
 func newLoginCommand() *cobra.Command {
 	var email string
 	cmd := &cobra.Command{Use: "login [URL|LINK]", Short: "Sign in to a server, or use an invite or reset link", Args: cobra.MaximumNArgs(1)}
-	cmd.Long = "Sign in, with a password from standard input or a prompt. Later commands go to that server."
+	cmd.Long = "Sign in: through the browser if the server has single sign-on and no --email is given, and otherwise\n" +
+		"with a password from standard input or a prompt. Later commands go to that server."
 	clientFlags(cmd)
 	cmd.Flags().StringVar(&email, "email", "", "your email `address`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -44,20 +45,16 @@ func newLoginCommand() *cobra.Command {
 
 func startSession(c *client, email, page, code string) (session answer[access.Session], err error) {
 	c.header.Del(workspaceHeader)
-	path := "/password-resets"
-	if page == "invite" { // whoever is signed in already needs no password
-		path = "/invites/accept"
-		if session, err = call[access.Session](c, http.MethodPost, path, access.Redemption{Code: code}); !tool.HasCode(err, tool.CodeValidation) {
-			return session, err
-		}
+	if page != "" {
+		return redeem(c, page, code)
 	}
 	c.Token = ""
-	if page != "" {
-		password, err := readNewPassword(c)
-		if err != nil {
-			return session, err
-		}
-		return call[access.Session](c, http.MethodPost, path, access.Redemption{Code: code, Password: password})
+	methods, err := get[access.Methods](c, "/login")
+	if err != nil {
+		return session, err
+	}
+	if !methods.data.Passwords || methods.data.SingleSignOn && email == "" {
+		return signInByBrowser(c)
 	}
 	login := access.Login{Email: email}
 	if email == "" && !interactive() {
@@ -72,6 +69,24 @@ func startSession(c *client, email, page, code string) (session answer[access.Se
 		return session, err
 	}
 	return call[access.Session](c, http.MethodPost, "/login", login)
+}
+
+// redeem uses an invite or a reset link, and asks for a password only if that needs one.
+func redeem(c *client, page, code string) (answer[access.Session], error) {
+	path := "/password-resets"
+	if page == "invite" {
+		path = "/invites/accept"
+	}
+	session, err := call[access.Session](c, http.MethodPost, path, access.Redemption{Code: code})
+	if !tool.HasCode(err, tool.CodeValidation) {
+		return session, err
+	}
+	c.Token = ""
+	password, err := readNewPassword(c)
+	if err != nil {
+		return session, err
+	}
+	return call[access.Session](c, http.MethodPost, path, access.Redemption{Code: code, Password: password})
 }
 
 func readNewPassword(c *client) (string, error) {

@@ -44,13 +44,13 @@ type mcpServerEntry struct {
 }
 
 func newMCPConfigCommand() *cobra.Command {
-	var asked access.NewToken
+	asked := access.NewToken{Personal: true}
 	var life span
 	var names []string
 	for _, known := range mcpClients {
 		names = append(names, known.name)
 	}
-	cmd := clientCommand("config CLIENT", "Make a token for an agent, and print the settings for "+strings.Join(names, ", "), cobra.ExactArgs(1),
+	cmd := clientCommand("config CLIENT", "Make a token for an agent of your own, and print the settings for "+strings.Join(names, ", "), cobra.ExactArgs(1),
 		func(c *client, args []string) error {
 			chosen := slices.Index(names, strings.ToLower(args[0]))
 			if chosen < 0 {

@@ -40,6 +40,7 @@ func serverFlags(cmd *cobra.Command, o *server.Options, defaultData string) {
 	flags.StringArrayVar(&o.TrustedProxies, "trusted-proxy", nil, "believe X-Forwarded-For and X-Forwarded-Proto from this `IP|CIDR`; repeatable")
 	storeFlags(cmd, o, defaultData)
 	flags.StringVar(&o.OwnerEmail, "owner-email", "owner@localhost", "the first owner's `email`, at the first start")
+	signInFlags(cmd, &o.SignIn)
 	flags.StringArrayVar(&o.AllowPrivate, "allow-private", nil, "let tools reach this private `HOST|CIDR[:PORT]`; repeatable")
 	flags.StringArrayVar(&o.TrustedWorkspaces, "trusted-workspace", nil, "a `workspace` that --allow-private and --sqlite-dir serve; repeatable (default the first)")
 	flags.StringVar(&o.CAFile, "ca-file", "", "a PEM `file` of certificate authorities to trust besides the system's")
@@ -78,7 +79,7 @@ func newServeCommand() *cobra.Command {
 	return cmd
 }
 
-// announce says where the server is, and how its owner gets in until one has a password.
+// announce says where the server is, and how its owner gets in until one can sign in.
 // Off a terminal it logs that, at any level.
 func announce(ctx context.Context, cmd *cobra.Command, s *server.Server) error {
 	say := func(text string) {
@@ -89,7 +90,7 @@ func announce(ctx context.Context, cmd *cobra.Command, s *server.Server) error {
 		}
 	}
 	say("Errand is listening on " + s.URL)
-	if needed, err := s.Access.OwnerNeedsPassword(ctx); !needed {
+	if lockedOut, err := s.Access.OwnersAreLockedOut(ctx); !lockedOut {
 		return err
 	}
 	owner, err := s.Access.Owner(ctx)
@@ -97,10 +98,15 @@ func announce(ctx context.Context, cmd *cobra.Command, s *server.Server) error {
 		return err
 	}
 	link, err := s.Access.RecoveryLink(ctx, owner.ID)
-	if err == nil {
-		say(fmt.Sprintf("Set the password of the owner, %s, at %s", owner.Email, link.URL))
+	if err != nil {
+		return err
 	}
-	return err
+	advice := "Set the password of the owner, %s, at %s"
+	if !s.Access.Methods().Passwords {
+		advice = "Sign in as the owner, %s, at %s and invite an owner who has an account at the identity provider"
+	}
+	say(fmt.Sprintf(advice, owner.Email, link.URL))
+	return nil
 }
 
 // completeStore fills in what storeFlags leaves open.
@@ -120,6 +126,7 @@ func runServer[Format slog.Handler](cmd *cobra.Command, options server.Options, 
 	defer callLines.Flush()
 	options.Log, options.CallLog = slog.New(format(cmd.ErrOrStderr(), level)), format(callLines, level)
 	options.Version, options.MetricsToken = Version(), strings.TrimSpace(os.Getenv(metricsTokenVariable))
+	options.SignIn.OIDC.ClientSecret = strings.TrimSpace(os.Getenv(clientSecretVariable))
 	slog.SetDefault(options.Log)
 	s, err := server.Open(cmd.Context(), options)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/agent"
 	"github.com/errand-run/errand/internal/apply"
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/connection"
@@ -31,6 +32,7 @@ import (
 // Services are what a door calls.
 type Services struct {
 	Access      *access.Service
+	Agents      *agent.Service
 	Connections *connection.Service
 	Projects    *project.Service
 	Apply       *apply.Service
@@ -46,6 +48,15 @@ type Services struct {
 
 // Authenticate finds the caller of a request that brings a bearer token.
 func (s *Services) Authenticate(r *http.Request) (*access.Caller, error) {
+	return s.authenticate(r, false)
+}
+
+// AuthenticateAtMCP is Authenticate that also takes the access token of a client that signed in.
+func (s *Services) AuthenticateAtMCP(r *http.Request) (*access.Caller, error) {
+	return s.authenticate(r, true)
+}
+
+func (s *Services) authenticate(r *http.Request, atMCP bool) (*access.Caller, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		token = ""
@@ -54,7 +65,10 @@ func (s *Services) Authenticate(r *http.Request) (*access.Caller, error) {
 	if len(user) > 1 || len(user) == 1 && user[0] == "" { // it must never fall back to the application itself
 		return nil, tool.InvalidField("Errand-User", "must be given once, and not be empty")
 	}
-	caller, err := s.Access.Authenticate(r.Context(), access.Credentials{Token: strings.TrimSpace(token), Workspace: r.Header.Get("X-Workspace"), User: r.Header.Get("Errand-User")})
+	caller, err := s.Access.Authenticate(r.Context(), access.Credentials{
+		Token: strings.TrimSpace(token), Workspace: r.Header.Get("X-Workspace"), User: r.Header.Get("Errand-User"),
+		AtMCP: atMCP,
+	})
 	if err == nil {
 		budget.From(r.Context()).For(caller.Holder())
 	}

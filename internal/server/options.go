@@ -27,6 +27,7 @@ type Options struct {
 	MasterKey string
 	// OwnerEmail is the first owner's, at the first start.
 	OwnerEmail string
+	SignIn     SignInOptions
 
 	AllowPrivate      []string
 	TrustedWorkspaces []string
@@ -72,7 +73,7 @@ func (o *Options) check() error {
 	case o.Retention <= 0 || o.Rediscover < time.Second:
 		return errors.New("--retention must be more than 0, and --rediscover at least 1s")
 	}
-	return nil
+	return o.SignIn.check()
 }
 
 // Store says where the data is.

@@ -23,6 +23,7 @@ import (
 	"github.com/errand-run/errand/internal/door/compat"
 	"github.com/errand-run/errand/internal/door/console"
 	"github.com/errand-run/errand/internal/door/mcpserver"
+	"github.com/errand-run/errand/internal/door/oauthserver"
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/runner/function"
 	"github.com/errand-run/errand/internal/runner/localserver"
@@ -133,6 +134,7 @@ func (s *Server) routes() http.Handler {
 	compat.Mount(mux, &s.Services)
 	console.Mount(mux, &s.Services)
 	mcpserver.Mount(mux, &s.Services)
+	oauthserver.Mount(mux, &s.Services)
 	s.mountHealth(mux)
 	return s.Budget.Leasing(s.Observer.Traced(mux))
 }

@@ -2,13 +2,13 @@ package server
 
 import (
 	"fmt"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/agent"
 	"github.com/errand-run/errand/internal/apply"
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/catalog"
@@ -47,7 +47,7 @@ func (s *Server) wire() error {
 	if s.Observer, err = observe.New(o.CallLog, o.Version); err != nil {
 		return err
 	}
-	s.Access = access.New(s.store, access.Options{RateLimit: o.RateLimit, PublicURL: o.PublicURL, OwnerTokenFile: filepath.Join(o.DataDir, OwnerTokenFile)})
+	s.Access = access.New(s.store, s.accessOptions())
 	s.Connections = connection.New(connection.Options{
 		Store: s.store, Access: s.Access, Network: s.network, Catalog: services, Disabled: o.Disable, Log: s.Log,
 		BuiltIn: []*tool.Connector{
@@ -66,6 +66,9 @@ func (s *Server) wire() error {
 	s.Apply = &apply.Service{Store: s.store, Projects: s.Projects, Connections: s.Connections, Compile: s.compile}
 	s.Tools = toolset.New(toolset.Options{Access: s.Access, Projects: s.Projects, Connections: s.Connections, Network: s.network, Compile: s.compile})
 	s.Executions = execute.New(execute.Options{Store: s.store, Access: s.Access, Tools: s.Tools, MaxCalls: o.MaxCalls, Log: s.Log, Observer: s.Observer})
+	s.Agents = &agent.Service{
+		Store: s.store, Access: s.Access, Connections: s.Connections, Tools: s.Tools, Network: s.network,
+	}
 	s.Doctor = &doctor.Doctor{Store: s.store, Functions: s.functions, Access: s.Access}
 	s.Notices = &notice.Service{Store: s.store, Access: s.Access, Connections: s.Connections, Executions: s.Executions, Network: s.network, Log: s.Log}
 	return nil

@@ -29,6 +29,8 @@ type Member struct {
 	CreatedAt Time   `db:"created_at"`
 	// LockedAt is set once another workspace's admin has reset the person's password.
 	LockedAt Time `db:"locked_at"`
+	// Linked is true for a person whom an identity provider has signed in.
+	Linked bool
 	// Application names the automation or the admin that GuestOf is.
 	Application   string
 	Email         string
@@ -38,7 +40,7 @@ type Member struct {
 
 var selectMembers = "SELECT " + columns[Member]("m.") + `, p.email, w.name AS workspacename, w.kind AS workspacekind,
 	coalesce((SELECT label FROM automations WHERE id = m.guest_of), (SELECT email FROM people WHERE id = m.guest_of), '')
-	AS application FROM members m JOIN people p ON p.id = m.person_id
+	AS application, EXISTS (SELECT 1 FROM identities WHERE id = m.person_id) AS linked FROM members m JOIN people p ON p.id = m.person_id
 	JOIN workspaces w ON w.id = m.workspace_id WHERE `
 
 // PutWorkspace writes a workspace.

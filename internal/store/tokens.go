@@ -31,7 +31,7 @@ type Automation struct {
 	ID          string `db:"id"`
 	WorkspaceID string `db:"workspace_id"`
 	Name        string `db:"label"`
-	// Handle is unique in the workspace, which Name is only among the automations of one owner.
+	// Handle is unique in the workspace, which Name is only among the automations of one owner. A grant's is its id.
 	Handle    string `db:"name"`
 	OwnerID   string `db:"owner_id"`
 	CreatedAt Time   `db:"created_at"`
@@ -49,11 +49,11 @@ func (q *Queries) Automation(ctx context.Context, workspaceID, ref string) (Auto
 }
 
 // AutomationFor reads the automation that an id or name means to a person: their newest agent of that name, or else
-// the workspace's. Another person's agent is not found.
+// the workspace's. A grant comes last, since its client chose the name. Another person's agent is not found.
 func (q *Queries) AutomationFor(ctx context.Context, workspaceID, personID, ref string) (Automation, error) {
 	return one[Automation](ctx, q, selectFrom[Automation]("automations")+
 		`WHERE workspace_id = ? AND owner_id IN (?, '') AND (id = ? OR label = ?)
-		ORDER BY id = ? DESC, owner_id DESC, created_at DESC LIMIT 1`, workspaceID, personID, ref, ref, ref)
+		ORDER BY id = ? DESC, name = id, owner_id DESC, created_at DESC LIMIT 1`, workspaceID, personID, ref, ref, ref)
 }
 
 // AutomationsNamed lists the automations of that name, whoever owns them.
@@ -81,6 +81,9 @@ type Token struct {
 	CreatedAt   Time   `db:"created_at"`
 	ExpiresAt   Time   `db:"expires_at"`
 	LastUsedAt  Time   `db:"last_used_at"`
+	// ClientID is set for the grant of an MCP client. Exchanges counts its uses of a code or a refresh token.
+	ClientID  string `db:"client_id"`
+	Exchanges int64  `db:"exchanges"`
 	// KeptBy is the admin who took the token over when its maker left.
 	KeptBy     string `db:"kept_by"`
 	Automation string

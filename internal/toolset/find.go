@@ -70,7 +70,7 @@ func errNotAmong(name string) error {
 }
 
 func errNotListed(name string) error {
-	return tool.Errorf(tool.CodeForbidden, "This token's tools do not include %s. Make one that does with `errand token create`.", tool.Cut(name, 300))
+	return tool.Errorf(tool.CodeForbidden, "This token's tools do not include %s. Make one that does with `errand token create`, or sign in again and tick it.", tool.Cut(name, 300))
 }
 
 // lack is what keeps a caller from a tool.
@@ -79,15 +79,18 @@ type lack int
 const (
 	lacksNothing lack = iota
 	lacksListing
+	lacksWrites
 	lacksAllow
 	lacksConsent
 )
 
 func (s *Service) lack(caller *access.Caller, t *Tool) lack {
 	switch {
+	case caller.Rights.ReadsOnly && t.Effect != tool.EffectRead:
+		return lacksWrites
 	case caller.ActsAs(t.PersonID()):
 		return lacksNothing
-	case !caller.Lists(t.Name) && !caller.Lists(t.ID):
+	case !caller.Lists(t.Name) && !caller.Lists(t.ID) && (t.PersonID() == "" || !caller.ListsOwnTools()):
 		return lacksListing
 	case t.PersonID() != "":
 		if !s.Connections.Consented(t.Connection, caller.ID, t.Definition.Name, t.Effect) {
@@ -104,6 +107,8 @@ func (s *Service) Permit(caller *access.Caller, t *Tool) error {
 	switch s.lack(caller, t) {
 	case lacksListing:
 		return errNotListed(t.Name)
+	case lacksWrites:
+		return tool.Errorf(tool.CodeForbidden, "This token was given reads only, and %s may change something.", t.Name)
 	case lacksAllow:
 		return errNotAmong(t.Name)
 	case lacksConsent:
@@ -260,7 +265,9 @@ func (s *Service) onConnection(ctx context.Context, caller *access.Caller, owner
 func (s *Service) toolOf(ctx context.Context, caller *access.Caller, c *connection.Connection, name string) (*Tool, error) {
 	if !c.KnowsTools() {
 		// Only who might run the tool gets its service asked, and hears why that failed.
-		if fullName := c.Name + "." + strings.TrimPrefix(name, c.ID+"."); !caller.ActsAs(c.OwnerID) && !caller.Lists(fullName) {
+		fullName := c.Name + "." + strings.TrimPrefix(name, c.ID+".")
+		listed := caller.Lists(fullName) || c.IsPersonal() && caller.ListsOwnTools()
+		if !listed && !caller.ActsAs(c.OwnerID) {
 			return nil, errNotListed(fullName)
 		} else if !c.IsPersonal() && !caller.Among(c.Rules().Allow) {
 			return nil, errNotAmong(c.Name)

@@ -10,7 +10,7 @@ func adminRoutes() []Route {
 	return []Route{
 		listed("GET /tokens", "listTokens", "List the automations' tokens", func(q *request) ([]access.Token, error) { return q.Access.Tokens(q.ctx, q.caller) }),
 		act("POST /tokens", "createToken", "Make a token for an automation, which is made if new", func(q *request, asked access.NewToken) (access.Token, error) {
-			return q.Access.CreateToken(q.ctx, q.caller, asked)
+			return q.Agents.CreateToken(q.ctx, q.caller, asked)
 		}).creating(),
 		command("DELETE /tokens/{id}", "revokeToken", "Revoke a token", func(q *request) error { return q.Access.RevokeToken(q.ctx, q.caller, q.path("id")) }),
 

@@ -12,6 +12,13 @@ func peopleRoutes() []Route {
 		act("POST /login", "login", "Sign in with a password", func(q *request, login access.Login) (access.Session, error) {
 			return q.Access.SignIn(q.ctx, login, door.Address(q.r))
 		}).public(),
+		plain("GET /login", "getLoginMethods", "Say how people sign in here", func(q *request) (access.Methods, error) {
+			return q.Access.Methods(), nil
+		}).public(),
+		act("POST /login/terminal", "loginTerminal", "Sign in with a code from the console's page /sign-in/terminal",
+			func(q *request, login access.TerminalLogin) (access.Session, error) {
+				return q.Access.SignInTerminal(q.ctx, login)
+			}).public(),
 		command("POST /logout", "logout", "End the caller's session", func(q *request) error { return q.Access.SignOut(q.ctx, q.caller) }),
 		plain("GET /me", "getMe", "Say whose token this is", func(q *request) (access.Identity, error) { return q.caller.Identity(), nil }),
 		act("PUT /me/password", "changePassword", "Set one's own password", func(q *request, change access.PasswordChange) (None, error) {

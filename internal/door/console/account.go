@@ -32,5 +32,9 @@ func showAccount(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render("account", "Account", struct{ IsLastOwner bool }{last})
+	hasPassword, err := v.Access.HasPassword(v.ctx, v.caller)
+	if err != nil {
+		return err
+	}
+	return v.render("account", "Account", struct{ IsLastOwner, HasPassword bool }{last, hasPassword})
 }

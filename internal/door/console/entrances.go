@@ -8,9 +8,11 @@ import (
 
 // mountEntrances adds the ways to get a session. Opening a link changes nothing, since mail scanners and chat previews open them too.
 func (c *console) mountEntrances() {
-	c.public("/sign-in", func(v *visit) error { return v.render("sign-in", "Sign in", nil) }, actions{"": func(v *visit) error {
+	c.public("/sign-in", showSignIn, actions{"": func(v *visit) error {
 		return v.begin(v.Access.SignIn(v.ctx, access.Login{Email: v.field("email"), Password: v.form.Get("password")}, door.Address(v.r)))
 	}})
+	c.mountSignOn()
+	c.mountAuthorize()
 	c.public("/sign-out", func(v *visit) error { return v.redirect("/") }, actions{"": signOut})
 	c.public("/enter/{code}", showEntrance, actions{"": func(v *visit) error {
 		return v.begin(v.Access.Enter(v.ctx, v.path("code")))
@@ -37,12 +39,17 @@ func signOut(v *visit) error {
 	return v.done("/sign-in", "You are signed out.")
 }
 
+func showSignIn(v *visit) error { return v.renderSignIn(ownPath(v.query("next"))) }
+
 func showReset(v *visit) error {
-	email, err := v.Access.ResetEmail(v.ctx, v.path("code"))
+	offer, err := v.Access.ResetByCode(v.ctx, v.path("code"))
 	if err != nil {
 		return v.deadLink(err)
 	}
-	return v.render("reset", "Choose a password", email)
+	if !offer.SetsPassword {
+		return v.render("reset", "Sign in", offer)
+	}
+	return v.render("reset", "Choose a password", offer)
 }
 
 func showInvite(v *visit) error {
@@ -50,7 +57,10 @@ func showInvite(v *visit) error {
 	if err != nil {
 		return v.deadLink(err)
 	}
-	return v.render("invite", "Join "+invite.Workspace, invite)
+	return v.render("invite", "Join "+invite.Workspace, struct {
+		access.Invite
+		access.Methods
+	}{invite, v.Access.Methods()})
 }
 
 func showEntrance(v *visit) error {

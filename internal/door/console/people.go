@@ -86,10 +86,11 @@ func showPeople(v *visit, made *once) error {
 	roles = slices.DeleteFunc(roles, func(role access.Role) bool { return !v.caller.Role.MayGrant(role) })
 	return v.render("people", "People", struct {
 		access.List[access.Member]
+		access.Methods
 		Invites []access.Invite
 		Roles   []access.Role
 		Once    *once
-	}{people, invites, roles, made})
+	}{people, v.Access.Methods(), invites, roles, made})
 }
 
 func showGuests(v *visit) error {

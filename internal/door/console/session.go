@@ -107,9 +107,13 @@ func (v *visit) begin(session access.Session, err error) error {
 	if err != nil {
 		return err
 	}
+	return v.keep(session, ownPath(v.query("next")))
+}
+
+func (v *visit) keep(session access.Session, next string) error {
 	v.setCookie(sessionCookie, session.Token, session.ExpiresAt)
 	v.dropCookie(workspaceCookie)
-	return v.redirect(ownPath(v.query("next")))
+	return v.redirect(next)
 }
 
 func (v *visit) askToSignIn() error {

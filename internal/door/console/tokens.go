@@ -24,9 +24,10 @@ func showTokens(v *visit, made *once) error {
 	}
 	return v.render("tokens", "Tokens", struct {
 		access.List[access.Token]
-		Once *once
-		Now  time.Time
-	}{pageOf(v, tokens), made, time.Now()})
+		Once     *once
+		Now      time.Time
+		Endpoint string
+	}{pageOf(v, tokens), made, time.Now(), v.Access.URL("/mcp")})
 }
 
 func createToken(v *visit) error {
@@ -34,12 +35,12 @@ func createToken(v *visit) error {
 	if err != nil || days == 0 {
 		return tool.InvalidField("days", "must be a whole number of days, at least 1")
 	}
-	made, err := v.Access.CreateToken(v.ctx, v.caller, access.NewToken{
+	made, err := v.Agents.CreateToken(v.ctx, v.caller, access.NewToken{
 		Automation: v.field("automation"), Personal: v.form.Has("personal"), ExpiresIn: int64(days) * 24 * 60 * 60,
 		Rights: access.Rights{
 			Tools: splitNames(v.field("tools")), Secrets: splitNames(v.field("secrets")), Deploy: splitNames(v.field("deploy")),
-			Environments: splitNames(v.field("environments")),
-			Draft:        v.form.Has("draft"), Guests: v.form.Has("guests"),
+			Environments: splitNames(v.field("environments")), ReadsOnly: v.form.Has("readsOnly"),
+			Draft: v.form.Has("draft"), Guests: v.form.Has("guests"),
 		},
 	})
 	if err != nil {

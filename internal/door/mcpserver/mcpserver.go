@@ -17,6 +17,7 @@ import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/door"
+	"github.com/errand-run/errand/internal/door/oauthserver"
 	"github.com/errand-run/errand/internal/mcpwire"
 	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
@@ -56,6 +57,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := x.admit()
 	if err != nil {
 		fault, status := s.Fault(w, r, err)
+		if status == http.StatusUnauthorized {
+			w.Header().Set("WWW-Authenticate", oauthserver.Challenge(s.Services, r))
+		}
 		door.Send(w, status, mcpwire.Message{Error: protocolError(fault)}.JSON())
 		return
 	}
@@ -81,7 +85,7 @@ func (x *exchange) admit() (body []byte, err error) {
 		x.w.Header().Set("Allow", http.MethodPost)
 		return nil, tool.Errorf(tool.CodeMethod, "/mcp takes only POST: it has no sessions or event streams. Choose the transport Streamable HTTP, or the command `errand mcp`.")
 	}
-	if x.caller, err = x.Authenticate(x.r); err != nil {
+	if x.caller, err = x.AuthenticateAtMCP(x.r); err != nil {
 		return nil, err
 	}
 	if x.options, err = readOptions(x.r.URL.RawQuery); err != nil {

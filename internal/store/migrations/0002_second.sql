@@ -93,3 +93,30 @@ CREATE TABLE last_runs (
   PRIMARY KEY (workspace_id, caller_id, user_id, tool, node)
 );
 CREATE INDEX last_runs_by_user ON last_runs (workspace_id, user_id);
+
+-- An MCP client's grant is an automation with one token.
+ALTER TABLE tokens ADD COLUMN client_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE tokens ADD COLUMN exchanges BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX automations_by_owner ON automations (owner_id);
+
+CREATE TABLE mcp_clients (
+  id TEXT PRIMARY KEY,
+  name TEXT NOT NULL,
+  redirect_uris TEXT NOT NULL,
+  secret_hash TEXT NOT NULL,
+  used_at BIGINT NOT NULL,
+  expires_at BIGINT NOT NULL
+);
+CREATE INDEX mcp_clients_by_use ON mcp_clients (used_at, expires_at);
+
+-- Who a person is at the identity provider. id is the person's, and content their refresh token there.
+CREATE TABLE identities (
+  id TEXT PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+  issuer TEXT NOT NULL,
+  subject TEXT NOT NULL,
+  confirmed_at BIGINT NOT NULL,
+  check_at BIGINT NOT NULL,
+  content BYTEA NOT NULL,
+  UNIQUE (issuer, subject)
+);
+CREATE INDEX identities_by_check ON identities (check_at) WHERE check_at > 0;

@@ -1,0 +1,20 @@
+package egress
+
+import (
+	"net/http"
+	"net/netip"
+	"net/url"
+	"time"
+)
+
+// Operators is a client for a service that the operator named in a flag, such as an identity provider.
+// No guard applies. It trusts --ca-file, and honours the proxy variables.
+func (n *Network) Operators(timeout time.Duration) *http.Client {
+	return &http.Client{Transport: n.trusted.route.proxied, Timeout: timeout}
+}
+
+// IsLoopback reports whether a URL names the machine that it is used on, where plain HTTP is safe.
+func IsLoopback(address *url.URL) bool {
+	ip, _ := netip.ParseAddr(address.Hostname()) // a name is no address
+	return ip.IsLoopback() || address.Hostname() == "localhost"
+}
