@@ -124,7 +124,7 @@ linters:
             - *connection
             - &secret {pkg: github.com/errand-run/errand/internal/secret, desc: imports point down}
         definitions:
-          files: ["**/internal/{manifest,catalog,openapi,oauth,sso,search}/**", "!$test"]
+          files: ["**/internal/{manifest,catalog,openapi,graphql,oauth,sso,search}/**", "!$test"]
           deny:
             - *execute
             - *toolset

@@ -165,5 +165,5 @@ func TestTheIntegrationRouteTakesVoiceflowsNames(t *testing.T) {
 	}
 	zendesk := projectRoute("integration", "zendesk")
 	s.Post(zendesk, `{"toolName":"zendesk_update_ticket","inputs":{"ticketID":"1","ticket_id":2,"status":"open"}}`).Want(400).Mentions("message", "ticketID")
-	s.Post(zendesk, `{"toolName":"zendesk_find_user","inputs":{}}`).Want(400).Mentions("message", "no action")
+	s.Post(zendesk, `{"toolName":"zendesk_find_user","inputs":{}}`).Want(400).Mentions("message", "search_users")
 }

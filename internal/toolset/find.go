@@ -204,8 +204,7 @@ func (s *Service) inProject(ctx context.Context, caller *access.Caller, ref Ref)
 		}
 		found.Tool, err = s.toolOf(ctx, caller, c, ref.Name)
 		if tool.HasCode(err, tool.CodeNotFound) {
-			err = tool.InvalidField("toolName", "%q is no action of %s; its schema route lists them",
-				tool.Cut(ref.Name, 200), ref.Provider)
+			err = s.errNoAction(ref)
 		}
 		return found, err
 	case ref.Kind == tool.KindMCP:
@@ -334,4 +333,17 @@ func (s *Service) PersonBehind(ctx context.Context, caller *access.Caller, ref R
 		return c.OwnerID
 	}
 	return ""
+}
+
+// errNoAction names the connector's actions, since a client may know them by Voiceflow's names.
+func (s *Service) errNoAction(ref Ref) error {
+	var names []string
+	for _, action := range s.Connections.Actions(ref.Provider) {
+		names = append(names, action.Name)
+	}
+	remedy := "its schema route lists them"
+	if names != nil {
+		remedy = "it has " + strings.Join(names, ", ")
+	}
+	return tool.InvalidField("toolName", "%q is no action of %s; %s", tool.Cut(ref.Name, 200), ref.Provider, remedy)
 }
