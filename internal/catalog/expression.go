@@ -28,7 +28,9 @@ var (
 		Variables: []string{"input", "settings", "computed", "lookups", "now"}, Declarations: functions,
 	})
 	afterReply = expression.NewEnvironment(expression.Options{
-		Variables: []string{"input", "settings", "body", "status", "headers"}, Declarations: functions, CostLimit: replyCostLimit,
+		Variables:    []string{"input", "settings", "body", "status", "headers"},
+		Declarations: functions,
+		CostLimit:    replyCostLimit,
 	})
 )
 

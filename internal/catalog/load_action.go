@@ -126,7 +126,8 @@ func (l loader) checkInputsAreSent(path string, a *action) {
 				l.report.Add(path+".paging", `the request never sends the cursor; add it, as in query: {after: "{cursor}"}`)
 			}
 		case !usesHelper: // a helper may read any input
-			l.report.Add(path+".inputs."+name, "the request never sends this input; write {%s} where it goes, or remove it", name)
+			l.report.Add(path+".inputs."+name,
+				"the request never sends this input; write {%s} where it goes, or remove it", name)
 		}
 	}
 }

@@ -101,7 +101,8 @@ func (e *Environment) Compile(source string) (*Expression, error) {
 	if issues.Err() != nil {
 		return nil, firstFault(source, issues.Errors()[0])
 	}
-	program, err := env.PlanProgram(rewrite(checked.NativeRep()), cel.CostTracking(sizeCosts{}), cel.CostLimit(e.costLimit))
+	tree := rewrite(checked.NativeRep())
+	program, err := env.PlanProgram(tree, cel.CostTracking(sizeCosts{}), cel.CostLimit(e.costLimit))
 	if err != nil {
 		return nil, err
 	}

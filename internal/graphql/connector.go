@@ -46,7 +46,7 @@ type api struct {
 func open(account tool.Account) (*tool.Session, error) {
 	settings, _ := tool.ParseObject(account.Settings) // anything else lacks a url
 	address, err := url.Parse(textOf(settings.Get("url")))
-	if err != nil || address.Scheme != "https" && address.Scheme != "http" || address.Hostname() == "" || address.User != nil {
+	if err != nil || !isCallable(address) {
 		return nil, tool.InvalidField("settings.url",
 			"must be an https:// or http:// URL without a password, such as https://api.example.com/graphql")
 	}
@@ -74,6 +74,10 @@ func open(account tool.Account) (*tool.Session, error) {
 	session.Target = origin + address.RequestURI()
 	session.Runner, session.Test, session.Discover = a.runner, a.test, a.discover
 	return session, nil
+}
+
+func isCallable(address *url.URL) bool {
+	return (address.Scheme == "https" || address.Scheme == "http") && address.Hostname() != "" && address.User == nil
 }
 
 func textOf(setting jsontext.Value) string {

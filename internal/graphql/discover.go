@@ -97,7 +97,8 @@ func (a *api) list(ctx context.Context, s *schema) (tool.Listing, error) {
 		}
 	}
 	if len(listing.Tools) == 0 {
-		return listing, tool.InvalidField("settings", "the schema has no query or mutation, or include and exclude leave none")
+		return listing, tool.InvalidField("settings",
+			"the schema has no query or mutation, or include and exclude leave none")
 	}
 	return listing, nil
 }
@@ -132,7 +133,9 @@ func (s *schema) unusable(name string, field *ast.FieldDefinition) (why string) 
 
 func (s *schema) isRoot(name string) bool { return name == s.query || name == s.mutation }
 
-func (s *schema) tool(name string, kind ast.Operation, field *ast.FieldDefinition, selectable bool) (tool.Definition, error) {
+func (s *schema) tool(
+	name string, kind ast.Operation, field *ast.FieldDefinition, selectable bool,
+) (tool.Definition, error) {
 	op := operation{Kind: kind, Field: field.Name, Arguments: map[string]string{}}
 	for _, argument := range field.Arguments {
 		op.Arguments[argument.Name] = argument.Type.String()

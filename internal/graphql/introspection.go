@@ -86,7 +86,8 @@ func parseIntrospection(reply []byte) (*schema, error) {
 	if err := json.Unmarshal([]byte(found), &introspected); err != nil || introspected.QueryType.Name == "" {
 		return nil, errors.New("it is not the result of an introspection query")
 	}
-	s := &schema{types: map[string]*ast.Definition{}, query: introspected.QueryType.Name, mutation: introspected.MutationType.Name}
+	s := &schema{types: map[string]*ast.Definition{}}
+	s.query, s.mutation = introspected.QueryType.Name, introspected.MutationType.Name
 	var c converter
 	for _, each := range introspected.Types {
 		s.add(c.definition(each))

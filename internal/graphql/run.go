@@ -61,7 +61,8 @@ func (op *operation) document(call *tool.Call) (text string, variables tool.Obje
 	if selection != "" {
 		selection = " { " + selection + " }"
 	}
-	return string(op.Kind) + inParentheses(declared) + " { " + op.Field + inParentheses(passed) + selection + " }", variables, nil
+	field := op.Field + inParentheses(passed) + selection
+	return string(op.Kind) + inParentheses(declared) + " { " + field + " }", variables, nil
 }
 
 func inParentheses(items []string) string {
