@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-var tools = []Document{
+var tools = [][2]string{
 	{"chat.list_channels", "List the channels of the Slack workspace."},
 	{"chat.send_message", "Send a message to a channel."},
 	{"chat.list_users", "List the people in the workspace, who can each send a message."},
@@ -25,14 +25,34 @@ var tools = []Document{
 	{"git.issueCreateIssueAttachment", "Create an issue attachment"},
 }
 
+// found gives the names that a query finds among tools, which stand together by their owner.
+func found(query string, keep func(int) bool) (names []string) {
+	var groups []Group
+	var documents []Document
+	for i, one := range tools {
+		owner, name, _ := strings.Cut(one[0], ".")
+		documents = append(documents, Document{Name: name, Description: one[1]})
+		if i+1 == len(tools) || !strings.HasPrefix(tools[i+1][0], owner+".") {
+			groups, documents = append(groups, Group{Index: NewIndex(documents), Owner: owner}), nil
+		}
+	}
+	for _, position := range Search(groups, query, 1, keep) {
+		names = append(names, tools[position][0])
+	}
+	return names
+}
+
 func TestBestMatch(t *testing.T) {
-	index := NewIndex(tools)
 	for query, want := range map[string]string{
 		"send message":                "chat.send_message",
 		"how do I send a message?":    "chat.send_message",
 		"SEND_MESSAGES":               "chat.send_message",
 		"chat_send_message":           "chat.send_message",
 		"list channel":                "chat.list_channels",
+		"tell the channel":            "chat.send_message",
+		"raise a PR":                  "code.createPullRequest",
+		"filing bugs":                 "git.issueCreateIssue",
+		"warehouse":                   "warehouse.query",
 		"pull requests":               "code.createPullRequest",
 		"create issue":                "git.issueCreateIssue",
 		"issue attachment":            "git.issueCreateIssueAttachment",
@@ -50,7 +70,7 @@ func TestBestMatch(t *testing.T) {
 		" code.listRepositories ":     "code.listRepositories",
 		"slack channels in workspace": "chat.list_channels",
 	} {
-		if found := index.Search(query, 1, nil); len(found) != 1 || tools[found[0]].Name != want {
+		if found := found(query, nil); !slices.Equal(found, []string{want}) {
 			t.Errorf("Search(%q) = %v, want %s", query, found, want)
 		}
 	}
@@ -58,18 +78,18 @@ func TestBestMatch(t *testing.T) {
 
 func TestNothingMatches(t *testing.T) {
 	for _, query := range []string{"", " ", "?!", "zebra", "the zebra"} {
-		if found := NewIndex(tools).Search(query, 0, nil); len(found) != 0 {
+		if found := found(query, nil); len(found) != 0 {
 			t.Errorf("Search(%q) = %v", query, found)
 		}
 	}
-	if found := NewIndex(nil).Search("send", 0, nil); len(found) != 0 {
+	if found := Search([]Group{{Index: NewIndex(nil)}}, "send", 0, nil); len(found) != 0 {
 		t.Errorf("an empty index found %v", found)
 	}
 }
 
 func TestKeepAppliesBeforeTheLimit(t *testing.T) {
-	found := NewIndex(tools).Search("send message", 1, func(i int) bool { return i != 1 })
-	if !slices.Equal(found, []int{2}) {
+	found := found("send message", func(i int) bool { return i != 1 })
+	if !slices.Equal(found, []string{"chat.list_users"}) {
 		t.Errorf("found %v, want the second best", found)
 	}
 }
@@ -77,7 +97,7 @@ func TestKeepAppliesBeforeTheLimit(t *testing.T) {
 func FuzzAToolIsFoundByItsName(f *testing.F) {
 	f.Add("a.getHTTPStatus", "x\xff 検索")
 	f.Fuzz(func(t *testing.T, name, description string) {
-		found := NewIndex([]Document{{name, description}}).Search(name, 0, nil)
+		found := Search([]Group{{Index: NewIndex([]Document{{Name: name, Description: description}}), Owner: "o"}}, "o."+name, 0, nil)
 		if name == strings.TrimSpace(name) && len(found) != 1 {
 			t.Errorf("%q was not found", name)
 		}
@@ -100,9 +120,9 @@ func manyTools() []Document {
 
 // The last word is a prefix of nearly every term, which is the worst case.
 func BenchmarkSearch10000Tools(b *testing.B) {
-	index := NewIndex(manyTools())
+	groups := []Group{{Index: NewIndex(manyTools())}}
 	for b.Loop() {
-		index.Search("list the item3 of service4 item", 10, nil)
+		Search(groups, "list the item3 of service4 item", 10, nil)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/kljensen/snowball/english"
 )
 
 // words yields the lower-case words of text. A word with humps comes in its parts and then whole,
@@ -49,30 +51,17 @@ func startsHump(previous, r rune, rest string) bool {
 	return !unicode.IsUpper(previous) || unicode.IsLower(next) && (next != 's' || unicode.IsLower(after))
 }
 
-// stem gives an English singular and its plural the same form. That form need not be a word.
-func stem(word string) string {
-	if len(word) > 2 && !strings.HasSuffix(word, "ss") {
-		word = strings.TrimSuffix(word, "s")
-	}
-	if len(word) > 3 {
-		word = strings.TrimSuffix(word, "e")
-	}
-	switch {
-	case len(word) <= 3:
-		return word
-	case strings.HasSuffix(word, "y"):
-		return word[:len(word)-1] + "i"
-	case strings.HasSuffix(word, "ss"):
-		return word
-	}
-	return strings.TrimSuffix(word, "s") // status and statuses
-}
+// stem gives the forms of an English word one form, which need not be a word.
+func stem(word string) string { return english.Stem(word, true) }
 
 // isFiller reports a word of a spoken request that says nothing about the tool.
 func isFiller(word string) bool {
 	switch word {
-	case "a", "an", "and", "are", "at", "can", "do", "for", "from", "how", "i", "in", "is", "it", "me", "my",
-		"of", "on", "or", "that", "the", "this", "to", "what", "which", "with":
+	case "a", "about", "an", "and", "any", "are", "as", "at", "be", "been", "by", "can", "could", "did", "do", "does",
+		"for", "from", "had", "has", "have", "he", "her", "him", "his", "how", "i", "if", "in", "into", "is", "it", "its",
+		"me", "my", "need", "of", "on", "or", "our", "please", "s", "she", "so", "some", "that", "the", "their", "them",
+		"there", "these", "they", "this", "those", "to", "up", "us", "want", "was", "we", "were", "what", "when", "where",
+		"which", "will", "with", "you", "your":
 		return true
 	}
 	return false

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -52,10 +51,9 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, query Query) 
 		return nil, err
 	}
 	var all []*Tool
-	var key []byte
 	owners, teamSince := map[string]int{}, map[string]store.Time{}
 	for _, f := range shelves {
-		all, key = append(all, f.sorted...), append(strconv.AppendInt(key, f.serial, 36), ' ')
+		all = append(all, f.sorted...)
 		owners[f.OwnerName()]++
 		if f.Stage != nil {
 			teamSince[f.OwnerName()] = f.Stage.Project.CreatedAt
@@ -66,8 +64,7 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, query Query) 
 	permitted := func(i int) bool { return s.lack(caller, all[i]) == lacksNothing && s.Connections.Runs(all[i].family()) }
 	var chosen []int
 	if query.Text != "" {
-		index, _ := s.indexes.Get(string(key), func() (*search.Index, error) { return indexOf(all), nil })
-		chosen = index.Search(query.Text, query.Limit, permitted)
+		chosen = search.Search(s.searchGroups(shelves), query.Text, query.Limit, permitted)
 	} else {
 		for i := 0; i < len(all) && (query.Limit == 0 || len(chosen) < query.Limit); i++ {
 			if permitted(i) {
@@ -85,14 +82,6 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, query Query) 
 		}
 	}
 	return summaries, nil
-}
-
-func indexOf(tools []*Tool) *search.Index {
-	documents := make([]search.Document, len(tools))
-	for i, t := range tools {
-		documents[i] = search.Document{Name: t.Name, Description: t.Definition.Title + " " + t.Definition.Description}
-	}
-	return search.NewIndex(documents)
 }
 
 func (s *Service) shelvesFor(ctx context.Context, caller *access.Caller, query Query) ([]*shelf, error) {
