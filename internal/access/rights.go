@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/match"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // Rights are what the token of an automation or agent allows. A person's session has none, and goes by their role.
@@ -37,9 +37,7 @@ func (c *Caller) MeansItsGuests(name string) bool {
 // Lists reports whether the caller's token lists the tool. A person's lists all.
 func (c *Caller) Lists(fullName string) bool {
 	return c.IsPerson() || slices.ContainsFunc(c.Rights.Tools, func(pattern string) bool {
-		const mostSteps = 100 // for each byte, so that no pattern is slow
-		matched, _ := match.MatchLimit(fullName, pattern, mostSteps)
-		return matched
+		return tool.MatchName(fullName, pattern)
 	})
 }
 

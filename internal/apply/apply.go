@@ -48,6 +48,8 @@ type application struct {
 	project     store.Project
 	environment store.Environment
 	report      project.Report
+	// unlisted says that the rules were checked before some connection's tools were known.
+	unlisted bool
 }
 
 var errDryRun = errors.New("dry run")
@@ -61,6 +63,11 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, request Requ
 		return project.Report{}, err
 	}
 	a := &application{Service: s, Request: request, caller: caller}
+	if bad, err := a.checkRules(ctx); err != nil {
+		return project.Report{}, err
+	} else if bad != nil {
+		return project.Report{}, tool.Invalid(bad...)
+	}
 	err := s.Store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
 		a.tx = tx
 		if err := a.run(ctx); err != nil || !request.DryRun {
@@ -73,6 +80,9 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, request Requ
 	} else if err == nil {
 		s.Connections.RevokeRemoved(ctx)
 		a.report.Connections, err = s.Projects.CheckConnections(ctx, a.project, a.environment.Alias)
+	}
+	if err == nil {
+		err = a.reportStrayRules(ctx)
 	}
 	return a.report, err
 }
@@ -125,7 +135,7 @@ func (a *application) run(ctx context.Context) (err error) {
 
 func (a *application) content(ctx context.Context) (_ *project.Content, err error) {
 	file := a.Project
-	content := &project.Content{ToolIDs: file.ToolIDs, Rules: file.Rules, Variables: file.Variables, Integrations: file.Integrations,
+	content := &project.Content{ToolIDs: file.ToolIDs, Rules: file.Rules, Policy: file.Policy, Variables: file.Variables, Integrations: file.Integrations,
 		Elsewhere: file.Elsewhere,
 		Secrets:   map[string]project.SecretRule{}, Connections: map[string]connection.Declaration{}}
 	for name, declared := range file.Secrets {

@@ -26,10 +26,6 @@ func (s *Service) check(file *manifest.Project) error {
 	seen := map[string]bool{}
 	for i := range file.Tools {
 		definition := &file.Tools[i]
-		path := "apiTools." + definition.Name
-		if definition.Kind == tool.KindFunction {
-			path = "functions." + definition.Name
-		}
 		if err := s.checkTool(file, definition, seen[definition.Name]); err != nil {
 			refusal, ok := errors.AsType[*tool.Error](err)
 			if !ok {
@@ -37,7 +33,7 @@ func (s *Service) check(file *manifest.Project) error {
 			} else if refusal.Code == tool.CodeTooLarge {
 				return err
 			}
-			bad = append(bad, refusal.Under(path)...)
+			bad = append(bad, refusal.Under(pathOf(definition))...)
 		}
 		seen[definition.Name] = true
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/errand-run/errand/internal/expression"
+	"github.com/errand-run/errand/internal/mailbox"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -71,7 +72,7 @@ func readMailboxes(arguments ...ref.Val) ref.Val {
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	addresses, err := addressesIn(tool.Member{Value: written})
+	addresses, err := mailbox.Parse(tool.Member{Value: written})
 	if err != nil {
 		return types.WrapErr(err)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand-run/errand/internal/mailbox"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -118,12 +119,12 @@ func letterFrom(r *run) (*letter, error) {
 			note(tool.InvalidField(name, "is longer than %d KiB; send several emails", longestAddressList>>10))
 			return nil
 		}
-		addresses, err := addressesIn(tool.Member{Name: name, Value: r.inputs.Get(name)})
+		addresses, err := mailbox.Parse(tool.Member{Name: name, Value: r.inputs.Get(name)})
 		note(err)
 		return addresses
 	}
 	l.to, l.cc, l.bcc = read("to"), read("cc"), read("bcc")
-	if breaksLine(l.subject) {
+	if mailbox.BreaksLine(l.subject) {
 		note(tool.InvalidField("subject", "cannot hold a line break or another control character"))
 	}
 	for _, attachment := range gjson.ParseBytes(r.inputs.Get("attachments")).Array() {

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/japanese"
 
+	"github.com/errand-run/errand/internal/mailbox"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
@@ -95,7 +96,7 @@ func oneLine(header string) string {
 // text is a header with its encoded words decoded.
 func (p *gmailPart) text(name string) string {
 	decoded, err := wordDecoder.DecodeHeader(p.header(name))
-	if err != nil || breaksLine(decoded) {
+	if err != nil || mailbox.BreaksLine(decoded) {
 		return p.header(name)
 	}
 	return strings.ToValidUTF8(decoded, "\uFFFD")

@@ -25,7 +25,7 @@ func newApprovalsCommand() *cobra.Command {
 		slices.Reverse(waiting)
 		var raws []jsontext.Value
 		for i, e := range waiting {
-			if e.data.InputTruncated { // a list holds only the start of a long input
+			if e.data.InputTruncated || e.data.MayDecide { // a list has no long input, and no identical calls
 				if waiting[i], err = getExecution(c, e.data.ID); err != nil {
 					return err
 				}
@@ -75,6 +75,9 @@ func newApproveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if ran.data.Status == tool.StatusPending && !c.asJSON {
+			return c.lines(slices.Concat([]string{"Your approval is counted. The call still waits."}, missingOf(ran.data.Approval)))
+		}
 		return showOutcome(c, ran)
 	})
 }
@@ -120,8 +123,22 @@ func describeCall(t terminal, e *execute.Execution) error {
 	fields = append(fields, "Account", e.Account)
 	if a := e.Approval; a != nil {
 		fields = append(fields, "Description", a.Description, "Target", a.Target, "Approval", decisionOn(a))
+		for _, assent := range a.Assents {
+			if e.Status == tool.StatusPending || len(a.Assents) > 1 {
+				fields = append(fields, "Approved by", assent.Name+" at "+when(assent.At))
+			}
+		}
+		for _, line := range missingOf(a) {
+			fields = append(fields, "Needs", line)
+		}
 	}
-	if s := e.Settlement; s != nil {
+	fields = append(fields, "Rule", e.Rule, "The caller says", e.Reason)
+	for _, same := range e.Identical {
+		fields = append(fields, "The same call", fmt.Sprintf("%s by %s at %s: %s", same.ID, same.Caller, when(same.CreatedAt.Time), same.Status))
+	}
+	if s := e.Settlement; s != nil && s.Contradicted {
+		fields = append(fields, "Corrected", fmt.Sprintf("%s settled it as %s, and its own outcome then came", s.By, s.Outcome))
+	} else if s != nil {
 		fields = append(fields, "Settled", fmt.Sprintf("%s, by %s at %s", s.Outcome, s.By, when(s.At)), "Note", s.Note)
 	}
 	if e.Private {
@@ -132,9 +149,19 @@ func describeCall(t terminal, e *execute.Execution) error {
 	}
 	label := "Input:"
 	if e.InputTruncated {
-		label = "The start of the input:"
+		label = "The input, with long values cut:"
 	}
 	return errors.Join(t.say("%s", label), t.printJSON(e.Input))
+}
+
+// missingOf says which approvals that rules ask for a call still lacks.
+func missingOf(a *execute.Approval) (lines []string) {
+	for _, need := range a.Needs {
+		if need.Missing > 0 {
+			lines = append(lines, fmt.Sprintf("%d more of %s", need.Missing, need.Describe()))
+		}
+	}
+	return lines
 }
 
 func callerOf(e *execute.Execution) string {
@@ -147,7 +174,7 @@ func callerOf(e *execute.Execution) string {
 func decisionOn(a *execute.Approval) string {
 	switch {
 	case a.Automatic:
-		return "given by an autoApprove rule"
+		return "given by autoApprove or an allow rule"
 	case a.DecidedBy == "":
 		return "open until " + when(a.ExpiresAt)
 	case a.Approved:

@@ -15,8 +15,8 @@ func newNoticeCommand() *cobra.Command {
 	return newGroup("notice", "Have a webhook or a Slack channel told of approvals",
 		newNoticeAddCommand(),
 		clientCommand("list", "List the places that are told", cobra.NoArgs, func(c *client, _ []string) error {
-			return printList(c, "/notifiers", "ID, NAME, SCOPE, TO, PROBLEM", func(n notice.Notifier) []string {
-				return []string{n.ID, n.Name, n.Scope, destinationOf(n), brief(cmp.Or(n.Problem, n.LastError))}
+			return printList(c, "/notifiers", "ID, NAME, SCOPE, RULE, TO, PROBLEM", func(n notice.Notifier) []string {
+				return []string{n.ID, n.Name, n.Scope, n.Rule, destinationOf(n), brief(cmp.Or(n.Problem, n.LastError))}
 			})
 		}),
 		clientCommand("remove ID", "Stop telling a place", cobra.ExactArgs(1), func(c *client, args []string) error {
@@ -64,6 +64,7 @@ func newNoticeAddCommand() *cobra.Command {
 	flags.StringVar(&asked.URL, "webhook", "", "the `URL` to post to, or - to read it as a secret")
 	flags.StringVar(&asked.Connection, "slack", "", "the Slack `connection` to write through")
 	flags.StringVar(&asked.Channel, "channel", "", "the Slack `channel` to write to")
+	flags.StringVar(&asked.Rule, "rule", "", "tell only of the calls that the rule or limit of this `name` has wait")
 	flags.BoolVar(&personal, "personal", false, "tell only of calls on your own connections")
 	cmd.MarkFlagsOneRequired("webhook", "slack")
 	cmd.MarkFlagsMutuallyExclusive("webhook", "slack")

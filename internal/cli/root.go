@@ -27,7 +27,7 @@ func sections() []section {
 	return []section{
 		{"Start", []*cobra.Command{newInitCommand(), newImportCommand(), newDevCommand(), newLoginCommand(), newLogoutCommand(), newPasswordCommand(), newWhoamiCommand()}},
 		{"Call tools", []*cobra.Command{newToolsCommand(), newRunCommand(), newLogsCommand(), newMCPCommand()}},
-		{"Decide", []*cobra.Command{newApprovalsCommand(), newApproveCommand(), newDenyCommand(), newCancelCommand(), newSettleCommand(), newNoticeCommand()}},
+		{"Decide", []*cobra.Command{newApprovalsCommand(), newApproveCommand(), newDenyCommand(), newCancelCommand(), newSettleCommand(), newRulesCommand(), newNoticeCommand()}},
 		{"Projects", []*cobra.Command{newApplyCommand(), newDiffCommand(), newPublishCommand(), newReleasesCommand(), newRollbackCommand(), newEnvCommand(), newSecretCommand()}},
 		{"Connections", []*cobra.Command{newConnectCommand(), newConnectionCommand(), newConnectorCommand(), newConsentCommand()}},
 		{"Access", []*cobra.Command{newTokenCommand(), newInviteCommand(), newPeopleCommand(), newGroupCommand(), newGuestCommand(), newWorkspaceCommand(), newAuditCommand()}},

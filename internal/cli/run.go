@@ -24,9 +24,10 @@ type execution = answer[execute.Execution]
 
 func newRunCommand() *cobra.Command {
 	var (
-		in         stage
-		input, key string
-		wait       span
+		in                 stage
+		input, key, reason string
+		dryRun             bool
+		wait               span
 	)
 	cmd := clientCommand("run TOOL [name=value ...]", "Run a tool", cobra.MinimumNArgs(1), func(c *client, args []string) error {
 		if strings.ContainsFunc(key, unicode.IsControl) {
@@ -39,7 +40,11 @@ func newRunCommand() *cobra.Command {
 		if key != "" {
 			c.header.Set("Idempotency-Key", key)
 		}
-		ran, err := call[execute.Execution](c, http.MethodPost, "/executions", api.Call{Tool: args[0], Input: object, Environment: in.environment, Version: in.version()})
+		asked := api.Call{Tool: args[0], Input: object, Environment: in.environment, Version: in.version(), Reason: reason}
+		if dryRun {
+			return showVerdict(c, asked)
+		}
+		ran, err := call[execute.Execution](c, http.MethodPost, "/executions", asked)
 		if err != nil {
 			return err
 		}
@@ -52,6 +57,8 @@ func newRunCommand() *cobra.Command {
 	cmd.ValidArgsFunction = in.completeTool
 	cmd.Flags().StringVar(&key, "idempotency-key", "", "a repeat with this `key` gets the first call's outcome, and sends nothing")
 	cmd.Flags().Var(&wait, "wait", "how long to wait for an approval, such as 10m")
+	cmd.Flags().StringVar(&reason, "reason", "", "`text` that tells an approver why")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say whether the call would run, wait or be denied, and run nothing")
 	userFlag(cmd)
 	return cmd
 }
@@ -119,7 +126,12 @@ func outcomeError(e *execute.Execution) error {
 	case tool.StatusFailed:
 		return callError(e.Tool+" failed: ", e)
 	case tool.StatusPending:
-		return exitWith(exitPending, fmt.Errorf("%s waits for approval; a person decides with `errand approve %s` or at %s", e.Tool, e.ID, *e.ApprovalURL))
+		var under string
+		if e.Rule != "" {
+			under = " under the rule " + e.Rule
+		}
+		return exitWith(exitPending, fmt.Errorf("%s waits for approval%s; a person decides with `errand approve %s` or at %s",
+			e.Tool, under, e.ID, *e.ApprovalURL))
 	case tool.StatusRefused, tool.StatusDenied, tool.StatusExpired:
 		return refused(errors.New(errorText(e)))
 	case tool.StatusRunning:

@@ -1,14 +1,15 @@
 package cli
 
 import (
-	"errors"
 	"math"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/errand-run/errand/internal/tool"
 )
 
-const day = 24 * time.Hour
+const day = tool.Day
 
 // span is a flag for a length of time, which may also be given in days.
 type span time.Duration
@@ -28,15 +29,7 @@ func (s *span) String() string {
 func (s *span) seconds() int64 { return int64(math.Ceil(time.Duration(*s).Seconds())) }
 
 func (s *span) Set(text string) error {
-	length, err := time.ParseDuration(text)
-	if number, inDays := strings.CutSuffix(text, "d"); inDays {
-		var days uint64
-		days, err = strconv.ParseUint(number, 10, 16)
-		length = time.Duration(days) * day
-	}
-	if err != nil || length <= 0 {
-		return errors.New("write a length of time such as 90s, 15m, 12h or 30d")
-	}
+	length, err := tool.ParseSpan(text)
 	*s = span(length)
-	return nil
+	return err
 }

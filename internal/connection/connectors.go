@@ -103,7 +103,7 @@ func (s *Service) Connector(ctx context.Context, caller *access.Caller, name str
 
 // Connectors lists every connector by name.
 func (s *Service) Connectors(ctx context.Context, caller *access.Caller) (views []ConnectorView, err error) {
-	for _, name := range s.connectorNames() {
+	for _, name := range s.ConnectorNames() {
 		view, err := s.Connector(ctx, caller, name)
 		if err != nil {
 			return nil, err

@@ -81,6 +81,6 @@ func checkFields(path string, object jsontext.Value, fields []tool.Field) []tool
 }
 
 func (s *Service) unknownConnector(name string) tool.FieldError {
-	return tool.FieldError{Field: "connector", Message: "is no connector of this server; " + tool.Suggest(strings.TrimSpace(name), s.connectorNames()) +
+	return tool.FieldError{Field: "connector", Message: "is no connector of this server; " + tool.Suggest(strings.TrimSpace(name), s.ConnectorNames()) +
 		" (a connector file of your own needs the server's --connectors)"}
 }

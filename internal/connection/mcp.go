@@ -36,7 +36,7 @@ func (c *Connection) localFault() string {
 // remoteMCPConnectors names the connectors whose servers may change their tools at any time.
 // A local server's tools are read again only on demand, so that an idle one stays stopped.
 func (s *Service) remoteMCPConnectors() []string {
-	return slices.DeleteFunc(s.connectorNames(), func(name string) bool {
+	return slices.DeleteFunc(s.ConnectorNames(), func(name string) bool {
 		connector, ok := s.connector(name)
 		return !ok || !connector.MCP.IsRemote()
 	})

@@ -85,7 +85,8 @@ func (s *Service) connector(name string) (*tool.Connector, bool) {
 	return s.Catalog.Connector(name)
 }
 
-func (s *Service) connectorNames() []string {
+// ConnectorNames lists every connector, in order.
+func (s *Service) ConnectorNames() []string {
 	names := s.Catalog.Names()
 	for _, connector := range s.BuiltIn {
 		names = append(names, connector.Name)
@@ -95,7 +96,7 @@ func (s *Service) connectorNames() []string {
 }
 
 // IsConnector reports whether a connector of that name exists.
-func (s *Service) IsConnector(name string) bool { return slices.Contains(s.connectorNames(), name) }
+func (s *Service) IsConnector(name string) bool { return slices.Contains(s.ConnectorNames(), name) }
 
 // Runs is false for a connector that the operator disabled on this node.
 // Disabling mcp covers every connector that stands for an MCP server.

@@ -2,10 +2,10 @@ package connection
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -34,17 +34,8 @@ func (c *Connection) strays(definitions []*tool.Definition) (found []stray) {
 			add("tools."+name, "is no tool of "+c.Name, name, slices.Sorted(maps.Keys(byName)))
 			continue
 		}
-		var inputs []string
-		for _, property := range members(members(d.InputSchema).Get("properties")) {
-			inputs = append(inputs, property.Name)
-		}
-		closed := string(members(d.InputSchema).Get("additionalProperties")) == "false"
-		for i, rule := range c.content.Rules.Tools[name].AutoApprove {
-			for _, argument := range slices.Sorted(maps.Keys(rule)) {
-				if closed && !slices.Contains(inputs, argument) {
-					add(fmt.Sprintf("tools.%s.autoApprove.%d.%s", name, i, argument), "is no input of "+name, argument, inputs)
-				}
-			}
+		for _, fault := range policy.CheckAutoApprove("tools."+name, c.content.Rules.Tools[name].AutoApprove, d.InputSchema) {
+			found = append(found, stray{fault, name, true})
 		}
 	}
 	return found

@@ -110,6 +110,7 @@ var statuses = map[tool.Code]int{
 	tool.CodeNotFound: http.StatusNotFound, tool.CodeMethod: http.StatusMethodNotAllowed,
 	tool.CodeConflict: http.StatusConflict, tool.CodeIdempotencyConflict: http.StatusConflict,
 	tool.CodeTooLarge: http.StatusRequestEntityTooLarge, tool.CodeSecretMissing: http.StatusUnprocessableEntity,
+	tool.CodeDeniedByRule: http.StatusForbidden, tool.CodeLimitReached: http.StatusTooManyRequests,
 	tool.CodeRateLimited: http.StatusTooManyRequests, tool.CodeInternal: http.StatusInternalServerError,
 	tool.CodeConnectionFailed: http.StatusBadGateway, tool.CodeUnavailable: http.StatusServiceUnavailable,
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // admit makes every check that comes before anything is sent, and leaves the decision in c.decision.
-// New calls and approved calls both pass here. If an earlier call holds the key, admit returns that one.
+// New calls, approved calls and dry runs all pass here. If an earlier call holds the key, admit returns that one.
 func (c *call) admit(ctx context.Context) (earlier *record, err error) {
 	if err := c.find(ctx); err != nil {
 		return nil, err
@@ -33,14 +33,14 @@ func (c *call) admit(ctx context.Context) (earlier *record, err error) {
 	if earlier != nil {
 		return earlier, nil
 	}
-	if err := c.decide(); err != nil {
+	if err := c.decide(ctx); err != nil {
 		return nil, err
 	}
 	if c.prepared.MissingSecret != nil {
 		return nil, c.prepared.MissingSecret
 	}
 	// Nobody is asked to approve what could never be sent.
-	if c.decision.Outcome == policy.Ask && c.waiting == nil {
+	if c.decision.Outcome == policy.Ask && c.waiting == nil || c.dryRun {
 		return nil, tool.Check(ctx, c.prepared.Runner, &c.run)
 	}
 	return nil, nil

@@ -1,11 +1,14 @@
 package execute
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -29,7 +32,8 @@ func (s *Service) decidable(ctx context.Context, caller *access.Caller, id strin
 	case !caller.IsPerson():
 		return nil, tool.Errorf(tool.CodeForbidden, "An automation never approves or denies. Send a person to the call's approvalUrl.")
 	case !view.decides:
-		return nil, tool.Errorf(tool.CodeForbidden, "A call on a personal connection is its owner's to decide; any other is an admin's, or a person's named under approvers.")
+		return nil, tool.Errorf(tool.CodeForbidden, "A call on a personal connection is its owner's to decide; "+
+			"any other is an admin's, or a person's named under approvers.")
 	case r.Status == tool.StatusPending && r.DueAt <= store.Now():
 		if err := s.giveUp(ctx, []store.Execution{r.Execution}); err != nil {
 			return nil, err
@@ -49,22 +53,32 @@ func (r *record) decided(by *access.Caller, approved bool) {
 	r.detail.Approval = &approval
 }
 
-// Approve runs a waiting call, once however many approve it, and returns it as it then stands.
+// errRaced reports that a waiting call changed while it was being approved.
+var errRaced = errors.New("the call changed meanwhile")
+
+// Approve adds a person's approval to a waiting call, and returns it as it then stands. With the last approval
+// that it needs, the call runs: once, however many give that.
 func (s *Service) Approve(ctx context.Context, caller *access.Caller, id string) (*Execution, error) {
-	r, err := s.decidable(ctx, caller, id)
-	if err != nil {
-		return nil, err
-	}
-	if r.Status == tool.StatusPending {
-		if ran, err := s.runApproved(ctx, caller, r); err != nil {
+	// Each lost race is another person's approval, and a quorum is far smaller than this.
+	const mostRaces = 50
+	for range mostRaces {
+		r, err := s.decidable(ctx, caller, id)
+		if err != nil {
 			return nil, err
-		} else if ran != nil {
-			ran.History = r.history()
-			return ran, nil
+		} else if r.Status != tool.StatusPending {
+			return s.approvedByAnother(ctx, caller, r)
+		}
+		c := &call{service: s, record: *r}
+		if execution, err := c.approve(ctx, caller, r); !errors.Is(err, errRaced) {
+			return execution, err
 		}
 	}
-	// Another was first. If they approved too, this answers as theirs does.
-	execution, err := s.Get(ctx, caller, id, Reading{Wait: tool.ConnectionTimeout + 5*time.Second, UntilDecided: true})
+	return nil, &tool.Error{Code: tool.CodeUnavailable, RetryAfter: time.Second, Message: "The call keeps changing. Try again."}
+}
+
+// approvedByAnother answers someone who came second as the first was answered.
+func (s *Service) approvedByAnother(ctx context.Context, caller *access.Caller, r *record) (*Execution, error) {
+	execution, err := s.Get(ctx, caller, r.ID.String(), Reading{Wait: tool.ConnectionTimeout + 5*time.Second, UntilDecided: true})
 	if err == nil && (execution.Approval == nil || !execution.Approval.Approved || execution.Approval.Automatic) {
 		r.Status = execution.Status
 		return nil, errNotWaiting(r)
@@ -72,48 +86,126 @@ func (s *Service) Approve(ctx context.Context, caller *access.Caller, id string)
 	return execution, err
 }
 
-// runApproved returns nil if the call was decided meanwhile.
-func (s *Service) runApproved(ctx context.Context, approver *access.Caller, r *record) (*Execution, error) {
-	c := &call{service: s, record: *r}
-	defer func() { *r = c.record }()
-	c.record.decided(approver, true)
+// approve admits a waiting call again, as things stand now. stored is its record as it was read.
+func (c *call) approve(ctx context.Context, approver *access.Caller, stored *record) (*Execution, error) {
+	s, r := c.service, &c.record
 	err := c.resume(ctx)
 	if err == nil {
 		_, err = c.admit(ctx)
 	}
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
-	}
-	if refusal, ok := errors.AsType[*tool.Error](err); ok && refusal.Code != tool.CodeUnavailable {
-		c.record.end(tool.StatusRefused, tool.Errorf(refusal.Code, "Approved, but nothing was sent. %s", c.run.Mask.Text(refusal.Message)), false)
-		if moved, err := s.transition(&c.record, tool.StatusPending); !moved {
-			return nil, err
-		}
-		return s.answer(&c.record), nil
+	if errors.Is(err, store.ErrNotFound) { // its request goes when it ends
+		return nil, errRaced
+	} else if refusal, ok := errors.AsType[*tool.Error](err); ok && refusal.Code != tool.CodeUnavailable {
+		return c.refuseApproved(approver, refusal)
 	} else if err != nil { // this node's trouble leaves the call waiting
 		return nil, err
 	}
+	// If nothing would ask any more, the call still needs what its approvers were told.
+	needs := c.decision.Needs
+	for i := 0; len(c.decision.Needs) == 0 && i < len(stored.needs()); i++ {
+		needs = append(needs, stored.needs()[i].Need)
+	}
+	person := s.approverOf(ctx, approver, r)
+	counts := slices.ContainsFunc(needs, func(need policy.Need) bool { return need.Takes(person) })
+	if counts {
+		r.assent(approver)
+	}
+	approved, err := s.approversOf(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if met := r.setNeeds(needs, approved, c.run.Mask); met && counts {
+		return c.runApproved(ctx, approver, approved, stored)
+	}
+	if err := s.keepWaiting(r, stored); err != nil {
+		return nil, err
+	} else if !counts {
+		return nil, errNotTheirs(needs, person)
+	}
+	return s.Get(ctx, approver, r.ID.String(), Reading{})
+}
+
+func (c *call) refuseApproved(approver *access.Caller, cause *tool.Error) (*Execution, error) {
+	r := &c.record
+	refusal := tool.Errorf(cause.Code, "Approved, but nothing was sent. %s", c.run.Mask.Text(cause.Message))
+	refusal.Rule = cause.Rule
+	r.decided(approver, true)
+	r.endUnsent(tool.StatusRefused, refusal)
+	if moved, err := c.service.transition(r, tool.StatusPending); !moved {
+		return nil, cmp.Or(err, errRaced)
+	}
+	execution := c.service.answer(r)
+	execution.History = r.history()
+	return execution, nil
+}
+
+// keepWaiting stores a waiting call's approvals and needs. If another rule now asks, its people are told.
+func (s *Service) keepWaiting(r, stored *record) error {
+	asksAnew := slices.ContainsFunc(r.rules(), func(rule string) bool { return !slices.Contains(stored.rules(), rule) })
+	revised := false
+	err := s.Store.Journal(func(ctx context.Context, tx *store.Tx) (err error) {
+		if revised, err = tx.ReviseWaiting(ctx, r.row(), stored.Detail); !revised || !asksAnew {
+			return err
+		}
+		return tx.QueueNotices(ctx, &r.Execution, store.EventRequested)
+	})
+	if s.changed.tell(r); err == nil && !revised {
+		return errRaced
+	}
+	return err
+}
+
+func (c *call) runApproved(ctx context.Context, approver *access.Caller, approved []policy.Approver, stored *record) (*Execution, error) {
 	release, err := c.makeRoom(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	c.markRunning()
-	c.record.detail.Write, c.record.detail.Attempt = c.run.Write, s.Store.NewSerial()
-	if moved, err := s.transition(&c.record, tool.StatusPending); err != nil {
-		s.undoLater(c.record.Execution, *r)
-		return nil, s.cannotRecord(&c.record, err)
-	} else if !moved {
-		return nil, nil
+	c.record.decided(approver, true)
+	if err := c.startApproved(approved, stored); err != nil {
+		return nil, err
 	}
-	c.onDisk = true
 	started := time.Now()
 	execution, err := c.perform(ctx)
 	c.observe(ctx, started, execution)
-	if execution != nil { // a runner's refusal is this call's outcome, and no fault of the approval
-		return execution, nil
+	if execution == nil { // a runner's refusal comes with one: it is this call's outcome, and no fault of the approval
+		return nil, err
 	}
-	return nil, err
+	if execution.Output != nil && c.service.NoteRead(approver, c.record.Tool) != nil {
+		execution.Output = nil // the outcome must be told all the same
+	}
+	execution.History = c.record.history()
+	return execution, nil
+}
+
+// startApproved is recordIntent for a call that waited.
+func (c *call) startApproved(approved []policy.Approver, stored *record) error {
+	s, r := c.service, &c.record
+	c.markRunning()
+	r.detail.Write, r.detail.Charged, r.detail.Attempt = c.run.Write, len(c.decision.Charges) > 0, s.Store.NewSerial()
+	running, note := r.row(), s.runs.due(c.caller, r.Tool)
+	err := s.Store.Exclusively(c.limitLocks(), func(ctx context.Context, tx *store.Tx) (err error) {
+		if c.onDisk, err = tx.ReplaceExecution(ctx, running, &stored.Execution); !c.onDisk {
+			return err
+		}
+		over, err := c.charge(ctx, tx, approved)
+		if err != nil || over == nil {
+			return cmp.Or(err, note.write(ctx, tx))
+		}
+		// Another call has just filled a limit. This one goes back, and its next admission sees that.
+		c.onDisk = false
+		_, err = tx.ReplaceExecution(ctx, &stored.Execution, running)
+		return err
+	})
+	s.changed.tell(r)
+	if err != nil {
+		s.undoLater(*running, *stored)
+		return s.cannotRecord(r, err)
+	} else if !c.onDisk {
+		return errRaced
+	}
+	note.committed()
+	return nil
 }
 
 // resume makes the call of a record that waits, with its requester as they stand now.

@@ -33,9 +33,6 @@ func (r *record) count(from tool.Status) store.CallCount {
 	return count
 }
 
-// FlushCounts sums the recent counts.
-func (s *Service) FlushCounts(ctx context.Context) error { return s.Store.SumCounts(ctx) }
-
 // Stats sum a workspace's calls.
 type Stats struct {
 	Hours []Count `json:"hours" doc:"Each hour's sums."`

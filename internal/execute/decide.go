@@ -1,26 +1,149 @@
 package execute
 
 import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/policy"
+	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
 
-// decide gathers the facts about a call and has policy judge them.
-func (c *call) decide() error {
-	c.decision = policy.Decide(policy.Facts{
-		Terms: c.found.Terms, ByServer: c.caller.IsServer, CanWait: c.request.Queue,
-		Given: c.request.Input, Input: c.run.Input,
-	})
+// decide gathers the facts about a call and has policy judge them. It fails if the call may neither run nor wait.
+func (c *call) decide(ctx context.Context) (err error) {
+	s, r := c.service, &c.record
+	if c.policy, err = s.Tools.Policy(ctx, r.WorkspaceID, c.found, c.request.Tool.Draft); err != nil {
+		return err
+	}
+	facts := policy.Facts{
+		Caller: factsOf(c.caller), Effect: c.effect(), Environment: c.found.Environment, Now: time.Now(),
+		CanWait: c.request.Queue, Given: c.request.Input, Input: c.run.Input,
+	}
+	if c.policy.LooksBack() {
+		if facts.Ran, err = s.lastRuns(ctx, c.caller); err != nil {
+			return err
+		}
+	}
+	c.decision = c.policy.Decide(&facts)
+	// A call that runs at once meets its limits in the commit that counts it.
+	if c.decision.Outcome == policy.Ask || c.dryRun || c.waiting != nil {
+		if err := c.lookAtLimits(ctx); err != nil {
+			return err
+		}
+	}
+	if c.waiting == nil && (c.run.Write || c.decision.Outcome == policy.Ask) {
+		r.InputDigest = c.inputDigest()
+	}
+	return c.followDecision()
+}
+
+// followDecision notes the decision in the record, and gives the refusal that follows from it, if any.
+func (c *call) followDecision() error {
+	r, decision := &c.record, &c.decision
+	if c.waiting == nil || decision.Outcome != policy.Allow {
+		r.detail.Rule = decision.Rule
+	}
+	if c.waiting == nil {
+		r.detail.Approval = nil
+	}
 	switch {
-	case c.decision.Outcome == policy.Ask && !c.request.Queue:
-		return errApprovalRequired(c.found.Name)
-	case c.decision.Automatic && c.waiting == nil:
-		c.record.detail.Approval = &Approval{Automatic: true, Approved: true}
+	case decision.Outcome == policy.Deny:
+		return decision.Refusal
+	case decision.Outcome == policy.Ask && !c.request.Queue:
+		return errApprovalRequired(c.found.Name, decision.Rule)
+	case decision.Automatic && c.waiting == nil:
+		r.detail.Approval = &Approval{Automatic: true, Approved: true}
 	}
 	return nil
 }
 
-func errApprovalRequired(name string) error {
-	return tool.Errorf(tool.CodeApprovalRequired, "The tool %s requires approval, so it cannot run on this route. "+
-		"Call it with POST /api/v1/executions, which asks a person, or set requiresApproval: false on the tool.", name)
+// readOnly reports whether the call is of a function that may send only GET and HEAD.
+func (c *call) readOnly() bool {
+	if c.waiting != nil { // the function as it was shown, whatever it is now
+		return c.waiting.ReadOnly
+	}
+	return c.found.WritesRefused
+}
+
+func (c *call) effect() tool.Effect {
+	if c.run.Write {
+		return tool.EffectWrite
+	} else if c.readOnly() {
+		return tool.EffectRead
+	}
+	return c.found.Effect
+}
+
+// inputDigest is the same for calls that would do the same, whoever makes them.
+func (c *call) inputDigest() string {
+	return store.Digest([]byte(c.found.ID), []byte(c.found.Environment), policy.Canonical(c.run.Input))
+}
+
+func factsOf(caller *access.Caller) policy.Caller {
+	facts := policy.Caller{
+		Kind: policy.KindAutomation, Name: caller.Name, Email: caller.Email, Role: string(caller.Role),
+		Groups: caller.Groups, ID: caller.Owner(), UserID: caller.Principal(),
+	}
+	switch {
+	case caller.IsServer:
+		facts.Kind = policy.KindServer
+	case caller.IsPerson():
+		facts.Kind = policy.KindPerson
+	case caller.IsAgent():
+		facts.Kind = policy.KindAgent
+	}
+	if !caller.UserClaimed {
+		facts.User = caller.UserName
+	}
+	return facts
+}
+
+func errApprovalRequired(name, rule string) error {
+	remedy := ", or set requiresApproval: false on the tool."
+	if rule != "" {
+		remedy = ". The rule " + rule + " asks for it."
+	}
+	refusal := tool.Errorf(tool.CodeApprovalRequired, "The tool %s requires approval, so it cannot run on this route. "+
+		"Call it with POST /api/v1/executions, which asks a person%s", name, remedy)
+	refusal.Rule = rule
+	return refusal
+}
+
+// Verdict is what would happen to a call.
+type Verdict struct {
+	Decision policy.Outcome `json:"decision" enum:"allow,ask,deny"`
+	// Rule names the rule or limit that decides. It is null if the tool's own approval setting does.
+	Rule *string `json:"rule"`
+	// Message says why the call would be denied.
+	Message string `json:"message,omitzero"`
+	// Needs are the approvals that the call would wait for.
+	Needs []policy.Need `json:"needs,omitempty"`
+}
+
+// DryRun says what would happen to a call. It sends, counts and records nothing.
+// A call that would be refused for anything but a rule or limit gets that refusal.
+func (s *Service) DryRun(ctx context.Context, caller *access.Caller, request Request) (Verdict, error) {
+	if err := s.Access.Admit(caller); err != nil {
+		return Verdict{}, err
+	}
+	request.IdempotencyKey = ""
+	c := s.newCall(caller, request)
+	c.dryRun = true
+	_, err := c.admit(ctx)
+	verdict := Verdict{Decision: c.decision.Outcome, Needs: c.decision.Needs}
+	if c.decision.Rule != "" {
+		verdict.Rule = &c.decision.Rule
+	}
+	if _, refused := errors.AsType[*tool.Error](err); !refused {
+		return verdict, err
+	}
+	refusal := connection.Masked(err, c.run.Mask)
+	if verdict.Decision != policy.Deny {
+		return Verdict{}, refusal
+	}
+	verdict.Message = refusal.Message
+	return verdict, nil
 }

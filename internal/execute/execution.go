@@ -19,6 +19,7 @@ type Execution struct {
 	CreatedAt   Moment      `json:"createdAt"`
 	ApprovalURL *string     `json:"approvalUrl" doc:"Where a person decides, while it waits."`
 
+	Rule    string         `json:"rule,omitzero" doc:"The rule or limit that denied it, had it wait, or let it go."`
 	Headers jsontext.Value `json:"headers,omitzero" doc:"Headers of an OpenAPI reply that add to its output."`
 
 	Truncated     bool       `json:"truncated,omitzero" doc:"The output was cut to maxOutputBytes."`
@@ -52,12 +53,15 @@ type History struct {
 	Version        string         `json:"version,omitzero" enum:"published,draft" doc:"The version that it ran."`
 	Revision       string         `json:"revision,omitzero" doc:"A hash of the tool's definition."`
 	Effect         tool.Effect    `json:"effect,omitzero" enum:"read,write"`
+	Reason         string         `json:"reason,omitzero" doc:"Why it was made, in the caller's own words."`
+	Identical      []Identical    `json:"identical,omitempty" doc:"For who decides: the same calls since an hour before."`
 	Private        bool           `json:"private,omitzero" doc:"It used another's personal connection, so no more is shown."`
 	Input          jsontext.Value `json:"input,omitzero" doc:"Masked. Whole while it waits, then cut to 2 KiB."`
 	InputTruncated bool           `json:"inputTruncated,omitzero" doc:"The input was cut."`
 	Approval       *Approval      `json:"approval,omitzero" doc:"There if it needed approval."`
 	Settlement     *Settlement    `json:"settlement,omitzero" doc:"There if a person settled it."`
-	MayDecide      bool           `json:"mayDecide,omitzero" doc:"The reader may approve or deny it."`
+	MayDecide      bool           `json:"mayDecide,omitzero" doc:"The reader may deny it."`
+	MayApprove     bool           `json:"mayApprove,omitzero" doc:"The reader's approval would count."`
 	MaySettle      bool           `json:"maySettle,omitzero" doc:"The reader may settle it."`
 }
 
@@ -70,7 +74,9 @@ type Approval struct {
 	// Method is an API tool's. Secrets names those that a function or API tool is given.
 	Method    string    `json:"method,omitzero"`
 	Secrets   []string  `json:"secrets,omitempty" doc:"The secrets that the input names."`
-	Automatic bool      `json:"automatic,omitzero" doc:"An autoApprove rule let it through."`
+	Needs     []Need    `json:"needs,omitempty" doc:"All must be met. Left out if the usual approval of one person will do."`
+	Assents   []Assent  `json:"assents,omitempty" doc:"The approvals given so far."`
+	Automatic bool      `json:"automatic,omitzero" doc:"autoApprove or an allow rule let it through."`
 	DecidedBy string    `json:"decidedBy,omitzero" doc:"Who decided."`
 	DecidedAt time.Time `json:"decidedAt,omitzero" doc:"When they decided."`
 	Approved  bool      `json:"approved,omitzero" doc:"Whether they approved."`

@@ -17,6 +17,7 @@ type Headline struct {
 	Caller      string      `json:"caller" doc:"The name of who called."`
 	User        string      `json:"user,omitzero" doc:"The person or guest whom it was made for."`
 	OwnerID     string      `json:"ownerId,omitzero" doc:"Who decides, on a personal connection."`
+	Rules       []string    `json:"rules,omitempty" doc:"The rules that had it wait."`
 	CreatedAt   Moment      `json:"createdAt"`
 	ApprovalURL string      `json:"approvalUrl" doc:"Where a person decides."`
 }
@@ -30,7 +31,7 @@ func (s *Service) Headline(ctx context.Context, id store.Serial) (Headline, erro
 	return Headline{
 		ID: id.String(), WorkspaceID: r.WorkspaceID, Tool: r.Tool, Environment: r.environment(), Status: r.Status,
 		Caller: r.detail.Caller, User: r.detail.User, OwnerID: r.OwnerID,
-		CreatedAt: Moment{id.Time().UTC()}, ApprovalURL: s.approvalURL(id),
+		Rules: r.rules(), CreatedAt: Moment{id.Time().UTC()}, ApprovalURL: s.approvalURL(id),
 	}, nil
 }
 

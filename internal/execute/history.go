@@ -22,7 +22,9 @@ var errNotFound = tool.Errorf(tool.CodeNotFound, "Execution not found. It may be
 
 // callView is what a caller may see of a record, and do with it.
 type callView struct {
-	own, decides bool
+	own bool
+	// decides lets them deny and settle the call, and approves says that their approval would count.
+	decides, approves bool
 	// whole is false if they may know only who, which tool, status and time.
 	sees, whole bool
 }
@@ -38,8 +40,12 @@ func (s *Service) viewOf(ctx context.Context, caller *access.Caller, r *record) 
 	v.own = r.CallerID == caller.ID && (r.UserID == caller.UserID || caller.IsAgent()) ||
 		r.detail.Agent && caller.IsPerson() && r.UserID == caller.ID
 	v.decides = caller.MayDecide(r.OwnerID, nil)
-	if !v.decides && r.asked() && r.OwnerID == "" && caller.IsPerson() {
-		v.decides = caller.MayDecide("", s.Tools.ApproversOf(ctx, caller, r.detail.Source, r.ref(r.Tool)))
+	if r.asked() && caller.IsPerson() && caller.SeesTeam() || v.decides {
+		person := s.approverOf(ctx, caller, r)
+		for _, need := range r.needs() {
+			v.decides = v.decides || need.Names(person)
+			v.approves = v.approves || need.Missing > 0 && need.Takes(person) && !r.approvedBy(caller.ID)
+		}
 	}
 	v.whole = v.own || v.decides || caller.ActsAs(r.OwnerID)
 	v.sees = v.whole || caller.IsAdmin()
@@ -66,7 +72,7 @@ func (r *record) history() *History {
 		Caller: d.Caller, CallerID: r.CallerID, User: d.User, UserID: r.UserID, Route: d.Route,
 		Environment: r.environment(), Account: d.Account, Revision: d.Revision,
 		UserClaimed: d.Claimed, Agent: d.Agent, Application: d.Application,
-		InputTruncated: d.InputCut, Approval: d.Approval, Settlement: d.Settlement,
+		Reason: d.Reason, InputTruncated: d.InputCut, Approval: d.Approval, Settlement: d.Settlement,
 	}
 	if d.Approval != nil { // records of format 1 have it only there
 		h.Account = cmp.Or(d.Approval.Account, h.Account)
@@ -92,7 +98,7 @@ func (s *Service) describe(caller *access.Caller, r *record, view callView) *Exe
 	e := s.answer(r)
 	e.History = r.history()
 	if !view.whole {
-		e.Error, e.HTTPStatus, e.ApprovalURL = nil, nil, nil
+		e.Error, e.HTTPStatus, e.ApprovalURL, e.Rule = nil, nil, nil, ""
 		e.History = &History{Caller: e.Caller, CallerID: e.CallerID, User: e.User, UserID: e.UserID,
 			UserClaimed: e.UserClaimed, Agent: e.Agent, Application: e.Application, Private: true}
 	} else if !view.decides && e.Approval != nil { // where a connection points is for those who manage it or decide
@@ -103,6 +109,7 @@ func (s *Service) describe(caller *access.Caller, r *record, view callView) *Exe
 		e.Account = ""
 	}
 	e.MayDecide = view.decides && r.Status == tool.StatusPending
+	e.MayApprove = e.MayDecide && view.approves
 	e.MaySettle = view.settles(caller) && r.Status == tool.StatusUnknown
 	return e
 }
@@ -130,11 +137,19 @@ func (s *Service) Get(ctx context.Context, caller *access.Caller, id string, rea
 		return e, nil
 	}
 	if r.Status != tool.StatusPending {
-		return e, s.addOutput(ctx, e, r, reading.MaxOutputBytes)
+		if err := s.addOutput(ctx, caller, e, r, reading.MaxOutputBytes); err != nil {
+			return nil, err
+		}
+		return e, nil
+	}
+	if view.decides {
+		if e.Identical, err = s.identicalTo(ctx, caller, r); err != nil {
+			return nil, err
+		}
 	}
 	waiting, err := s.waitingCall(ctx, r)
 	if errors.Is(err, store.ErrNotFound) { // it was decided just now
-		e.MayDecide = false
+		e.MayDecide, e.MayApprove = false, false
 		return e, nil
 	} else if err != nil {
 		return nil, err

@@ -89,8 +89,8 @@ func (c *call) replay(ctx context.Context, earlier *record) (*Execution, error) 
 		return execution, &tool.Error{Code: tool.CodeIdempotencyConflict, RetryAfter: time.Second,
 			Message: "The call with this Idempotency-Key is still running. Repeat the request shortly to get its outcome."}
 	case earlier.asked() && !c.request.Queue:
-		return nil, errApprovalRequired(c.found.Name)
+		return nil, errApprovalRequired(c.found.Name, earlier.detail.Rule)
 	}
 	execution.Replayed = true
-	return execution, c.service.addOutput(ctx, execution, earlier, c.request.MaxOutputBytes)
+	return execution, c.service.addOutput(ctx, c.caller, execution, earlier, c.request.MaxOutputBytes)
 }

@@ -2,6 +2,7 @@ package execute
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 
@@ -28,6 +29,9 @@ func (c *call) checkRequest() error {
 	if len(request.IdempotencyKey) > 255 {
 		return tool.InvalidField("Idempotency-Key", "may have at most 255 bytes")
 	}
+	if len(request.Reason) > maxNoteBytes {
+		return tool.InvalidField("reason", "may have at most %d bytes", maxNoteBytes)
+	}
 	return checkBudget(request.MaxOutputBytes)
 }
 
@@ -47,7 +51,10 @@ func (c *call) load(ctx context.Context) (err error) {
 	if p.TypedHost && !c.caller.IsAdmin() {
 		c.run.Gate = c.service.Tools.Network.Gate(false)
 	}
-	defer func() { r.setInput(c.run.Input, c.run.Mask) }()
+	defer func() {
+		r.setInput(c.run.Input, c.run.Mask)
+		r.detail.Reason = cmp.Or(r.detail.Reason, c.run.Mask.Text(c.request.Reason))
+	}()
 	var bad []tool.FieldError
 	if c.request.Convert != nil {
 		if bad, err = c.convert(ctx); err != nil {

@@ -20,7 +20,8 @@ func (c *call) makeRoom(ctx context.Context) (release func(), err error) {
 	if c.found.Connection != nil {
 		target = c.found.Connection.ID
 	}
-	if release, err = s.slots.take(c.caller.Holder(), target); err != nil {
+	releaseSlot, err := s.slots.take(c.caller.Holder(), target)
+	if err != nil {
 		return nil, err
 	}
 	switch {
@@ -29,7 +30,11 @@ func (c *call) makeRoom(ctx context.Context) (release func(), err error) {
 	case c.run.Write:
 		err = c.run.Memory.Secure(ctx, egress.MaxReplyBytes)
 	default:
-		return release, nil
+		return releaseSlot, nil
+	}
+	release = func() {
+		releaseSlot()
+		c.run.Memory.ReturnSpare()
 	}
 	if err == nil {
 		c.presence, err = s.Store.Presence(ctx)
@@ -65,14 +70,31 @@ func (c *call) markRunning() {
 	c.record.DueAt = store.Now().Add(c.prepared.Definition.Timeout() + overdueAfter)
 }
 
-// recordIntent puts a new call on disk before its first byte leaves.
-func (c *call) recordIntent() (earlier *record, err error) {
+// recordIntent puts a new call on disk before its first byte leaves, and counts it against its limits.
+// It stores nothing if an earlier call holds the key, or if the call is over a limit.
+func (c *call) recordIntent() (earlier *record, over []excess, err error) {
+	r := &c.record
 	c.markRunning()
-	if earlier, err = c.claim(nil, nil); err != nil {
-		return nil, c.withdraw(err)
+	r.detail.Charged = len(c.decision.Charges) > 0
+	note := c.service.runs.due(c.caller, r.Tool)
+	var more func(context.Context, *store.Tx) error
+	if r.detail.Charged || note != nil {
+		more = func(ctx context.Context, tx *store.Tx) (err error) {
+			if over, err = c.charge(ctx, tx, nil); err != nil {
+				return err
+			} else if over != nil {
+				return tx.DeleteExecution(ctx, r.ID)
+			}
+			return note.write(ctx, tx)
+		}
 	}
-	c.onDisk = earlier == nil
-	return earlier, nil
+	if earlier, err = c.claim(c.limitLocks(), more); err != nil {
+		return nil, nil, c.withdraw(err)
+	}
+	if c.onDisk = earlier == nil && over == nil; c.onDisk {
+		note.committed()
+	}
+	return earlier, over, nil
 }
 
 // withdraw refuses a new call whose record the store reported as not written. If it was, it ends there too,
@@ -80,14 +102,14 @@ func (c *call) recordIntent() (earlier *record, err error) {
 func (c *call) withdraw(cause error) error {
 	refusal := c.service.cannotRecord(&c.record, cause)
 	refused := c.record
-	refused.end(tool.StatusRefused, refusal, false)
+	refused.endUnsent(tool.StatusRefused, refusal)
 	c.service.undoLater(c.record.Execution, refused)
 	return refusal
 }
 
 // beforeWrite lets a function send its first request that is not a GET or HEAD.
 func (c *call) beforeWrite() error {
-	if c.found.WritesRefused && !c.record.asked() {
+	if c.readOnly() {
 		return tool.Errorf(tool.CodeForbidden, "This function states no effect, and its project has approval: writes, so it may send only GET and HEAD. Give it `effect: write` in errand.yaml, or `effect: read` if the request changes nothing.")
 	}
 	c.intent.Lock()
@@ -98,7 +120,7 @@ func (c *call) beforeWrite() error {
 	c.record.detail.Write = true
 	var err error
 	if !c.onDisk {
-		_, err = c.recordIntent()
+		_, _, err = c.recordIntent()
 	} else if moved, moveErr := c.service.transition(&c.record, tool.StatusRunning); !moved {
 		err = c.service.cannotRecord(&c.record, moveErr)
 	}

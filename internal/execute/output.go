@@ -48,7 +48,7 @@ func (s *Service) payload(ctx context.Context, id store.Serial, kind store.Paylo
 	return s.Store.Payload(ctx, id, kind)
 }
 
-func (s *Service) addOutput(ctx context.Context, e *Execution, r *record, maxBytes int) error {
+func (s *Service) addOutput(ctx context.Context, reader *access.Caller, e *Execution, r *record, maxBytes int) error {
 	if !r.detail.Stored {
 		return nil
 	}
@@ -59,7 +59,7 @@ func (s *Service) addOutput(ctx context.Context, e *Execution, r *record, maxByt
 	}
 	e.fit(payload.Content, maxBytes)
 	e.Headers = r.detail.Headers
-	return nil
+	return s.NoteRead(reader, r.Tool)
 }
 
 // outputQuota estimates what each caller has stored, so that the store need only be asked near the limit.
@@ -68,8 +68,10 @@ type outputQuota struct {
 	bytes map[string]int64
 }
 
-// ForgetQuotas has the next stored output of each caller counted afresh, other nodes' included.
-func (s *Service) ForgetQuotas() {
+// Sweep forgets what this node remembers of each caller. Their next stored output is then counted afresh, with
+// those of other nodes.
+func (s *Service) Sweep() {
+	s.runs.forget()
 	s.outputs.mu.Lock()
 	defer s.outputs.mu.Unlock()
 	s.outputs.bytes = nil
@@ -141,6 +143,9 @@ func (s *Service) ReadOutput(ctx context.Context, caller *access.Caller, id stri
 	payload, err := s.payload(ctx, r.ID, store.PayloadOutput)
 	if err != nil {
 		return OutputPage{}, access.OrNotFound(err, "This call's output is not stored. One that was cut is kept for an hour, and that of a keyed or approved call for a day.")
+	}
+	if err := s.NoteRead(caller, r.Tool); err != nil {
+		return OutputPage{}, err
 	}
 	page, err := excerpt.Read(payload.Content, query.Pointer, offset, query.Limit, cmp.Or(query.MaxBytes, 64<<10))
 	if err != nil {

@@ -29,7 +29,6 @@ func (c *call) perform(ctx context.Context) (*Execution, error) {
 	defer cancel()
 	if c.run.Write || c.run.BeforeWrite != nil {
 		ctx = egress.WithPermit(ctx, c.permit(deadline))
-		defer c.run.Memory.ReturnSpare()
 	}
 	result, err := c.attempts(ctx)
 	c.intent.Lock()
@@ -98,7 +97,12 @@ func (c *call) finish(result tool.Result) (*Execution, error) {
 	if len(output) > 0 && &output[0] != &result.Output[0] && c.run.Memory.Grow(int64(len(output))) != nil {
 		output, result = nil, tool.Failed(tool.Errorf(tool.CodeUnavailable, "%s", budget.ErrExhausted))
 	}
-	c.record.end(result.Status, result.Error, !result.Unsent)
+	if result.Unsent {
+		c.record.endUnsent(result.Status, result.Error)
+	} else {
+		c.record.end(result.Status, result.Error, true)
+		c.record.ran = c.service.runs.due(c.caller, c.record.Tool)
+	}
 	execution := c.service.answer(&c.record)
 	var kept *store.Payload
 	if output != nil {
@@ -131,22 +135,25 @@ func (c *call) outputLife(execution *Execution) time.Duration {
 	return 0
 }
 
-func (c *call) storeResult(output *store.Payload) error {
-	if c.onDisk {
-		err := c.service.storeOutcome(&c.record, output)
-		if err != nil {
-			c.service.storeOutcomeLater(new(c.record), output)
+func (c *call) storeResult(output *store.Payload) (err error) {
+	s, r := c.service, &c.record
+	switch {
+	case c.onDisk:
+		if err = s.storeOutcome(r, output); err != nil {
+			s.storeOutcomeLater(new(*r), output)
 		}
-		return err
+	case output == nil && r.ran == nil:
+		err = s.Store.Record(r.row(), r.count(""))
+	default:
+		_, err = c.claim(nil, func(ctx context.Context, tx *store.Tx) error {
+			if err := afterMove(ctx, tx, r, ""); err != nil {
+				return err
+			}
+			return s.keepOutput(ctx, tx, output)
+		})
 	}
-	if output == nil {
-		return c.service.Store.Record(c.record.row(), c.record.count(""))
+	if err == nil {
+		r.ran.committed()
 	}
-	_, err := c.claim(nil, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.Count(ctx, c.record.count("")); err != nil {
-			return err
-		}
-		return c.service.keepOutput(ctx, tx, output)
-	})
 	return err
 }

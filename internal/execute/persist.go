@@ -20,11 +20,19 @@ func move(ctx context.Context, tx *store.Tx, r *record, from tool.Status) (bool,
 	return true, afterMove(ctx, tx, r, from)
 }
 
-// afterMove does what follows from a call's end. It is counted, its request goes, and those who were told
-// of its approval are told of its end.
+// afterMove does what follows from a call's end. It is counted, its limits get back what it did not use, its
+// request goes, and those who were told of its approval are told of its end. from is empty for a new record.
 func afterMove(ctx context.Context, tx *store.Tx, r *record, from tool.Status) error {
 	if unfinished(r.Status) {
 		return nil
+	}
+	if err := r.ran.write(ctx, tx); err != nil {
+		return err
+	}
+	if r.unsent && r.detail.Charged {
+		if err := tx.Refund(ctx, r.ID); err != nil {
+			return err
+		}
 	}
 	if err := tx.Count(ctx, r.count(from)); err != nil || !r.asked() || !unfinished(from) {
 		return err
@@ -129,6 +137,9 @@ func (s *Service) undoLater(written store.Execution, instead record) {
 		defer s.changed.tell(&instead)
 		return s.Store.Journal(func(ctx context.Context, tx *store.Tx) error {
 			if undone, err := tx.ReplaceExecution(ctx, instead.row(), &written); !undone || err != nil {
+				return err
+			}
+			if err := tx.Refund(ctx, instead.ID); err != nil {
 				return err
 			}
 			return afterMove(ctx, tx, &instead, written.Status)

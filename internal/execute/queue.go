@@ -23,6 +23,8 @@ type waitingCall struct {
 	// Input has its defaults filled in. Shown is the same masked, if that differs.
 	Input jsontext.Value `json:"input"`
 	Shown jsontext.Value `json:"shown,omitzero"`
+	// ReadOnly marks a function that could send only GET and HEAD when it was called.
+	ReadOnly bool `json:"readOnly,omitzero"`
 	// TokenID is set if an automation asked.
 	TokenID string `json:"token,omitzero"`
 	// Definition and Variables are a project tool's; Connection is the fingerprint of any other's.
@@ -44,6 +46,8 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 	c.record.detail.Source, c.record.detail.Write = c.found.OwnerID(), c.run.Write
 	c.record.detail.Approval = &Approval{ExpiresAt: c.record.DueAt.UTC(), Description: tool.Cut(c.found.Definition.Description, 500)}
 	waiting := waitingCall{ToolID: c.found.ID, Input: c.run.Input}
+	waiting.ReadOnly = c.readOnly()
+	c.record.setNeeds(c.decision.Needs, nil, c.run.Mask)
 	if shown := c.run.Mask.JSON(c.run.Input); !bytes.Equal(shown, c.run.Input) {
 		waiting.Shown = shown
 	}

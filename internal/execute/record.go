@@ -24,6 +24,10 @@ const (
 type record struct {
 	store.Execution
 	detail detail
+
+	// These say what to store with the record's end: that nothing was sent, and that its caller ran the tool.
+	unsent bool
+	ran    *runNote
 }
 
 // detail is the part of a row that no query looks into. Its keys are short since every call stores them.
@@ -57,6 +61,12 @@ type detail struct {
 	Stored bool `json:"stored,omitzero"`
 	// Headers belong to the output, so they are kept only if it is.
 	Headers jsontext.Value `json:"headers,omitzero"`
+
+	// Rule names the rule or limit that decided, and Reason is the caller's own words.
+	Rule   string `json:"rule,omitzero"`
+	Reason string `json:"reason,omitzero"`
+	// Charged says that the call was counted against a limit.
+	Charged bool `json:"charged,omitzero"`
 
 	// Fingerprint tells a repeat of a keyed call from another call. Joinable marks a key that
 	// Errand made itself, which lasts only until the call ends.
@@ -128,7 +138,7 @@ func (r *record) setInput(input jsontext.Value, mask *redact.Masker) {
 func (r *record) end(status tool.Status, fault *tool.Error, keepsKey bool) {
 	r.Status, r.DueAt, r.detail.Error = status, 0, nil
 	if fault != nil {
-		r.detail.Error = &tool.Error{Code: tool.Cut(fault.Code, 200), Message: tool.Cut(fault.Message, maxErrorBytes)}
+		r.detail.Error = &tool.Error{Code: tool.Cut(fault.Code, 200), Message: tool.Cut(fault.Message, maxErrorBytes), Rule: fault.Rule}
 		if status == tool.StatusFailed || status == tool.StatusUnknown {
 			r.detail.Error.TellWait(fault.RetryAfter)
 		}
@@ -141,9 +151,16 @@ func (r *record) end(status tool.Status, fault *tool.Error, keepsKey bool) {
 	}
 }
 
+// endUnsent is end for a call that never reached its service. It frees the key, and the call counts toward no limit.
+func (r *record) endUnsent(status tool.Status, fault *tool.Error) {
+	r.end(status, fault, false)
+	r.unsent = true
+}
+
 // answer is the record as its own caller gets it, without output.
 func (s *Service) answer(r *record) *Execution {
 	e := &Execution{ID: r.ID.String(), Tool: r.Tool, Status: r.Status, Error: r.detail.Error, DurationMs: r.detail.DurationMs, CreatedAt: Moment{r.ID.Time().UTC()}, Kind: r.detail.Kind}
+	e.Rule = r.detail.Rule
 	if r.detail.HTTPStatus != 0 {
 		e.HTTPStatus = new(r.detail.HTTPStatus)
 	}

@@ -25,6 +25,8 @@ type Request struct {
 	// Input is an object; nil stands for an empty one.
 	Input          jsontext.Value
 	IdempotencyKey string
+	// Reason is the caller's own words on why it calls, for approvers and the record.
+	Reason string
 	// Route names the door for the record: native, project, connection, mcp or console.
 	Route string
 
@@ -48,10 +50,13 @@ type call struct {
 	record  record
 	// waiting is set if the call waited for a person, and now runs as it was shown to them.
 	waiting *waitingCall
+	// dryRun marks a call that goes no further than its admission.
+	dryRun bool
 
 	// admit fills in what follows.
 	found    toolset.Found
 	prepared *toolset.Prepared
+	policy   *policy.Policy
 	decision policy.Decision
 	// run is what the runner gets, and outputMask is for the output of a call that succeeded.
 	run        tool.Call
@@ -113,15 +118,30 @@ func (c *call) proceed(ctx context.Context) (*Execution, error) {
 	}
 	defer release()
 	c.record.detail.Write = c.run.Write
-	if c.run.Write || c.record.Key != "" {
-		earlier, err := c.recordIntent()
-		if err != nil {
+	if c.run.Write || c.record.Key != "" || len(c.decision.Charges) > 0 {
+		switch earlier, over, err := c.recordIntent(); {
+		case err != nil:
 			return nil, err
-		} else if earlier != nil {
+		case earlier != nil:
 			return c.replay(ctx, earlier)
+		case over != nil:
+			return c.stopAtLimit(ctx, over)
 		}
 	}
 	return c.perform(ctx)
+}
+
+// stopAtLimit refuses a call that turned out not to fit its limits, or has it wait if they ask.
+func (c *call) stopAtLimit(ctx context.Context, over []excess) (*Execution, error) {
+	c.record.detail.Charged, c.record.InputDigest = false, c.inputDigest()
+	if err := c.exceed(ctx, over); err != nil {
+		return nil, err
+	} else if err := c.followDecision(); err != nil {
+		return nil, err
+	} else if err := tool.Check(ctx, c.prepared.Runner, &c.run); err != nil {
+		return nil, err
+	}
+	return c.queue(ctx)
 }
 
 // refuse records a refusal. Those for overload are not recorded, so that nobody can fill the disk with them.
@@ -140,7 +160,7 @@ func (c *call) refuse(cause error) (*Execution, error) {
 	if refusal.Code == tool.CodeConnectionFailed {
 		status = tool.StatusFailed
 	}
-	r.end(status, refusal, false)
+	r.endUnsent(status, refusal)
 	if err := c.storeResult(nil); err != nil && !c.onDisk {
 		return nil, s.cannotRecord(r, err)
 	}

@@ -46,6 +46,7 @@ type Service struct {
 	Options
 	slots   slots
 	outputs outputQuota
+	runs    runNotes
 	changed changes
 
 	// draining ends the waits, and closed the retries of outcomes that could not be stored.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/placeholder"
+	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -39,6 +40,10 @@ func (c *compiler) project(environment string) *Project {
 		for _, entry := range c.file.Environments {
 			project.Elsewhere[entry.Name] = c.file.Values.with(entry.Values).compile()
 		}
+	}
+	project.Policy = c.file.Policy
+	if _, err := policy.Compile(project.Policy, ""); err != nil && !c.spoilt["rules"] && !c.spoilt["limits"] {
+		c.addError("", err)
 	}
 	c.tools(project)
 	c.ids(project)
@@ -148,7 +153,7 @@ func (r rules) compile() tool.Rules {
 	return tool.Rules{Approval: r.Approval, Allow: r.Allow, Approvers: r.Approvers, Tools: map[string]tool.Policy{}}
 }
 
-func (c *compiler) policy(path string, written policy) tool.Policy {
+func (c *compiler) policy(path string, written toolSettings) tool.Policy {
 	for i, rule := range written.AutoApprove {
 		for name, allowed := range rule {
 			if allowed.Kind() != '[' && string(allowed) != `"any"` {

@@ -70,6 +70,12 @@ func (d decoder) scalar(node *yaml.Node, path string, s shape, into reflect.Valu
 			d.addAt(node.Line, path, "write true or false, not %q", text)
 		}
 		into.SetBool(truth)
+	case s.typ.Kind() == reflect.Int:
+		number, err := strconv.ParseUint(text, 10, 31)
+		if err != nil || number == 0 {
+			d.addAt(node.Line, path, "write a whole number of 1 or more, not %q", text)
+		}
+		into.SetInt(int64(number))
 	case len(s.enum) > 0 && !slices.Contains(s.enum, text):
 		d.addAt(node.Line, path, "%q is not allowed; %s", text, d.remedy(text, s.enum, "write one of "+strings.Join(s.enum, ", ")))
 	case s.required && text == "":

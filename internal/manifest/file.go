@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -24,6 +25,7 @@ type file struct {
 	ID           string             `key:"id" doc:"Another name for the project on the project routes, such as its id on Voiceflow."`
 	Fetch        string             `key:"fetch" enum:"standard,voiceflow" doc:"The fetch of every function that names none."`
 	Rules        rules              `key:",inline"`
+	Policy       policy.Set         `key:",inline"`
 	Values       values             `key:",inline"`
 	Functions    []functionEntry    `key:"functions" doc:"Tools written in JavaScript or TypeScript."`
 	APITools     []apiToolEntry     `key:"apiTools" doc:"Tools that make one HTTP request."`
@@ -60,7 +62,7 @@ type integrationEntry struct {
 	Published string `key:"published,required" doc:"The connection that the published release uses."`
 }
 
-type policy struct {
+type toolSettings struct {
 	RequiresApproval *bool              `key:"requiresApproval" doc:"Overrides approval for this tool."`
 	AutoApprove      []tool.AutoApprove `key:"autoApprove" doc:"Calls that need no person. A rule names every argument, with a list of its allowed values or any."`
 	Allow            []string           `key:"allow,filled" doc:"Only these roles and email addresses may run the tool."`
@@ -77,7 +79,7 @@ type projectTool struct {
 	Signature signature         `key:",inline"`
 	Secrets   map[string]string `key:"secrets" doc:"Maps the name that the tool uses to one of the project's secrets."`
 	Timeout   time.Duration     `key:"timeout" doc:"How long a call may take, such as 5s. The default is 10s, and more than 18s is cut to 18s."`
-	Policy    policy            `key:",inline"`
+	Policy    toolSettings      `key:",inline"`
 }
 
 type inputEntry struct {
@@ -127,9 +129,9 @@ type connectionEntry struct {
 }
 
 type actionEntry struct {
-	ID       string `key:"id" doc:"Another name for the tool on the project routes."`
-	IsActive *bool  `key:"isActive" doc:"false switches the tool off."`
-	Policy   policy `key:",inline"`
+	ID       string       `key:"id" doc:"Another name for the tool on the project routes."`
+	IsActive *bool        `key:"isActive" doc:"false switches the tool off."`
+	Policy   toolSettings `key:",inline"`
 }
 
 type queryEntry struct {

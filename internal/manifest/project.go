@@ -4,6 +4,7 @@ package manifest
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -15,6 +16,7 @@ type Project struct {
 	// ToolIDs maps such names of tools to the name of a function or API tool, or to CONNECTION.TOOL.
 	ToolIDs      map[string]string      `json:"toolIds,omitempty"`
 	Rules        tool.Rules             `json:"rules,omitzero" doc:"Who may run and approve its own tools."`
+	Policy       policy.Set             `json:"policy,omitzero" doc:"Its rules and limits."`
 	Variables    map[string]string      `json:"variables,omitempty" doc:"Plain values, by name."`
 	Secrets      map[string]Secret      `json:"secrets,omitempty" doc:"Its secrets, by name."`
 	Tools        []tool.Definition      `json:"tools,omitempty" doc:"Its functions and API tools."`

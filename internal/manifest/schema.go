@@ -57,6 +57,8 @@ func schemaOf(s shape) *schema {
 		}
 	case kind == reflect.Pointer:
 		out.Type = schemaOf(s.element()).Type
+	case kind == reflect.Int:
+		out.Type = []string{"integer"}
 	case kind == reflect.Bool:
 		out.Type = []string{"boolean"}
 	default:

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -112,10 +113,15 @@ func (s *Service) send(ctx context.Context, notice store.Notice) error {
 	if err == nil {
 		err = json.Unmarshal(row.Content, &to)
 	}
+	// Which rule asked tells of the input, so on a personal connection only its owner learns that.
+	if about.OwnerID != row.OwnerID {
+		about.Rules = nil
+	}
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return nil
 	case err != nil:
+	case to.Rule != "" && !slices.Contains(about.Rules, to.Rule):
 	case to.URL != "":
 		err = s.post(ctx, row, to, notice, about)
 	// A team's channel is no place for what only one person can decide.

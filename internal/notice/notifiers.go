@@ -43,6 +43,7 @@ type Creation struct {
 	URL        string `json:"url,omitzero" doc:"A webhook's URL. Only its origin is shown again."`
 	Connection string `json:"connection,omitzero" doc:"A Slack connection."`
 	Channel    string `json:"channel,omitzero" doc:"A Slack channel."`
+	Rule       string `json:"rule,omitzero" doc:"Tell only of the calls that this rule or limit has wait."`
 	Scope      string `json:"scope,omitzero" enum:"personal,team" doc:"All approvals (an admin's default), or one's own connections'."`
 }
 
@@ -105,6 +106,9 @@ func (s *Service) Create(ctx context.Context, caller *access.Caller, asked Creat
 	default:
 		return Notifier{}, errNobodys
 	}
+	if err := s.checkRule(ctx, caller, asked.Rule); err != nil {
+		return Notifier{}, err
+	}
 	made, err := s.contentFor(ctx, caller, asked, row.OwnerID)
 	if err == nil {
 		row.Content, err = json.Marshal(made)
@@ -127,6 +131,21 @@ func (s *Service) Create(ctx context.Context, caller *access.Caller, asked Creat
 		}
 		return caller.Audit(ctx, tx, "notifier.create", row.ID, asked.Scope)
 	})
+}
+
+// checkRule refuses a name under which nothing would ever be told.
+func (s *Service) checkRule(ctx context.Context, caller *access.Caller, rule string) error {
+	if rule == "" {
+		return nil
+	}
+	asking, err := s.Executions.Tools.Projects.AskingRules(ctx, caller.WorkspaceID)
+	switch {
+	case err != nil || slices.Contains(asking, rule):
+		return err
+	case caller.IsAdmin() && len(asking) > 0:
+		return tool.InvalidField("rule", "names no rule or limit that asks; %s", tool.Suggest(rule, asking))
+	}
+	return tool.InvalidField("rule", "names no rule or limit that asks")
 }
 
 func (s *Service) contentFor(ctx context.Context, caller *access.Caller, asked Creation, ownerID string) (content, error) {
@@ -175,6 +194,9 @@ func (s *Service) List(ctx context.Context, caller *access.Caller) ([]Notifier, 
 			}
 			if notifier.Problem, err = s.problemOf(ctx, row, stored); err != nil {
 				return nil, err
+			}
+			if s.checkRule(ctx, caller, stored.Rule) != nil {
+				notifier.Problem = "No rule named " + stored.Rule + " asks any more. Remove this notifier, and add another."
 			}
 			list = append(list, notifier)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/manifest"
 	"github.com/errand-run/errand/internal/memo"
+	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/secret"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -24,6 +25,7 @@ const Main = connection.MainEnvironment
 // Content is a draft or a release: errand.yaml compiled, without the secrets' values.
 type Content struct {
 	Rules        tool.Rules                        `json:"rules,omitzero"`
+	Policy       policy.Set                        `json:"policy,omitzero"`
 	Variables    map[string]string                 `json:"variables,omitempty"`
 	Secrets      map[string]SecretRule             `json:"secrets,omitempty"`
 	Tools        []*tool.Definition                `json:"tools,omitempty"`
@@ -51,6 +53,8 @@ type Service struct {
 
 	lists          store.Cache[string, []store.Project]
 	stages         store.Cache[stageKey, *Stage]
+	rules          memo.Map[rulesKey, *policy.Compiled]
+	workspaceRules store.Cache[string, *policy.Compiled]
 	contents       memo.Map[string, *Content]
 	inEnvironments memo.Map[connectionKey, *connection.Connection]
 }
@@ -65,6 +69,8 @@ func (s *Service) Sweep() {
 	s.lists.Sweep()
 	s.stages.Sweep()
 	s.contents.Sweep()
+	s.rules.Sweep()
+	s.workspaceRules.Sweep()
 	s.inEnvironments.Sweep()
 }
 

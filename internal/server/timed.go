@@ -23,7 +23,7 @@ func (s *Server) jobs() []job {
 	jobs := []job{
 		{name: "overdue calls", every: time.Second, alone: true, run: s.Executions.EndOverdue},
 		{name: "notices", every: time.Second, alone: true, sooner: s.Executions.Changed, run: s.Notices.Deliver},
-		{name: "counts", every: 10 * time.Second, run: s.Executions.FlushCounts},
+		{name: "counts", every: 10 * time.Second, alone: true, run: s.store.SumCounts},
 		{name: "pruning", every: min(time.Minute, max(s.options.Retention, time.Second)), alone: true, run: func(ctx context.Context) error {
 			return s.store.Prune(ctx, store.Now().Add(-s.options.Retention))
 		}},
@@ -52,7 +52,7 @@ func (s *Server) sweep(context.Context) error {
 	s.Tools.Sweep()
 	s.Projects.Sweep()
 	s.Connections.Sweep()
-	s.Executions.ForgetQuotas()
+	s.Executions.Sweep()
 	return nil
 }
 

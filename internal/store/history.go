@@ -21,9 +21,10 @@ type ExecutionFilter struct {
 	// From is the lowest id, and Before is past the highest.
 	From, Before Serial
 	Limit        int
+	OldestFirst  bool
 }
 
-// Executions lists records, newest first.
+// Executions lists records, newest first unless the filter says otherwise.
 func (q *Queries) Executions(ctx context.Context, filter ExecutionFilter) ([]Execution, error) {
 	conditions, args := []string{"id >= ?", "id < ?"}, []any{filter.From, filter.Before}
 	from, indexed := "executions", false
@@ -78,7 +79,11 @@ func (q *Queries) Executions(ctx context.Context, filter ExecutionFilter) ([]Exe
 	if filter.UserID != nil && *filter.UserID == "" {
 		where("user_id", "", "")
 	}
+	order := " ORDER BY id DESC"
+	if filter.OldestFirst {
+		order = " ORDER BY id"
+	}
 	return all[Execution](ctx, q, selectFrom[Execution](from)+
 		"WHERE "+strings.Join(conditions, " AND ")+
-		" ORDER BY id DESC LIMIT ?", append(args, filter.Limit)...)
+		order+" LIMIT ?", append(args, filter.Limit)...)
 }

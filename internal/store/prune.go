@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // pruneBatch keeps each transaction of pruning short, since calls wait behind it.
@@ -24,6 +26,8 @@ func (s *Store) Prune(ctx context.Context, cutoff Time) error {
 		{`DELETE FROM call_counts WHERE hour + span < ?`, int64(cutoff)},
 		{`DELETE FROM links WHERE expires_at <= ?`, int64(now)},
 		{`DELETE FROM tokens WHERE id IN (SELECT id FROM tokens WHERE expires_at > 0 AND expires_at <= ? LIMIT ` + pruneBatch + `)`, int64(now.Add(-expiredTokensListedFor))},
+		{`DELETE FROM tallies WHERE expires_at <= ?`, int64(now.Add(-time.Hour))},
+		{`DELETE FROM last_runs WHERE ran_at <= ?`, int64(now.Add(-tool.LongestLookback))},
 		{`DELETE FROM leases WHERE expires_at <= ?`, int64(now.Add(-time.Hour))},
 	}
 	for _, step := range steps {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"math/big"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -22,6 +23,8 @@ type Tx struct {
 	scopes []string
 	// locks says of each lock that was tried whether it is held.
 	locks map[string]bool
+	// tallies holds what is used of each tally that was read under its lock.
+	tallies map[string]*big.Rat
 }
 
 type writer struct {

@@ -17,6 +17,8 @@ const (
 	CodeUnauthorized        Code = "UNAUTHORIZED"
 	CodeForbidden           Code = "FORBIDDEN"
 	CodeApprovalRequired    Code = "connector_tool_approval_required"
+	CodeDeniedByRule        Code = "DENIED_BY_RULE"
+	CodeLimitReached        Code = "LIMIT_REACHED"
 	CodeDestinationBlocked  Code = "DESTINATION_BLOCKED"
 	CodeNotFound            Code = "NOT_FOUND"
 	CodeConflict            Code = "CONFLICT"
@@ -55,6 +57,7 @@ type Error struct {
 	Code              Code          `json:"code" doc:"The kind of error, or a service's own code."`
 	Message           string        `json:"message" doc:"The cause and the remedy."`
 	Details           []FieldError  `json:"details,omitempty" doc:"Each bad field."`
+	Rule              string        `json:"rule,omitzero" doc:"The rule or limit that refused the call."`
 	RetryAfter        time.Duration `json:"-"`
 	RetryAfterSeconds int           `json:"retryAfter,omitzero" doc:"Seconds that the service asked to be left alone."`
 	// Challenge holds the WWW-Authenticate headers of a service's refusal.
@@ -133,7 +136,7 @@ func (c Code) IsOwn() bool {
 	switch c {
 	case CodeConnectionFailed, CodeNoAnswer, CodeBadReply, CodeTimeout, CodeHTTP, CodeFunction, CodeQuery, CodeTool, CodeInterrupted,
 		CodeValidation, CodeConnector, CodeForbidden, CodeDestinationBlocked, CodeTooLarge, CodeUnavailable,
-		CodeNotFound, CodeSecretMissing, CodeApprovalRequired, CodeIdempotencyConflict:
+		CodeNotFound, CodeSecretMissing, CodeApprovalRequired, CodeIdempotencyConflict, CodeDeniedByRule, CodeLimitReached:
 		return true
 	}
 	return false

@@ -8,6 +8,9 @@ const (
 	MaxTimeout        = 18 * time.Second
 	ConnectionTimeout = 30 * time.Second
 
+	// LongestLookback is how far back a rule can ask whether a tool was run.
+	LongestLookback = 31 * Day
+
 	MaxRequestBytes  = 10 << 20
 	MaxJSONDepth     = 128
 	MaxDocumentBytes = 64 << 20

@@ -80,7 +80,9 @@ func (r *Rules) Check(prefix string) []FieldError {
 	add := func(path, message string) { bad = append(bad, FieldError{prefix + path, message}) }
 	checkAllow := func(path string, allow []string) {
 		for _, entry := range allow {
-			if !NamesPeople(entry) && !slices.Contains([]string{"owner", "admin", "member"}, strings.ToLower(entry)) {
+			if isPattern(entry) {
+				add(path, CheckApprover(entry))
+			} else if !NamesPeople(entry) && !slices.Contains([]string{"owner", "admin", "member"}, strings.ToLower(entry)) {
 				add(path, strconv.Quote(entry)+" is not an email address, a group:NAME or one of the roles owner, admin and member")
 			}
 		}
@@ -89,8 +91,10 @@ func (r *Rules) Check(prefix string) []FieldError {
 		add("approval", "must be never, writes or always")
 	}
 	checkAllow("allow", r.Allow)
-	if slices.ContainsFunc(r.Approvers, func(entry string) bool { return !NamesPeople(entry) }) {
-		add("approvers", "must list email addresses or group:NAME")
+	for _, entry := range r.Approvers {
+		if fault := CheckApprover(entry); fault != "" {
+			add("approvers", fault)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Tools)) {
 		policy, path := r.Tools[name], "tools."+name
@@ -107,4 +111,19 @@ func (r *Rules) Check(prefix string) []FieldError {
 		}
 	}
 	return bad
+}
+
+func isPattern(entry string) bool {
+	return strings.Contains(entry, "*") || strings.HasPrefix(entry, "@")
+}
+
+// CheckApprover says what is wrong with an entry of a list of people, if anything is.
+func CheckApprover(entry string) (fault string) {
+	if isPattern(entry) {
+		return strconv.Quote(Cut(entry, 100)) + " would match nobody, since this list takes no patterns. " +
+			"Name a group:NAME, or write a rule under rules, whose callers take patterns"
+	} else if !NamesPeople(entry) {
+		return "must list email addresses or group:NAME"
+	}
+	return ""
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/memo"
+	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/project"
 	"github.com/errand-run/errand/internal/search"
 	"github.com/errand-run/errand/internal/tool"
@@ -32,6 +33,7 @@ type Options struct {
 type Service struct {
 	Options
 	shelves  memo.Map[origin, *shelf]
+	policies memo.Map[policyKey, *policy.Policy]
 	prepared memo.Map[preparedKey, *Prepared]
 	indexes  memo.Map[string, *search.Index]
 	serial   atomic.Int64
@@ -44,6 +46,7 @@ func New(options Options) *Service { return &Service{Options: options} }
 func (s *Service) Sweep() {
 	s.shelves.Sweep()
 	s.prepared.Sweep()
+	s.policies.Sweep()
 	s.indexes.Sweep()
 }
 

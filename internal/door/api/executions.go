@@ -27,6 +27,7 @@ type Call struct {
 	Input          jsontext.Value `json:"input,omitzero" doc:"The tool's arguments."`
 	Environment    string         `json:"environment,omitzero" doc:"The default is main."`
 	Version        string         `json:"version,omitzero" enum:"published,draft" doc:"The default is published."`
+	Reason         string         `json:"reason,omitzero" doc:"Why it calls. Approvers see it as the caller's own words."`
 	MaxOutputBytes int            `json:"maxOutputBytes,omitzero" doc:"Cuts the output. The rest can be read for an hour."`
 }
 
@@ -42,6 +43,14 @@ func executionRoutes() []Route {
 			return q.Tools.Describe(q.ctx, q.caller, toolset.Ref{Name: q.path("name"), Environment: q.query("environment"), Draft: draft})
 		}).with("environment", "version"),
 		raw[Call, execute.Execution]("POST /executions", "runTool", "Run a tool, or ask for its approval (202)", run).with("wait", "maxOutputBytes"),
+		act("POST /decisions", "decide", "Say whether a call would run, wait or be denied, and run nothing",
+			func(q *request, body Call) (execute.Verdict, error) {
+				call, err := body.request(q)
+				if err != nil {
+					return execute.Verdict{}, err
+				}
+				return q.Executions.DryRun(q.ctx, q.caller, call)
+			}),
 		paged("GET /executions", "listExecutions", "List executions, newest first", listExecutions).
 			with("status", "tool", "caller", "since", "until", "idempotencyKey"),
 		plain("GET /executions/{id}", "getExecution", "Read an execution, or wait for it to finish", func(q *request) (*execute.Execution, error) {
@@ -117,21 +126,26 @@ func (q *request) reading() (reading execute.Reading, err error) {
 	return reading, err
 }
 
+func (body Call) request(q *request) (execute.Request, error) {
+	draft, err := isDraft(body.Version)
+	call := door.Call(q.r, "native")
+	call.Tool = toolset.Ref{Name: body.Tool, Environment: body.Environment, Draft: draft}
+	call.Input, call.Reading, call.Reason, call.Queue = body.Input, schema.NullIsAbsent, body.Reason, true
+	return call, err
+}
+
 func run(q *request) error {
 	body, err := decode[Call](q, tool.MaxRequestBytes)
 	if err != nil {
 		return err
 	}
-	draft, versionErr := isDraft(body.Version)
+	call, callErr := body.request(q)
 	reading, readingErr := q.reading()
-	if err := cmp.Or(versionErr, readingErr); err != nil {
+	if err := cmp.Or(callErr, readingErr); err != nil {
 		return err
 	}
 	reading.MaxOutputBytes = cmp.Or(body.MaxOutputBytes, reading.MaxOutputBytes)
-	call := door.Call(q.r, "native")
-	call.Reading = schema.NullIsAbsent
-	call.Tool = toolset.Ref{Name: body.Tool, Environment: body.Environment, Draft: draft}
-	call.Input, call.Queue, call.MaxOutputBytes = body.Input, true, reading.MaxOutputBytes
+	call.MaxOutputBytes = reading.MaxOutputBytes
 	execution, err := q.announced(q.Executions.Run(q.ctx, q.caller, call))
 	if err != nil {
 		return err

@@ -33,7 +33,8 @@ var (
 	runTool = newBuiltIn("run_tool", annotations{Destructive: true, OpenWorld: true},
 		"Call a tool that search_tools found. "+approvalNotice, `"properties": {
 		"name": {"type": "string", "description": "A name from search_tools"},
-		"input": {"type": "object", "additionalProperties": true, "description": "The tool's input, as describe_tool gives it"}}, "required": ["name"]`)
+		"input": {"type": "object", "additionalProperties": true, "description": "The tool's input, as describe_tool gives it"},
+		"reason": {"type": "string", "description": "Why, for a person who may have to approve"}}, "required": ["name"]`)
 
 	getExecution = newBuiltIn("get_execution", looksOnly,
 		"Wait for a call that needs approval, and give its result. It neither approves nor repeats the call.", `"properties": {

@@ -27,6 +27,7 @@ func (x *exchange) callTool(asked request) (result, *mcpwire.Error) {
 	if arguments == nil || arguments.Kind() == 'n' {
 		arguments = jsontext.Value("{}")
 	}
+	x.reason = mcpwire.String(asked.meta.Get(metaReason))
 	var answered result
 	var err error
 	switch name {
@@ -63,6 +64,7 @@ func (x *exchange) run(name string, input jsontext.Value, idempotencyKey string)
 		return result{}, err
 	}
 	call.Input, call.IdempotencyKey = x.ownInputs(call.Tool, input), cmp.Or(idempotencyKey, call.IdempotencyKey)
+	call.Reason = x.reason
 	call.Queue, call.JoinPending, call.MaxOutputBytes = true, true, x.resultBytes
 	execution, err := x.Executions.Run(x.r.Context(), x.caller, call)
 	door.Announce(x.w, execution)
@@ -74,12 +76,14 @@ func (x *exchange) run(name string, input jsontext.Value, idempotencyKey string)
 
 func (x *exchange) runNamed(raw jsontext.Value, idempotencyKey string) (result, error) {
 	var arguments struct {
-		Name  string         `json:"name"`
-		Input jsontext.Value `json:"input"`
+		Name   string         `json:"name"`
+		Input  jsontext.Value `json:"input"`
+		Reason string         `json:"reason"`
 	}
 	if err := read(runTool, raw, &arguments); err != nil {
 		return result{}, err
 	}
+	x.reason = cmp.Or(arguments.Reason, x.reason)
 	return x.run(arguments.Name, arguments.Input, idempotencyKey)
 }
 

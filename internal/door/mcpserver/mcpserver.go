@@ -43,6 +43,8 @@ type exchange struct {
 	r      *http.Request
 	caller *access.Caller
 	memory *budget.Lease
+	// reason is the caller's own words on why it calls a tool.
+	reason string
 }
 
 // Mount adds /mcp.

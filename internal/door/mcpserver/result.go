@@ -10,6 +10,7 @@ import (
 
 // Errand's keys of _meta.
 const (
+	metaReason         = "errand/reason"
 	metaIdempotencyKey = "errand/idempotencyKey"
 	metaExecutionID    = "errand/executionId"
 	metaStatus         = "errand/status"

@@ -1,0 +1,68 @@
+package apply
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/errand-run/errand/internal/policy"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// checkRules checks a project's rules, limits and autoApprove against the tools that it will have.
+func (a *application) checkRules(ctx context.Context) (bad []tool.FieldError, err error) {
+	file := a.Project
+	rules, err := policy.Compile(file.Policy, "")
+	if err != nil {
+		return nil, err
+	}
+	var in policy.Inventory
+	var own []*tool.Definition
+	for i := range file.Tools {
+		definition := &file.Tools[i]
+		own = append(own, definition)
+		written := file.Rules.Tools[definition.Name].AutoApprove
+		bad = append(bad, policy.CheckAutoApprove(pathOf(definition), written, definition.InputSchema)...)
+	}
+	in.Add(policy.Tool{Name: file.Name}, own, &file.Rules)
+	for _, name := range slices.Sorted(maps.Keys(file.Connections)) {
+		written := file.Connections[name]
+		if file.Policy.IsZero() && len(written.Rules.Tools) == 0 {
+			continue
+		}
+		definitions, known, err := a.Connections.ToolsOnceApplied(ctx, a.caller.WorkspaceID, name, written)
+		if err != nil {
+			return nil, err
+		}
+		owner := policy.Tool{Name: name, Connector: written.Connector}
+		if in.Add(owner, definitions, &written.Rules); !known {
+			in.Unlisted, a.unlisted = append(in.Unlisted, owner), true
+		}
+		bad = append(bad, policy.CheckAutoApprovals("connections."+name+".tools.", &written.Rules, definitions)...)
+	}
+	if file.Policy.IsZero() {
+		return bad, nil
+	}
+	others, err := a.Projects.Inventory(ctx, a.caller.WorkspaceID, rules)
+	in.Others = slices.Concat(others.Tools, others.Unlisted)
+	return append(bad, rules.Check(in)...), err
+}
+
+// reportStrayRules tells of the rules that turn out to match nothing, now that the services have named their tools.
+func (a *application) reportStrayRules(ctx context.Context) error {
+	if !a.unlisted || a.Project.Policy.IsZero() {
+		return nil
+	}
+	bad, err := a.checkRules(ctx)
+	for _, fault := range bad {
+		a.leave("This is saved, but does not do what it says. %s: %s", fault.Field, fault.Message)
+	}
+	return err
+}
+
+func pathOf(definition *tool.Definition) string {
+	if definition.Kind == tool.KindFunction {
+		return "functions." + definition.Name
+	}
+	return "apiTools." + definition.Name
+}

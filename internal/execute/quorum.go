@@ -1,0 +1,138 @@
+package execute
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/policy"
+	"github.com/errand-run/errand/internal/redact"
+	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// Need is one approval that a call waits for.
+type Need struct {
+	policy.Need
+	// Missing is how many more people must give it.
+	Missing int `json:"missing"`
+}
+
+// Assent is one person's approval of a call.
+type Assent struct {
+	ID   string    `json:"id"`
+	Name string    `json:"name"`
+	At   time.Time `json:"at"`
+}
+
+// Identical is another call of the same tool with the same input.
+type Identical struct {
+	ID        string      `json:"id"`
+	Status    tool.Status `json:"status"`
+	Caller    string      `json:"caller"`
+	CreatedAt Moment      `json:"createdAt"`
+}
+
+// needs is what a call that asked was last found to need. It is left out where that is only the usual approval.
+func (r *record) needs() []Need {
+	if !r.asked() || len(r.detail.Approval.Needs) == 0 {
+		return []Need{{policy.Usual, 1}}
+	}
+	return r.detail.Approval.Needs
+}
+
+// setNeeds notes what the call needs, and reports whether the people who approved it meet all of that.
+func (r *record) setNeeds(needs []policy.Need, approved []policy.Approver, mask *redact.Masker) (met bool) {
+	approval := *r.detail.Approval
+	approval.Needs, met = nil, true
+	for _, need := range needs {
+		need.Message = mask.Text(need.Message)
+		missing := need.Missing(approved)
+		approval.Needs, met = append(approval.Needs, Need{need, missing}), met && missing == 0
+	}
+	if len(needs) == 1 && needs[0].SameAs(policy.Usual) {
+		approval.Needs = nil
+	}
+	r.detail.Approval = &approval
+	return met
+}
+
+// approverOf is how a person stands to a call that asks.
+func (s *Service) approverOf(ctx context.Context, person *access.Caller, r *record) policy.Approver {
+	approver := policy.Approver{
+		Email: person.Email, Groups: person.Groups, Usual: person.MayDecide(r.OwnerID, nil),
+		Requester: person.ID == r.CallerID || person.ID == r.UserID,
+	}
+	if !approver.Usual && r.asked() && r.OwnerID == "" {
+		approver.Usual = person.MayDecide("", s.Tools.ApproversOf(ctx, person, r.detail.Source, r.ref(r.Tool)))
+	}
+	return approver
+}
+
+func (r *record) approvedBy(personID string) bool {
+	return r.asked() && slices.ContainsFunc(r.detail.Approval.Assents, func(a Assent) bool { return a.ID == personID })
+}
+
+// assent adds a person's approval, once however often they give it.
+func (r *record) assent(person *access.Caller) {
+	if !r.approvedBy(person.ID) {
+		approval := *r.detail.Approval
+		approval.Assents = append(slices.Clip(approval.Assents), Assent{person.ID, person.Name, store.Now().UTC()})
+		r.detail.Approval = &approval
+	}
+}
+
+// approversOf lists those who approved a call as they stand now: someone who has left no longer counts.
+func (s *Service) approversOf(ctx context.Context, r *record) (approved []policy.Approver, err error) {
+	for _, assent := range r.detail.Approval.Assents {
+		person, err := s.Access.Person(ctx, r.WorkspaceID, assent.ID)
+		if tool.HasCode(err, tool.CodeForbidden) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		approved = append(approved, s.approverOf(ctx, person, r))
+	}
+	return approved, nil
+}
+
+// errNotTheirs says why a person's approval counts toward none of the needs.
+func errNotTheirs(needs []policy.Need, person policy.Approver) error {
+	need := needs[max(slices.IndexFunc(needs, func(n policy.Need) bool { return n.Names(person) }), 0)]
+	refusal := tool.Errorf(tool.CodeForbidden, "This call is for an admin to approve, or a person named under approvers.")
+	if need.Names(person) {
+		refusal.Message = "The rule " + need.Rule + " does not let you approve your own request, or your agent's."
+	} else if len(need.Approvers) > 0 {
+		refusal.Message = "Under the rule " + need.Rule + ", only " + strings.Join(need.Approvers, ", ") + " may approve this call."
+	}
+	refusal.Rule = need.Rule
+	return refusal
+}
+
+// identicalTo lists the same calls of the hour before a call and since, as far as the viewer may read them.
+func (s *Service) identicalTo(ctx context.Context, viewer *access.Caller, r *record) (same []Identical, err error) {
+	const looked, shown = 50, 5
+	rows, err := s.Store.IdenticalExecutions(ctx, r.InputDigest, store.SerialAt(r.ID.Time().Add(-time.Hour)), looked)
+	for _, row := range rows {
+		other, err := openRecord(row, nil)
+		if err != nil {
+			return nil, err
+		}
+		if other.ID != r.ID && other.Status != tool.StatusRefused && len(same) < shown && s.viewOf(ctx, viewer, other).whole {
+			same = append(same, Identical{other.ID.String(), other.Status, other.detail.Caller, Moment{other.ID.Time().UTC()}})
+		}
+	}
+	return same, err
+}
+
+// rules names those that have the call wait.
+func (r *record) rules() (names []string) {
+	for _, need := range r.needs() {
+		if need.Rule != "" {
+			names = append(names, need.Rule)
+		}
+	}
+	return names
+}

@@ -1,0 +1,276 @@
+package execute
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/policy"
+	"github.com/errand-run/errand/internal/project"
+	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/toolset"
+)
+
+const (
+	mostTried    = 1_000_000
+	mostReported = 200
+)
+
+// Trial asks how rules that are not live would have decided the recorded calls. It names a project, or brings rules.
+type Trial struct {
+	// Project and Environment choose a draft, whose rules stand in for those of its release.
+	Project     string `json:"project,omitzero"`
+	Environment string `json:"environment,omitzero"`
+	// WorkspaceRules stand in for the workspace's own.
+	WorkspaceRules *policy.Set `json:"workspaceRules,omitzero"`
+	// Since is a week ago unless given. Limits and ran start from nothing then.
+	Since time.Time `json:"since,omitzero"`
+}
+
+// TrialReport is what a Trial found. Each list holds the latest 200 calls of its count.
+type TrialReport struct {
+	// Judged counts the calls that could be decided again.
+	Judged       int         `json:"judged"`
+	ChangedCount int         `json:"changedCount"`
+	Changed      []TriedCall `json:"changed"`
+	// Unjudged are calls whose record does not hold enough to tell.
+	UnjudgedCount int         `json:"unjudgedCount"`
+	Unjudged      []TriedCall `json:"unjudged"`
+	// Private counts the calls on other people's personal connections, which are not looked at.
+	Private int `json:"private"`
+}
+
+// TriedCall is a recorded call with what was decided then, and what would be now or why that cannot be told.
+type TriedCall struct {
+	ID        string         `json:"id"`
+	Tool      string         `json:"tool"`
+	Caller    string         `json:"caller"`
+	CreatedAt Moment         `json:"createdAt"`
+	Was       policy.Outcome `json:"was" enum:"allow,ask,deny"`
+	Decision  policy.Outcome `json:"decision,omitzero" enum:"allow,ask,deny"`
+	Rule      string         `json:"rule,omitzero"`
+	Why       string         `json:"why,omitzero"`
+}
+
+// trial is one Trial under way.
+type trial struct {
+	service *Service
+	viewer  *access.Caller
+	// draft is nil if the rules are for the workspace.
+	draft *project.Stage
+	rules *policy.Compiled
+
+	tools   map[toolset.Ref]*triedTool
+	people  map[string]*access.Caller
+	history policy.History
+	report  TrialReport
+}
+
+// triedTool has no policy if the tool is gone. It is nil for a tool that the rules cannot cover.
+type triedTool struct {
+	found  toolset.Found
+	policy *policy.Policy
+}
+
+// TryRules decides the recorded calls again, oldest first. It changes nothing.
+func (s *Service) TryRules(ctx context.Context, caller *access.Caller, asked Trial) (TrialReport, error) {
+	t := &trial{service: s, viewer: caller, tools: map[toolset.Ref]*triedTool{}, people: map[string]*access.Caller{}}
+	if err := t.chooseRules(ctx, asked); err != nil {
+		return TrialReport{}, err
+	}
+	since := cmp.Or(asked.Since, time.Now().Add(-7*tool.Day))
+	page := store.ExecutionFilter{
+		WorkspaceID: caller.WorkspaceID, From: store.SerialAt(store.TimeOf(since)), Before: math.MaxInt64,
+		Limit: 1000, OldestFirst: true,
+	}
+	for seen := 0; seen < mostTried; seen += page.Limit {
+		rows, err := s.Store.Executions(ctx, page)
+		for i := 0; i < len(rows) && err == nil; i++ {
+			err = t.try(ctx, rows[i])
+		}
+		if err != nil || len(rows) < page.Limit {
+			return t.report, err
+		}
+		page.From = rows[len(rows)-1].ID + 1
+	}
+	return TrialReport{}, tool.InvalidField("since", "reaches back over more than a million calls; choose a shorter time")
+}
+
+func (t *trial) chooseRules(ctx context.Context, asked Trial) (err error) {
+	projects := t.service.Tools.Projects
+	if err := t.viewer.MustBeAdmin("try rules on its history"); err != nil {
+		return err
+	} else if (asked.Project == "") == (asked.WorkspaceRules == nil) {
+		return tool.InvalidField("", "give either project, or workspaceRules")
+	} else if asked.WorkspaceRules != nil {
+		t.rules, err = projects.CheckWorkspaceRules(ctx, t.viewer, *asked.WorkspaceRules)
+		return err
+	}
+	named, err := projects.Find(ctx, t.viewer, asked.Project)
+	if err != nil {
+		return err
+	}
+	if t.draft, err = projects.Stage(ctx, named, asked.Environment, true); err != nil {
+		return err
+	}
+	t.rules, err = projects.RulesOf(t.draft)
+	return err
+}
+
+// outcome is what was decided for a call. It is empty if the call never came to a decision.
+func (r *record) outcome() policy.Outcome {
+	var code tool.Code
+	if r.Status == tool.StatusRefused && r.detail.Error != nil {
+		code = r.detail.Error.Code
+	}
+	switch {
+	case r.asked() || code == tool.CodeApprovalRequired:
+		return policy.Ask
+	case code == tool.CodeDeniedByRule || code == tool.CodeLimitReached:
+		return policy.Deny
+	case r.Status == tool.StatusRefused || r.detail.Route == "notice":
+		return ""
+	}
+	return policy.Allow
+}
+
+func (t *trial) try(ctx context.Context, row store.Execution) error {
+	r, err := openRecord(row, nil)
+	if err != nil || r.outcome() == "" {
+		return err
+	} else if r.OwnerID != "" && r.OwnerID != t.viewer.ID {
+		t.report.Private++
+		return nil
+	}
+	facts := policy.Facts{
+		Caller: t.callerOf(ctx, r), Environment: r.environment(), Now: r.ID.Time().UTC(),
+		CanWait: r.detail.Route != "project" && r.detail.Route != "connection", Input: jsontext.Value(r.Input),
+	}
+	ran := r.Status == tool.StatusSucceeded || r.Status == tool.StatusFailed || r.Status == tool.StatusUnknown
+	tried, err := t.toolOf(ctx, r.ref(r.Tool))
+	if tried != nil {
+		call := TriedCall{ID: r.ID.String(), Tool: r.Tool, Caller: r.detail.Caller, CreatedAt: Moment{facts.Now}, Was: r.outcome()}
+		if call.Why = tried.whyUnjudged(r); call.Why != "" {
+			t.report.UnjudgedCount++
+			t.report.Unjudged = keepLatest(t.report.Unjudged, call)
+		} else {
+			ran = t.judge(tried, &facts, call, ran)
+		}
+	}
+	if ran {
+		t.history.NoteRun(&facts, r.Tool)
+	}
+	return err
+}
+
+// judge reports whether the call would have run. One that would ask counts as run if it did.
+func (t *trial) judge(tried *triedTool, facts *policy.Facts, call TriedCall, ran bool) bool {
+	if facts.Effect = tried.found.Effect; tried.found.WritesRefused {
+		facts.Effect = tool.EffectRead
+	}
+	facts.Given = withoutDefaults(facts.Input, tried.found.Definition.Inputs)
+	decision := t.history.Decide(tried.policy, facts)
+	if t.report.Judged++; decision.Outcome != call.Was {
+		call.Decision, call.Rule = decision.Outcome, decision.Rule
+		t.report.ChangedCount++
+		t.report.Changed = keepLatest(t.report.Changed, call)
+	}
+	if ran = decision.Outcome == policy.Allow || decision.Outcome == policy.Ask && ran; ran {
+		t.history.Count(facts, decision)
+	}
+	return ran
+}
+
+func keepLatest(calls []TriedCall, call TriedCall) []TriedCall {
+	return append(calls[max(len(calls)+1-mostReported, 0):], call)
+}
+
+func (tried *triedTool) whyUnjudged(r *record) string {
+	switch {
+	case tried.policy == nil:
+		return "its tool is gone"
+	case !tried.policy.ReadsInput():
+		return ""
+	case r.Input == "":
+		return "its input was erased"
+	case r.detail.InputCut:
+		return "its input was too long to be kept whole"
+	case bytes.Contains([]byte(r.Input), []byte("[secret]")):
+		return "its input held a secret"
+	}
+	return ""
+}
+
+// withoutDefaults is what a caller must have given at the least. The record does not say if they gave a default too.
+func withoutDefaults(input jsontext.Value, declared []tool.Input) jsontext.Value {
+	whole, _ := tool.ParseObject(input) // one that is no object is not judged, or not read
+	return slices.DeleteFunc(whole, func(argument tool.Member) bool {
+		return slices.ContainsFunc(declared, func(in tool.Input) bool {
+			return in.Name == argument.Name && bytes.Equal(in.Default, argument.Value)
+		})
+	}).JSON()
+}
+
+func (t *trial) toolOf(ctx context.Context, ref toolset.Ref) (*triedTool, error) {
+	if tried, known := t.tools[ref]; known {
+		return tried, nil
+	}
+	tried, err := t.findTool(ctx, ref)
+	t.tools[ref] = tried
+	return tried, err
+}
+
+func (t *trial) findTool(ctx context.Context, ref toolset.Ref) (*triedTool, error) {
+	tools := t.service.Tools
+	if t.draft != nil {
+		owner, _, _ := strings.Cut(ref.Name, ".")
+		_, declared := t.draft.Connections[owner]
+		if cmp.Or(ref.Environment, project.Main) != t.draft.Environment.Alias || owner != t.draft.Project.Name && !declared {
+			return nil, nil
+		}
+		ref.Draft = true
+	}
+	found, _ := tools.Find(ctx, t.viewer, ref) // the tool comes even if the viewer may not run it
+	if found.Tool == nil {
+		return &triedTool{}, nil
+	}
+	if t.draft != nil {
+		workspace, err := tools.Projects.RulesOfWorkspace(ctx, t.viewer.WorkspaceID)
+		return &triedTool{found, found.AsPublished().Bind(toolset.Rulebooks{Workspace: workspace, Own: t.rules})}, err
+	}
+	books, err := tools.Rulebooks(ctx, t.viewer.WorkspaceID, found.Tool, ref.Draft)
+	books.Workspace = t.rules
+	return &triedTool{found, found.Bind(books)}, err
+}
+
+// callerOf gives a record's caller with the role and groups that their person has now.
+func (t *trial) callerOf(ctx context.Context, r *record) policy.Caller {
+	d := &r.detail
+	caller := &access.Caller{ID: r.CallerID, Name: d.Caller, UserID: r.UserID, UserName: d.User, UserClaimed: d.Claimed}
+	personID := r.CallerID
+	if d.Agent {
+		caller.Kind, personID = access.KindAgent, r.UserID
+	}
+	person, known := t.people[personID]
+	if !known {
+		var err error
+		if person, err = t.service.Access.Person(ctx, r.WorkspaceID, personID); err != nil {
+			person = nil // an automation, or someone who has left
+		}
+		t.people[personID] = person
+	}
+	if person != nil && !d.Agent {
+		return factsOf(person)
+	} else if person != nil {
+		caller.Role, caller.Email, caller.Groups = person.Role, person.Email, person.Groups
+	}
+	return factsOf(caller)
+}

@@ -1,0 +1,56 @@
+package policy
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+)
+
+// Describe says in words which calls the scope covers.
+func (s Scope) Describe() string {
+	words := cmp.Or(string(s.Effect), "call") + "s"
+	if len(s.Tools) > 0 {
+		words += " to " + strings.Join(s.Tools, ", ")
+	}
+	if len(s.Connectors) > 0 {
+		words += " through " + strings.Join(s.Connectors, ", ")
+	}
+	if len(s.Callers) > 0 {
+		words += " by " + strings.Join(s.Callers, ", ")
+	}
+	if s.When != "" {
+		words += " when " + strings.Join(strings.Fields(s.When), " ")
+	}
+	return words
+}
+
+// Describe says the limit in words, as in "20 calls in 1h for each caller".
+func (l Limit) Describe() string {
+	most := string(l.Max) + " for " + l.Sum
+	if l.Calls > 0 {
+		most = counted(l.Calls, "call")
+	}
+	if l.Per == PerWorkspace {
+		return most + " in " + l.Window + " for the workspace"
+	}
+	return most + " in " + l.Window + " for each " + string(l.Per)
+}
+
+// Describe says the need in words, as in "2 approvals from group:finance, under the rule big-refunds."
+func (n Need) Describe() string {
+	words := counted(n.Quorum, "approval")
+	if len(n.Approvers) > 0 {
+		words += " from " + strings.Join(n.Approvers, ", ")
+	}
+	if n.Rule != "" {
+		words += ", under the rule " + n.Rule
+	}
+	return sentences(words+".", n.Message)
+}
+
+func counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(count) + " " + noun
+}

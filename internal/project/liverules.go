@@ -1,0 +1,106 @@
+package project
+
+import (
+	"context"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/policy"
+	"github.com/errand-run/errand/internal/store"
+)
+
+// LiveRules are the rules of the workspace, or of one environment's live release.
+type LiveRules struct {
+	// Project and Environment are left out for the workspace's own.
+	Project     string `json:"project,omitzero"`
+	Environment string `json:"environment,omitzero"`
+	policy.Set
+	// Usage has an entry for each limit, in their order.
+	Usage []LimitUsage `json:"usage,omitempty"`
+}
+
+// LimitUsage says how much of a limit is used.
+type LimitUsage struct {
+	Limit string `json:"limit"`
+	// Max is the number of calls, or the sum, that each may use.
+	Max jsontext.Value `json:"max"`
+	// Uses are the ten largest.
+	Uses []LimitUse `json:"uses"`
+}
+
+// LimitUse is what one caller, user or input has used of a limit, or the whole workspace.
+type LimitUse struct {
+	// Holder names the caller or user.
+	Holder string         `json:"holder,omitzero"`
+	Used   jsontext.Value `json:"used"`
+}
+
+// LiveRules lists all the rules that are in force, the workspace's first.
+func (s *Service) LiveRules(ctx context.Context, caller *access.Caller) ([]LiveRules, error) {
+	if err := caller.MustBeAdmin("read its rules"); err != nil {
+		return nil, err
+	}
+	live := []LiveRules{}
+	add := func(place LiveRules, rules *policy.Compiled) error {
+		if rules == nil {
+			return nil
+		}
+		place.Set = rules.Set
+		for _, limit := range rules.Limits() {
+			usage, err := s.usageOf(ctx, caller, limit)
+			if err != nil {
+				return err
+			}
+			place.Usage = append(place.Usage, usage)
+		}
+		live = append(live, place)
+		return nil
+	}
+	rules, err := s.RulesOfWorkspace(ctx, caller.WorkspaceID)
+	if err == nil {
+		err = add(LiveRules{}, rules)
+	}
+	if err != nil {
+		return nil, err
+	}
+	stages, err := s.allStages(ctx, caller.WorkspaceID, false)
+	for _, stage := range stages {
+		if rules, err = s.RulesOf(stage); err == nil {
+			err = add(LiveRules{Project: stage.Project.Name, Environment: stage.Environment.Alias}, rules)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return live, err
+}
+
+// usageOf leaves out other people's personal connections wherever the count would tell of their inputs.
+func (s *Service) usageOf(ctx context.Context, viewer *access.Caller, limit *policy.CompiledLimit) (LimitUsage, error) {
+	const shown = 10
+	tellsOfInputs := limit.Sum != "" || limit.When != "" || limit.Per == policy.PerInput
+	uses, err := s.store.Uses(ctx, store.Digest(limit.ID), viewer.ID, !tellsOfInputs)
+	slices.SortStableFunc(uses, func(a, b store.Use) int { return b.Used.Cmp(a.Used) })
+	usage := LimitUsage{Limit: limit.Name, Max: policy.Decimal(limit.Most), Uses: []LimitUse{}}
+	for _, use := range uses[:min(len(uses), shown)] {
+		usage.Uses = append(usage.Uses, LimitUse{use.Holder, policy.Decimal(use.Used)})
+	}
+	return usage, err
+}
+
+// AskingRules names the rules and limits that can have a call wait, in the workspace and in every draft and release.
+func (s *Service) AskingRules(ctx context.Context, workspaceID string) (names []string, err error) {
+	own, err := storedRules(ctx, &s.store.Queries, workspaceID)
+	if err != nil {
+		return nil, err
+	}
+	names = own.Asking()
+	stages, err := s.allStages(ctx, workspaceID, false, true)
+	for _, stage := range stages {
+		names = append(names, stage.Policy.Asking()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
