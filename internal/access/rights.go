@@ -9,18 +9,13 @@ import (
 
 // Rights are what the token of an automation or agent allows. A person's session has none, and goes by their role.
 type Rights struct {
-	// Tools are full names, in which * stands for any text.
-	Tools []string `json:"tools,omitempty"`
-	// ReadsOnly keeps it to those of the tools whose effect is read.
-	ReadsOnly bool `json:"readsOnly,omitzero"`
-	// Secrets may be named in inputs, as NAME or PROJECT.NAME.
-	Secrets []string `json:"secrets,omitempty"`
-	// Environments are the only ones in which it may run and deploy. None means all.
-	Environments []string `json:"environments,omitempty"`
-	Draft        bool     `json:"draft,omitzero"`
-	// Deploy lists the projects that it may apply and publish.
-	Deploy []string `json:"deploy,omitempty"`
-	Guests bool     `json:"guests,omitzero"`
+	Tools        []string `json:"tools,omitempty" doc:"Full names of tools, in which * stands for any text."`
+	ReadsOnly    bool     `json:"readsOnly,omitzero" doc:"Keeps it to those of the tools that only read."`
+	Secrets      []string `json:"secrets,omitempty" doc:"Those that inputs may name, as NAME or PROJECT.NAME."`
+	Environments []string `json:"environments,omitempty" doc:"Where it may run and deploy. None means all."`
+	Draft        bool     `json:"draft,omitzero" doc:"Whether it may run drafts."`
+	Deploy       []string `json:"deploy,omitempty" doc:"The projects that it may apply and publish."`
+	Guests       bool     `json:"guests,omitzero" doc:"Whether it may make and act for guests."`
 }
 
 // MeansItsGuests reports whether the name of a guest's connection can mean nothing else: the caller is their

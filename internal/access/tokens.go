@@ -16,32 +16,27 @@ import (
 
 // NewToken asks for a token of an automation, which is made if new.
 type NewToken struct {
-	Automation string `json:"automation"`
-	// Personal makes the automation an admin's own agent, not the workspace's. A member's always is their own.
-	Personal bool `json:"personal,omitzero"`
+	Automation string `json:"automation" doc:"Its name. A new name makes an automation."`
+	Personal   bool   `json:"personal,omitzero" doc:"Makes it an admin's own agent. A member's always is."`
 	Rights
-	// ExpiresIn is in seconds, by default a year. ExpiresAt is the other way to say it.
-	ExpiresIn int64     `json:"expiresIn,omitzero"`
+	ExpiresIn int64     `json:"expiresIn,omitzero" doc:"Its life in seconds. The default is a year."`
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 }
 
 // Token is an automation's token. Its text is there only when it is new.
 type Token struct {
 	ID           string `json:"id"`
-	Token        string `json:"token,omitzero"`
-	Automation   string `json:"automation"`
-	AutomationID string `json:"automationId"`
-	// Owner is the email of the person whose agent this is. A workspace's automation has none.
-	Owner string `json:"owner,omitzero"`
-	// Client is the id of the MCP client that got this token by signing in.
-	Client string `json:"client,omitzero"`
+	Token        string `json:"token,omitzero" doc:"The bearer token, shown only when new."`
+	Automation   string `json:"automation" doc:"The automation's name."`
+	AutomationID string `json:"automationId" doc:"The automation's id."`
+	Owner        string `json:"owner,omitzero" doc:"The email of the person whose agent this is."`
+	Client       string `json:"client,omitzero" doc:"The MCP client that got it by signing in."`
 	Rights
-	CreatedBy string `json:"createdBy"`
-	// KeptBy is the admin who took the token over when its maker left.
-	KeptBy     string     `json:"keptBy,omitzero"`
+	CreatedBy  string     `json:"createdBy"`
+	KeptBy     string     `json:"keptBy,omitzero" doc:"The admin who took it over when its maker left."`
 	CreatedAt  time.Time  `json:"createdAt"`
 	ExpiresAt  time.Time  `json:"expiresAt"`
-	LastUsedAt *time.Time `json:"lastUsedAt"`
+	LastUsedAt *time.Time `json:"lastUsedAt" doc:"When it was last used."`
 }
 
 func tokenOf(row store.Token) (Token, error) {

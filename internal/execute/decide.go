@@ -114,13 +114,10 @@ func errApprovalRequired(name, rule string) error {
 
 // Verdict is what would happen to a call.
 type Verdict struct {
-	Decision policy.Outcome `json:"decision" enum:"allow,ask,deny"`
-	// Rule names the rule or limit that decides. It is null if the tool's own approval setting does.
-	Rule *string `json:"rule"`
-	// Message says why the call would be denied.
-	Message string `json:"message,omitzero"`
-	// Needs are the approvals that the call would wait for.
-	Needs []policy.Need `json:"needs,omitempty"`
+	Decision policy.Outcome `json:"decision" enum:"allow,ask,deny" doc:"What would happen."`
+	Rule     *string        `json:"rule" doc:"The rule or limit that decides, or null for the tool's own setting."`
+	Message  string         `json:"message,omitzero" doc:"Why the call would be denied."`
+	Needs    []policy.Need  `json:"needs,omitempty" doc:"The approvals that it would wait for."`
 }
 
 // DryRun says what would happen to a call. It sends, counts and records nothing.

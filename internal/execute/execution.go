@@ -39,17 +39,16 @@ type Execution struct {
 
 // History is what the record adds to the answer.
 type History struct {
-	Caller      string `json:"caller" doc:"The name of who called."`
-	CallerID    string `json:"callerId" doc:"The id of who called."`
-	User        string `json:"user,omitzero" doc:"The person whom an automation acted for."`
-	UserID      string `json:"userId,omitzero" doc:"The id of the user."`
-	UserClaimed bool   `json:"userClaimed,omitzero" doc:"Only the caller's word stands for the user."`
-	Agent       bool   `json:"agent,omitzero" doc:"The caller is the user's own agent."`
-	Application string `json:"application,omitzero" doc:"The one whose guest called, or was called for."`
-	Route       string `json:"route,omitzero" doc:"The way by which the call came."`
-	Environment string `json:"environment,omitzero" doc:"The environment that it ran in."`
-	// Account is as whom a connection acted. It is shown to those who manage it or decide.
-	Account        string         `json:"account,omitzero"`
+	Caller         string         `json:"caller" doc:"The name of who called."`
+	CallerID       string         `json:"callerId" doc:"The id of who called."`
+	User           string         `json:"user,omitzero" doc:"The person whom an automation acted for."`
+	UserID         string         `json:"userId,omitzero" doc:"The id of the user."`
+	UserClaimed    bool           `json:"userClaimed,omitzero" doc:"Only the caller's word stands for the user."`
+	Agent          bool           `json:"agent,omitzero" doc:"The caller is the user's own agent."`
+	Application    string         `json:"application,omitzero" doc:"The one whose guest called, or was called for."`
+	Route          string         `json:"route,omitzero" doc:"The way by which the call came."`
+	Environment    string         `json:"environment,omitzero" doc:"The environment that it ran in."`
+	Account        string         `json:"account,omitzero" doc:"As whom it acted. Shown to those who manage or decide."`
 	Version        string         `json:"version,omitzero" enum:"published,draft" doc:"The version that it ran."`
 	Revision       string         `json:"revision,omitzero" doc:"A hash of the tool's definition."`
 	Effect         tool.Effect    `json:"effect,omitzero" enum:"read,write"`
@@ -71,15 +70,14 @@ type Approval struct {
 	Target      string    `json:"target,omitzero" doc:"Where the call would go."`
 	Description string    `json:"description,omitzero" doc:"What the tool does."`
 	ExpiresAt   time.Time `json:"expiresAt,omitzero" doc:"When it stops waiting."`
-	// Method is an API tool's. Secrets names those that a function or API tool is given.
-	Method    string    `json:"method,omitzero"`
-	Secrets   []string  `json:"secrets,omitempty" doc:"The secrets that the input names."`
-	Needs     []Need    `json:"needs,omitempty" doc:"All must be met. Left out if the usual approval of one person will do."`
-	Assents   []Assent  `json:"assents,omitempty" doc:"The approvals given so far."`
-	Automatic bool      `json:"automatic,omitzero" doc:"autoApprove or an allow rule let it through."`
-	DecidedBy string    `json:"decidedBy,omitzero" doc:"Who decided."`
-	DecidedAt time.Time `json:"decidedAt,omitzero" doc:"When they decided."`
-	Approved  bool      `json:"approved,omitzero" doc:"Whether they approved."`
+	Method      string    `json:"method,omitzero" doc:"An API tool's HTTP method."`
+	Secrets     []string  `json:"secrets,omitempty" doc:"The secrets that the input names."`
+	Needs       []Need    `json:"needs,omitempty" doc:"All must be met. Left out if the usual approval of one person will do."`
+	Assents     []Assent  `json:"assents,omitempty" doc:"The approvals given so far."`
+	Automatic   bool      `json:"automatic,omitzero" doc:"autoApprove or an allow rule let it through."`
+	DecidedBy   string    `json:"decidedBy,omitzero" doc:"Who decided."`
+	DecidedAt   time.Time `json:"decidedAt,omitzero" doc:"When they decided."`
+	Approved    bool      `json:"approved,omitzero" doc:"Whether they approved."`
 }
 
 // Settlement is a person's word on a call whose outcome was unknown.

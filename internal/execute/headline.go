@@ -12,7 +12,7 @@ type Headline struct {
 	ID          string      `json:"id" doc:"The execution's id."`
 	WorkspaceID string      `json:"workspaceId" doc:"Its workspace."`
 	Tool        string      `json:"tool" doc:"The tool's full name."`
-	Environment string      `json:"environment,omitzero"`
+	Environment string      `json:"environment,omitzero" doc:"The environment that it was made in."`
 	Status      tool.Status `json:"status" doc:"Its status when the notice was sent."`
 	Caller      string      `json:"caller" doc:"The name of who called."`
 	User        string      `json:"user,omitzero" doc:"The person or guest whom it was made for."`

@@ -16,22 +16,21 @@ import (
 // Need is one approval that a call waits for.
 type Need struct {
 	policy.Need
-	// Missing is how many more people must give it.
-	Missing int `json:"missing"`
+	Missing int `json:"missing" doc:"How many more people must give it."`
 }
 
 // Assent is one person's approval of a call.
 type Assent struct {
 	ID   string    `json:"id"`
 	Name string    `json:"name"`
-	At   time.Time `json:"at"`
+	At   time.Time `json:"at" doc:"When they approved."`
 }
 
 // Identical is another call of the same tool with the same input.
 type Identical struct {
 	ID        string      `json:"id"`
-	Status    tool.Status `json:"status"`
-	Caller    string      `json:"caller"`
+	Status    tool.Status `json:"status" doc:"How it stands."`
+	Caller    string      `json:"caller" doc:"The name of who called."`
 	CreatedAt Moment      `json:"createdAt"`
 }
 

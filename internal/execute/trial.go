@@ -26,38 +26,32 @@ const (
 
 // Trial asks how rules that are not live would have decided the recorded calls. It names a project, or brings rules.
 type Trial struct {
-	// Project and Environment choose a draft, whose rules stand in for those of its release.
-	Project     string `json:"project,omitzero"`
-	Environment string `json:"environment,omitzero"`
-	// WorkspaceRules stand in for the workspace's own.
-	WorkspaceRules *policy.Set `json:"workspaceRules,omitzero"`
-	// Since is a week ago unless given. Limits and ran start from nothing then.
-	Since time.Time `json:"since,omitzero"`
+	Project        string      `json:"project,omitzero" doc:"Whose draft's rules stand in for the live ones."`
+	Environment    string      `json:"environment,omitzero" doc:"The draft's environment."`
+	WorkspaceRules *policy.Set `json:"workspaceRules,omitzero" doc:"Stand in for the workspace's own."`
+	Since          time.Time   `json:"since,omitzero" doc:"The default is a week ago. Limits start from nothing then."`
 }
 
 // TrialReport is what a Trial found. Each list holds the latest 200 calls of its count.
 type TrialReport struct {
-	// Judged counts the calls that could be decided again.
-	Judged       int         `json:"judged"`
-	ChangedCount int         `json:"changedCount"`
-	Changed      []TriedCall `json:"changed"`
-	// Unjudged are calls whose record does not hold enough to tell.
-	UnjudgedCount int         `json:"unjudgedCount"`
-	Unjudged      []TriedCall `json:"unjudged"`
-	// Private counts the calls on other people's personal connections, which are not looked at.
-	Private int `json:"private"`
+	Judged        int         `json:"judged" doc:"How many calls could be decided again."`
+	ChangedCount  int         `json:"changedCount" doc:"How many would be decided otherwise."`
+	Changed       []TriedCall `json:"changed" doc:"The latest 200 of those."`
+	UnjudgedCount int         `json:"unjudgedCount" doc:"How many records hold too little to tell."`
+	Unjudged      []TriedCall `json:"unjudged" doc:"The latest 200 of those."`
+	Private       int         `json:"private" doc:"How many were on others' personal connections, and left out."`
 }
 
 // TriedCall is a recorded call with what was decided then, and what would be now or why that cannot be told.
 type TriedCall struct {
 	ID        string         `json:"id"`
-	Tool      string         `json:"tool"`
-	Caller    string         `json:"caller"`
+	Tool      string         `json:"tool" doc:"The tool's full name."`
+	Caller    string         `json:"caller" doc:"The name of who called."`
 	CreatedAt Moment         `json:"createdAt"`
-	Was       policy.Outcome `json:"was" enum:"allow,ask,deny"`
-	Decision  policy.Outcome `json:"decision,omitzero" enum:"allow,ask,deny"`
-	Rule      string         `json:"rule,omitzero"`
-	Why       string         `json:"why,omitzero"`
+	Was       policy.Outcome `json:"was" enum:"allow,ask,deny" doc:"What was decided then."`
+	Decision  policy.Outcome `json:"decision,omitzero" enum:"allow,ask,deny" doc:"What would be decided now."`
+	Rule      string         `json:"rule,omitzero" doc:"The rule or limit that would decide."`
+	Why       string         `json:"why,omitzero" doc:"Why that cannot be told."`
 }
 
 // trial is one Trial under way.

@@ -10,11 +10,9 @@ import (
 
 // Project is errand.yaml compiled for one environment. It needs no file of the folder.
 type Project struct {
-	Name string `json:"name"`
-	// ID is another name for the project on the project routes.
-	ID string `json:"id,omitzero"`
-	// ToolIDs maps such names of tools to the name of a function or API tool, or to CONNECTION.TOOL.
-	ToolIDs      map[string]string      `json:"toolIds,omitempty"`
+	Name         string                 `json:"name"`
+	ID           string                 `json:"id,omitzero" doc:"Another name for it on the project routes."`
+	ToolIDs      map[string]string      `json:"toolIds,omitempty" doc:"The tool that each given id stands for."`
 	Rules        tool.Rules             `json:"rules,omitzero" doc:"Who may run and approve its own tools."`
 	Policy       policy.Set             `json:"policy,omitzero" doc:"Its rules and limits."`
 	Variables    map[string]string      `json:"variables,omitempty" doc:"Plain values, by name."`

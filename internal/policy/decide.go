@@ -26,14 +26,11 @@ type Decision struct {
 
 // Need is one approval that a call needs.
 type Need struct {
-	// Rule is empty for the tool's own approval setting.
-	Rule    string `json:"rule,omitzero"`
-	Message string `json:"message,omitzero"`
-	// Approvers are the only ones who may give it. If there are none, the tool's usual approvers may.
-	Approvers []string `json:"approvers,omitempty"`
-	Quorum    int      `json:"quorum"`
-	// Self lets a person approve their own request, or their agent's.
-	Self bool `json:"self,omitzero"`
+	Rule      string   `json:"rule,omitzero" doc:"The rule that asks. None means the tool's own setting."`
+	Message   string   `json:"message,omitzero" doc:"The rule's words for approvers."`
+	Approvers []string `json:"approvers,omitempty" doc:"Who may give it. None means the tool's usual approvers."`
+	Quorum    int      `json:"quorum" doc:"How many people must give it."`
+	Self      bool     `json:"self,omitzero" doc:"A person may approve their own call, or their agent's."`
 }
 
 // Usual is the need of a tool that requires approval.

@@ -13,28 +13,23 @@ import (
 
 // LiveRules are the rules of the workspace, or of one environment's live release.
 type LiveRules struct {
-	// Project and Environment are left out for the workspace's own.
-	Project     string `json:"project,omitzero"`
-	Environment string `json:"environment,omitzero"`
+	Project     string `json:"project,omitzero" doc:"Left out for the workspace's own."`
+	Environment string `json:"environment,omitzero" doc:"Left out for the workspace's own."`
 	policy.Set
-	// Usage has an entry for each limit, in their order.
-	Usage []LimitUsage `json:"usage,omitempty"`
+	Usage []LimitUsage `json:"usage,omitempty" doc:"An entry for each limit, in their order."`
 }
 
 // LimitUsage says how much of a limit is used.
 type LimitUsage struct {
-	Limit string `json:"limit"`
-	// Max is the number of calls, or the sum, that each may use.
-	Max jsontext.Value `json:"max"`
-	// Uses are the ten largest.
-	Uses []LimitUse `json:"uses"`
+	Limit string         `json:"limit" doc:"The limit's name."`
+	Max   jsontext.Value `json:"max" doc:"The calls, or the sum, that each may use."`
+	Uses  []LimitUse     `json:"uses" doc:"The ten largest."`
 }
 
 // LimitUse is what one caller, user or input has used of a limit, or the whole workspace.
 type LimitUse struct {
-	// Holder names the caller or user.
-	Holder string         `json:"holder,omitzero"`
-	Used   jsontext.Value `json:"used"`
+	Holder string         `json:"holder,omitzero" doc:"The caller or user."`
+	Used   jsontext.Value `json:"used" doc:"The calls, or the sum, used in the window."`
 }
 
 // LiveRules lists all the rules that are in force, the workspace's first.

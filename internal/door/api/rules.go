@@ -8,7 +8,7 @@ import (
 
 // RulesChange says what replacing a workspace's rules changed.
 type RulesChange struct {
-	Changes []project.Change `json:"changes"`
+	Changes []project.Change `json:"changes" doc:"What changed."`
 }
 
 func ruleRoutes() []Route {
