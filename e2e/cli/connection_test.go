@@ -22,6 +22,8 @@ const addChat = "connection add chat --connector slack --team --set baseUrl=SERV
 
 func teamConnection(s *site) {
 	s.errand("connector list").Want(0, "slack", "sql")
+	s.errand("connector list text messages").Want(0, "twilio", "service").Lacks("stripe")
+	s.errand("connector list linear").Want(0, "linear_mcp", "hosted").Lacks("twilio")
 	s.errand("connector show slack").Want(0, "baseUrl", "token", "send_message")
 	s.errand("connection add slak").Want(2, "did you mean slack?")
 	s.errand(addChat+" --set basUrl=x").Want(2, "did you mean baseUrl?")

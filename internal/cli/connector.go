@@ -15,9 +15,10 @@ import (
 
 func newConnectorCommand() *cobra.Command {
 	return newGroup("connector", "See the kinds of service, and set them up for the workspace",
-		clientCommand("list", "List the connectors", cobra.NoArgs, func(c *client, _ []string) error {
-			return printList(c, "/connectors", "NAME, ENABLED, DESCRIPTION", func(v connection.ConnectorView) []string {
-				return []string{v.Name, yesOrNo(v.Enabled), brief(v.Description)}
+		clientCommand("list [QUERY]", "List or search the connectors", cobra.ArbitraryArgs, func(c *client, args []string) error {
+			path := withQuery("/connectors", "q", strings.Join(args, " "))
+			return printList(c, path, "NAME, KIND, ENABLED, DESCRIPTION", func(v connection.ConnectorView) []string {
+				return []string{v.Name, string(v.Kind), yesOrNo(v.Enabled), brief(v.Description)}
 			})
 		}),
 		clientCommand("show NAME", "Show a connector's settings, credentials and tools", cobra.ExactArgs(1), func(c *client, args []string) error {
@@ -66,7 +67,7 @@ func showConnector(c *client, connector answer[connection.ConnectorView]) error 
 	}
 	add("settings", v.SettingFields)
 	add("credentials", v.CredentialFields)
-	return errors.Join(c.fields("Connector", v.Name, "Description", v.Description, "Enabled", yesOrNo(v.Enabled),
+	return errors.Join(c.fields("Connector", v.Name, "Kind", string(v.Kind), "Description", v.Description, "Enabled", yesOrNo(v.Enabled),
 		"Settings", settingsText(v.Settings), "OAuth client", clientID, "OAuth redirect", redirect, "Tools", strings.Join(v.Tools, ", ")), c.table(rows))
 }
 

@@ -47,16 +47,17 @@ func (r *reader) workspaceSettings(ctx context.Context, workspaceID, connector s
 
 // ConnectorView is a kind of service, as it is set up in a workspace.
 type ConnectorView struct {
-	Name             string       `json:"name"`
-	Title            string       `json:"title"`
-	Description      string       `json:"description"`
-	Enabled          bool         `json:"enabled" doc:"Whether the workspace may use it."`
-	Catalog          bool         `json:"catalog" doc:"Whether a connector file defines it."`
-	SettingFields    []tool.Field `json:"settingFields" doc:"The settings that a connection takes."`
-	CredentialFields []tool.Field `json:"credentialFields" doc:"The credentials that a connection takes."`
-	Tools            []string     `json:"tools" doc:"The actions that every connection has."`
-	SupportsOAuth    bool         `json:"supportsOAuth" doc:"Whether the provider has OAuth."`
-	HasOAuthApp      bool         `json:"hasOAuthApp" doc:"Whether the workspace has an app for it."`
+	Name             string        `json:"name"`
+	Title            string        `json:"title"`
+	Kind             ConnectorKind `json:"kind" enum:"service,hosted,local,generic" doc:"Written actions, a hosted or local MCP server, or any service of a kind."`
+	Description      string        `json:"description"`
+	Enabled          bool          `json:"enabled" doc:"Whether the workspace may use it."`
+	Catalog          bool          `json:"catalog" doc:"Whether a connector file defines it."`
+	SettingFields    []tool.Field  `json:"settingFields" doc:"The settings that a connection takes."`
+	CredentialFields []tool.Field  `json:"credentialFields" doc:"The credentials that a connection takes."`
+	Tools            []string      `json:"tools" doc:"The actions that every connection has."`
+	SupportsOAuth    bool          `json:"supportsOAuth" doc:"Whether the provider has OAuth."`
+	HasOAuthApp      bool          `json:"hasOAuthApp" doc:"Whether the workspace has an app for it."`
 	// SignIn is the usual way into an MCP server.
 	SignIn      tool.SignIn    `json:"signIn,omitzero" enum:"oauth,app,token,none"`
 	RedirectURL string         `json:"redirectUrl" doc:"What to register with the provider."`
@@ -83,7 +84,7 @@ func (s *Service) Connector(ctx context.Context, caller *access.Caller, name str
 	view := ConnectorView{
 		Name: name, Title: connector.Title, Description: connector.Description, Enabled: !set.Disabled && s.Runs(name), Catalog: connector.Catalog,
 		SettingFields: connector.Settings, CredentialFields: credentialFields(connector), SupportsOAuth: connector.OAuth != nil, HasOAuthApp: set.OAuth != nil,
-		RedirectURL: s.Access.URL(CallbackPath),
+		RedirectURL: s.Access.URL(CallbackPath), Kind: kindOf(connector),
 	}
 	if server := connector.MCP; server != nil {
 		view.SignIn, view.SupportsOAuth = server.SignIn, server.SignIn == tool.SignInApp || server.SignIn == tool.SignInOAuth
@@ -101,9 +102,9 @@ func (s *Service) Connector(ctx context.Context, caller *access.Caller, name str
 	return view, err
 }
 
-// Connectors lists every connector by name.
-func (s *Service) Connectors(ctx context.Context, caller *access.Caller) (views []ConnectorView, err error) {
-	for _, name := range s.ConnectorNames() {
+// Connectors lists the connectors that match a text, best first, or without one all by name.
+func (s *Service) Connectors(ctx context.Context, caller *access.Caller, text string) (views []ConnectorView, err error) {
+	for _, name := range s.matchingConnectors(text) {
 		view, err := s.Connector(ctx, caller, name)
 		if err != nil {
 			return nil, err

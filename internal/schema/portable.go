@@ -27,15 +27,27 @@ const (
 // items, and only strings have an enum. Nothing is a reference. What cannot be said so is said in the description or
 // left out, and a schema that would be too large loses its deepest levels.
 func Portable(raw jsontext.Value) jsontext.Value {
-	root := rawjson.OpenIndexed(raw)
-	targets := map[string]rawjson.Value{}
-	for depth := maxPortableDepth; ; depth-- {
-		w := rewriter{root: root, targets: targets, maxDepth: depth}
-		portable := w.writeTop(w.formsOf(root, nil))
-		if depth == 1 || w.nodes <= maxPortableNodes && len(portable) <= maxPortableBytes {
-			return portable
+	portable, _ := Brief(raw, maxPortableBytes)
+	return portable
+}
+
+// Brief is Portable within size, as far as that leaves every input its name and type. It reports whether it left
+// anything out for that: first the ends of long descriptions, and then the deepest levels.
+func Brief(raw jsontext.Value, size int) (_ jsontext.Value, shortened bool) {
+	const briefDescription = 160
+	w := rewriter{root: rawjson.OpenIndexed(raw), targets: map[string]rawjson.Value{}, maxDepth: maxPortableDepth}
+	for {
+		w.nodes, w.deepest = 0, 0
+		portable := w.writeTop(w.formsOf(w.root, nil))
+		fits := w.nodes <= maxPortableNodes && len(portable) <= size
+		switch {
+		case fits || w.maxDepth == 1:
+			return portable, w.maxDescription > 0 || w.deepest >= w.maxDepth
+		case w.maxDescription == 0:
+			w.maxDescription = briefDescription
+		default:
+			w.maxDepth = max(1, min(w.maxDepth, w.deepest)-1)
 		}
-		depth = max(2, min(depth, w.deepest))
 	}
 }
 
@@ -45,6 +57,8 @@ type rewriter struct {
 	// maxDepth is that of the deepest values whose own members are still named; deepest is how far this attempt went.
 	maxDepth, deepest int
 	nodes             int
+	// maxDescription, if set, is where each description is cut.
+	maxDescription int
 }
 
 // source is a subschema, and the references that were followed to reach it.

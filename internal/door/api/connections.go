@@ -29,9 +29,9 @@ type ConnectionResult struct {
 func connectionRoutes() []Route {
 	const one = "/connectors/instances/{id}"
 	return []Route{
-		listed("GET /connectors", "listConnectors", "List the kinds of service", func(q *request) ([]connection.ConnectorView, error) {
-			return q.Connections.Connectors(q.ctx, q.caller)
-		}),
+		listed("GET /connectors", "listConnectors", "List or search the kinds of service", func(q *request) ([]connection.ConnectorView, error) {
+			return q.Connections.Connectors(q.ctx, q.caller, q.query("q"))
+		}).with("q"),
 		plain("GET /connectors/{name}", "getConnector", "Describe one kind of service", func(q *request) (connection.ConnectorView, error) {
 			return q.Connections.Connector(q.ctx, q.caller, q.path("name"))
 		}),

@@ -100,7 +100,7 @@ func (v *visit) showing(form fields, action, part string, stored jsontext.Value)
 }
 
 func showCatalog(v *visit) error {
-	connectors, err := v.Connections.Connectors(v.ctx, v.caller)
+	connectors, err := v.Connections.Connectors(v.ctx, v.caller, v.query("q"))
 	if err != nil {
 		return err
 	}

@@ -1,13 +1,13 @@
 package mcpserver
 
 import (
-	"context"
 	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -27,8 +27,9 @@ var (
 		"limit": {"type": "integer", "minimum": 1, "maximum": 50, "default": 10}}, "required": ["query"]`)
 
 	describeTool = newBuiltIn("describe_tool", looksOnly,
-		"Give a tool's whole description and the JSON Schema of its input.", `"properties": {
-		"name": {"type": "string", "description": "A name from search_tools"}}, "required": ["name"]`)
+		"Give a tool's description and the JSON Schema of its input.", `"properties": {
+		"name": {"type": "string", "description": "A name from search_tools"},
+		"whole": {"type": "boolean", "description": "Give all of a long description or schema"}}, "required": ["name"]`)
 
 	runTool = newBuiltIn("run_tool", annotations{Destructive: true, OpenWorld: true},
 		"Call a tool that search_tools found. "+approvalNotice, `"properties": {
@@ -62,7 +63,7 @@ func isBuiltIn(name string) bool {
 }
 
 // read checks arguments as the pipeline checks any tool's, and puts them in a struct that holds the defaults.
-func read[Arguments any](b *builtIn, raw jsontext.Value, into *Arguments) error {
+func read[Arguments any](x *exchange, b *builtIn, raw jsontext.Value, into *Arguments) error {
 	compiled, err := b.schema()
 	if err == nil {
 		err = tool.CheckJSON(raw)
@@ -70,7 +71,7 @@ func read[Arguments any](b *builtIn, raw jsontext.Value, into *Arguments) error 
 	if err != nil {
 		return err
 	}
-	raw, bad, err := compiled.Read(context.Background(), raw, schema.AsMeant, nil)
+	raw, bad, err := compiled.Read(x.r.Context(), raw, schema.AsMeant, budget.From(x.r.Context()))
 	if err != nil {
 		return err
 	} else if bad != nil {

@@ -5,9 +5,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand-run/errand/internal/schema"
+
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/excerpt"
 	"github.com/errand-run/errand/internal/execute"
@@ -26,6 +27,8 @@ func (x *exchange) callTool(asked request) (result, *mcpwire.Error) {
 	}
 	if arguments == nil || arguments.Kind() == 'n' {
 		arguments = jsontext.Value("{}")
+	} else if inner := jsontext.Value(mcpwire.String(arguments)); inner.Kind() == '{' {
+		arguments = inner // some clients pass on a model's arguments as the text that it wrote
 	}
 	x.reason = mcpwire.String(asked.meta.Get(metaReason))
 	var answered result
@@ -48,7 +51,7 @@ func (x *exchange) callTool(asked request) (result, *mcpwire.Error) {
 		return answered, nil
 	}
 	fault, _ := x.Fault(x.w, x.r, err)
-	if fault.Message == connection.ErrNotFound.Message { // its words are those of the HTTP routes
+	if fault.Reason == tool.ReasonNoOwner { // its words are those of the HTTP routes
 		fault = tool.Errorf(tool.CodeNotFound, "Tool not found: its name starts with no project or connection that is open to you. Use a name from the tool list, or from %s.", searchTools.Name)
 	}
 	if fault.Code == tool.CodeNotFound && !isBuiltIn(name) {
@@ -65,6 +68,7 @@ func (x *exchange) run(name string, input jsontext.Value, idempotencyKey string)
 	}
 	call.Input, call.IdempotencyKey = x.ownInputs(call.Tool, input), cmp.Or(idempotencyKey, call.IdempotencyKey)
 	call.Reason = x.reason
+	call.Reading = schema.AsMeant
 	call.Queue, call.JoinPending, call.MaxOutputBytes = true, true, x.resultBytes
 	execution, err := x.Executions.Run(x.r.Context(), x.caller, call)
 	door.Announce(x.w, execution)
@@ -80,7 +84,7 @@ func (x *exchange) runNamed(raw jsontext.Value, idempotencyKey string) (result, 
 		Input  jsontext.Value `json:"input"`
 		Reason string         `json:"reason"`
 	}
-	if err := read(runTool, raw, &arguments); err != nil {
+	if err := read(x, runTool, raw, &arguments); err != nil {
 		return result{}, err
 	}
 	x.reason = cmp.Or(arguments.Reason, x.reason)
@@ -92,7 +96,7 @@ func (x *exchange) search(raw jsontext.Value) (result, error) {
 		Query string  `json:"query"`
 		Limit float64 `json:"limit"`
 	}{Limit: 10}
-	if err := read(searchTools, raw, &arguments); err != nil {
+	if err := read(x, searchTools, raw, &arguments); err != nil {
 		return result{}, err
 	}
 	summaries, err := x.activeTools(strings.TrimSpace(arguments.Query))
@@ -110,11 +114,8 @@ func (x *exchange) search(raw jsontext.Value) (result, error) {
 		Total int     `json:"total"`
 	}{Total: len(summaries)}
 	for _, summary := range summaries[:min(len(summaries), int(arguments.Limit))] {
-		const shownBytes = 300
-		description := cmp.Or(summary.Description, summary.Tool.Definition.Title)
-		if len(description) > shownBytes {
-			description = tool.Cut(description, shownBytes) + "…"
-		}
+		const shownBytes = 200
+		description := shortened(cmp.Or(summary.Description, summary.Tool.Definition.Title), shownBytes)
 		found.Tools = append(found.Tools, match{wireName(summary.Name), description, summary.Effect == tool.EffectRead, summary.RequiresApproval})
 	}
 	return textResult(encode(found)), nil
@@ -122,9 +123,10 @@ func (x *exchange) search(raw jsontext.Value) (result, error) {
 
 func (x *exchange) describe(raw jsontext.Value) (result, error) {
 	var arguments struct {
-		Name string `json:"name"`
+		Name  string `json:"name"`
+		Whole bool   `json:"whole"`
 	}
-	if err := read(describeTool, raw, &arguments); err != nil {
+	if err := read(x, describeTool, raw, &arguments); err != nil {
 		return result{}, err
 	}
 	ref, err := x.resolve(arguments.Name)
@@ -136,9 +138,7 @@ func (x *exchange) describe(raw jsontext.Value) (result, error) {
 		return result{}, err
 	}
 	summary.Name = ref.Name // the tool's own name may be ambiguous
-	described := entryOf(summary)
-	described.OutputSchema = summary.Tool.Definition.OutputSchema
-	return textResult(encode(described)), nil
+	return describedTool(summary, arguments.Whole), nil
 }
 
 func (x *exchange) await(raw jsontext.Value) (result, error) {
@@ -147,7 +147,7 @@ func (x *exchange) await(raw jsontext.Value) (result, error) {
 		ID   string  `json:"id"`
 		Wait float64 `json:"wait"`
 	}{Wait: 25}
-	if err := read(getExecution, raw, &arguments); err != nil {
+	if err := read(x, getExecution, raw, &arguments); err != nil {
 		return result{}, err
 	}
 	wait := time.Duration(min(arguments.Wait, longestWait) * float64(time.Second))
@@ -165,7 +165,7 @@ func (x *exchange) readOn(raw jsontext.Value) (result, error) {
 		Cursor  string  `json:"cursor"`
 		Limit   float64 `json:"limit"`
 	}
-	if err := read(readResult, raw, &arguments); err != nil {
+	if err := read(x, readResult, raw, &arguments); err != nil {
 		return result{}, err
 	}
 	page, err := x.Executions.ReadOutput(x.r.Context(), x.caller, arguments.ID,
