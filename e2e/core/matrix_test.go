@@ -153,6 +153,7 @@ var table = map[string][]attempt{
 	"GET /notifiers":            {{"", "", "401 200 200 200 200 403 403 200 200"}},
 	"POST /notifiers":           {{"", `{"url":"{service}/echo/hook","scope":"team"}`, adminsCreate}},
 	"DELETE /notifiers/{id}":    {{"/notifiers/{notifier}", "", adminsSee}},
+	"GET /events":               {{"", "", admins}},
 	"GET /audit":                {{"", "", admins}},
 	"POST /checks":              {{"", "", operator}},
 	"POST /keys/master/rotate":  {{"", "", operator}},

@@ -37,19 +37,46 @@ func (c *Caller) actor() string {
 	return c.Name
 }
 
-// AuditTrail lists the workspace's changes, newest first.
-func (s *Service) AuditTrail(ctx context.Context, caller *Caller, page Page) (List[AuditEntry], error) {
-	if err := caller.MustBeAdmin("read the audit trail"); err != nil {
+// ActionSignIn is the action of the entries that record a sign-in.
+const ActionSignIn = "person.sign-in"
+
+// auditSignIn tells each of the person's workspaces, since a session opens them all.
+func auditSignIn(ctx context.Context, tx *store.Tx, personID string) error {
+	memberships, err := tx.Memberships(ctx, personID)
+	for _, member := range memberships {
+		if err == nil {
+			err = personCaller(member).Audit(ctx, tx, ActionSignIn, member.Email, "")
+		}
+	}
+	return err
+}
+
+// MustAudit refuses a caller who may not read the audit trail and the event feed.
+func (c *Caller) MustAudit() error {
+	if !c.IsAdmin() && !c.Rights.Audit {
+		return forbidden("Only an admin or owner, or a token with audit, may read the audit trail and the events.")
+	}
+	return nil
+}
+
+// AuditEntryOf describes a stored entry.
+func AuditEntryOf(row store.AuditEntry) AuditEntry {
+	return AuditEntry{row.ID.String(), row.ID.Time().UTC(), row.Actor, row.Action, row.Subject, row.Detail}
+}
+
+// AuditTrail lists the workspace's changes, newest first. since may be zero.
+func (s *Service) AuditTrail(ctx context.Context, caller *Caller, since time.Time, page Page) (List[AuditEntry], error) {
+	if err := caller.MustAudit(); err != nil {
 		return List[AuditEntry]{}, err
 	}
 	before, err := store.SerialBefore(page.Cursor)
 	if err != nil {
 		return List[AuditEntry]{}, err
 	}
-	rows, err := s.store.AuditEntries(ctx, caller.WorkspaceID, before, page.Limit+1)
+	rows, err := s.store.AuditEntries(ctx, caller.WorkspaceID, store.SerialAt(store.TimeOf(since)), before, page.Limit+1)
 	entries := make([]AuditEntry, len(rows))
 	for i, row := range rows {
-		entries[i] = AuditEntry{row.ID.String(), row.ID.Time().UTC(), row.Actor, row.Action, row.Subject, row.Detail}
+		entries[i] = AuditEntryOf(row)
 	}
 	return Paged(entries, page, func(entry AuditEntry) string { return entry.ID }), err
 }

@@ -16,6 +16,7 @@ type Rights struct {
 	Draft        bool     `json:"draft,omitzero" doc:"Whether it may run drafts."`
 	Deploy       []string `json:"deploy,omitempty" doc:"The projects that it may apply and publish."`
 	Guests       bool     `json:"guests,omitzero" doc:"Whether it may make and act for guests."`
+	Audit        bool     `json:"audit,omitzero" doc:"It may read the audit trail and the event feed of the whole workspace."`
 }
 
 // MeansItsGuests reports whether the name of a guest's connection can mean nothing else: the caller is their

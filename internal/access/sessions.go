@@ -33,6 +33,9 @@ type PasswordChange struct {
 }
 
 func startSession(ctx context.Context, tx *store.Tx, workspaceID, personID string) (Session, error) {
+	if err := auditSignIn(ctx, tx, personID); err != nil {
+		return Session{}, err
+	}
 	return signSession(ctx, tx, store.Token{
 		WorkspaceID: workspaceID, SubjectID: personID, ExpiresAt: store.Now().Add(sessionLife),
 	})
@@ -40,6 +43,9 @@ func startSession(ctx context.Context, tx *store.Tx, workspaceID, personID strin
 
 // startRecovery starts a short session for someone who has no password and whom the server's own machine let in.
 func startRecovery(ctx context.Context, tx *store.Tx, workspaceID, personID string) (Session, error) {
+	if err := auditSignIn(ctx, tx, personID); err != nil {
+		return Session{}, err
+	}
 	return signSession(ctx, tx, store.Token{
 		WorkspaceID: workspaceID, SubjectID: personID, CreatedBy: serverID, ExpiresAt: store.Now().Add(24 * time.Hour),
 	})

@@ -64,8 +64,9 @@ func (n NewToken) expiry() (store.Time, error) {
 }
 
 func (n NewToken) check() error {
-	if n.Personal && (len(n.Secrets) > 0 || n.Draft || len(n.Deploy) > 0 || n.Guests) {
-		return forbidden("Only an admin or owner may give a token secrets, draft, deploy or guests, and not a personal one.")
+	if n.Personal && (len(n.Secrets) > 0 || n.Draft || len(n.Deploy) > 0 || n.Guests || n.Audit) {
+		return forbidden("Only an admin or owner may give a token secrets, draft, deploy, guests or audit, " +
+			"and not a personal one.")
 	}
 	if err := checkLabel("automation", n.Automation, 64); err != nil {
 		return err

@@ -122,7 +122,8 @@ func describeCall(t terminal, e *execute.Execution) error {
 		"Version", strings.TrimSpace(e.Environment + " " + e.Version), "Error", errorText(e)}
 	fields = append(fields, "Account", e.Account)
 	if a := e.Approval; a != nil {
-		fields = append(fields, "Description", a.Description, "Target", a.Target, "Approval", decisionOn(a))
+		fields = append(fields, "Description", a.Description, "Method", a.Method, "Target", a.Target,
+			"Secrets", strings.Join(a.Secrets, ", "), "Approval", decisionOn(a))
 		for _, assent := range a.Assents {
 			if e.Status == tool.StatusPending || len(a.Assents) > 1 {
 				fields = append(fields, "Approved by", assent.Name+" at "+when(assent.At))

@@ -64,11 +64,13 @@ func showRecord(c *client, id string) error {
 
 func newAuditCommand() *cobra.Command {
 	var limit lineLimit
+	var since moment
 	cmd := clientCommand("audit", "List who changed what, newest first", cobra.NoArgs, func(c *client, _ []string) error {
-		return stream(c, "/audit", limit, func(entry access.AuditEntry) string {
+		return stream(c, withQuery("/audit", "since", since.String()), limit, func(entry access.AuditEntry) string {
 			return strings.TrimSpace(fmt.Sprintf("%s  %-24s  %-20s  %s  %s", when(entry.At), entry.Actor, entry.Action, entry.Subject, entry.Detail))
 		})
 	})
+	cmd.Flags().Var(&since, "since", "only entries from then on: 15m, 7d, 2030-01-31 or 2030-01-31T12:00:00Z")
 	limit.addFlag(cmd)
 	return cmd
 }

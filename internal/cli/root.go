@@ -30,7 +30,7 @@ func sections() []section {
 		{"Decide", []*cobra.Command{newApprovalsCommand(), newApproveCommand(), newDenyCommand(), newCancelCommand(), newSettleCommand(), newRulesCommand(), newNoticeCommand()}},
 		{"Projects", []*cobra.Command{newApplyCommand(), newDiffCommand(), newPublishCommand(), newReleasesCommand(), newRollbackCommand(), newEnvCommand(), newSecretCommand()}},
 		{"Connections", []*cobra.Command{newConnectCommand(), newConnectionCommand(), newConnectorCommand(), newConsentCommand()}},
-		{"Access", []*cobra.Command{newTokenCommand(), newInviteCommand(), newPeopleCommand(), newGroupCommand(), newGuestCommand(), newWorkspaceCommand(), newAuditCommand()}},
+		{"Access", []*cobra.Command{newTokenCommand(), newInviteCommand(), newPeopleCommand(), newGroupCommand(), newGuestCommand(), newWorkspaceCommand(), newAuditCommand(), newEventsCommand()}},
 		{"Operate", []*cobra.Command{
 			newServeCommand(),
 			newDoctorCommand(),

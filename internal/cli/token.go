@@ -53,9 +53,10 @@ func newTokenCreateCommand() *cobra.Command {
 	flags.BoolVar(&asked.Draft, "draft", false, "it may run drafts")
 	flags.StringSliceVar(&asked.Deploy, "deploy", nil, "a `project` that it may apply and publish; repeatable")
 	flags.BoolVar(&asked.Guests, "guests", false, "it may have guests, and act for them")
+	flags.BoolVar(&asked.Audit, "audit", false, "it may read the audit trail and the events")
 	flags.BoolVar(&asked.Personal, "personal", false, "make it your own agent, not the workspace's, as a member's always is")
 	flags.Var(&life, "expires", "how long it lasts, such as 12h or 90d (default 365d)")
-	cmd.MarkFlagsOneRequired("tool", "deploy", "guests")
+	cmd.MarkFlagsOneRequired("tool", "deploy", "guests", "audit")
 	return cmd
 }
 
@@ -85,5 +86,6 @@ func rightsText(rights access.Rights) string {
 	add(rights.ReadsOnly, "reads-only")
 	add(rights.Draft, "draft")
 	add(rights.Guests, "guests")
+	add(rights.Audit, "audit")
 	return strings.Join(parts, " ")
 }

@@ -71,7 +71,7 @@ type Approval struct {
 	Description string    `json:"description,omitzero" doc:"What the tool does."`
 	ExpiresAt   time.Time `json:"expiresAt,omitzero" doc:"When it stops waiting."`
 	Method      string    `json:"method,omitzero" doc:"An API tool's HTTP method."`
-	Secrets     []string  `json:"secrets,omitempty" doc:"The secrets that the input names."`
+	Secrets     []string  `json:"secrets,omitempty" doc:"The secrets that the function or API tool is given."`
 	Needs       []Need    `json:"needs,omitempty" doc:"All must be met. Left out if the usual approval of one person will do."`
 	Assents     []Assent  `json:"assents,omitempty" doc:"The approvals given so far."`
 	Automatic   bool      `json:"automatic,omitzero" doc:"autoApprove or an allow rule let it through."`

@@ -16,11 +16,12 @@ type AuditEntry struct {
 func (tx *Tx) Audit(ctx context.Context, entry AuditEntry) error {
 	entry.ID = tx.node.nextSerial()
 	entry.Subject, entry.Detail = Text(entry.Subject), Text(entry.Detail)
+	tx.noteEvent(entry.WorkspaceID, entry.ID, "")
 	return put(ctx, tx, "audit", "id", entry)
 }
 
-// AuditEntries lists a workspace's entries, newest first.
-func (q *Queries) AuditEntries(ctx context.Context, workspaceID string, before Serial, limit int) ([]AuditEntry, error) {
+// AuditEntries lists a workspace's entries from one id up to another, newest first.
+func (q *Queries) AuditEntries(ctx context.Context, workspaceID string, from, before Serial, limit int) ([]AuditEntry, error) {
 	return all[AuditEntry](ctx, q, selectFrom[AuditEntry]("audit")+
-		"WHERE workspace_id = ? AND id < ? ORDER BY id DESC LIMIT ?", workspaceID, before, limit)
+		"WHERE workspace_id = ? AND id >= ? AND id < ? ORDER BY id DESC LIMIT ?", workspaceID, from, before, limit)
 }

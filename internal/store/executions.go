@@ -59,6 +59,10 @@ func (tx *Tx) insertExecutions(ctx context.Context, rows []*Execution, suffix st
 		if err != nil {
 			return inserted, err
 		}
+		// Only a single row can be turned away by a conflict.
+		for _, e := range rows[:changed] {
+			tx.noteEnd(e, "")
+		}
 		inserted, rows = inserted+changed, rows[count:]
 	}
 	return inserted, nil
@@ -77,6 +81,9 @@ const moveExecution = `UPDATE executions SET status = ?, call_key = CASE WHEN ca
 // MoveExecution writes e's status, key, due time and detail, if the stored status is still from.
 func (tx *Tx) MoveExecution(ctx context.Context, e *Execution, from tool.Status) (moved bool, err error) {
 	changed, err := tx.exec(ctx, moveExecution, string(e.Status), e.Key, e.DueAt, tx.node.id.Load(), e.Detail, e.ID, string(from))
+	if changed > 0 {
+		tx.noteEnd(e, from)
+	}
 	return changed > 0, err
 }
 
@@ -84,6 +91,9 @@ func (tx *Tx) MoveExecution(ctx context.Context, e *Execution, from tool.Status)
 func (tx *Tx) ReplaceExecution(ctx context.Context, e, was *Execution) (replaced bool, err error) {
 	changed, err := tx.exec(ctx, moveExecution+" AND detail = ?",
 		string(e.Status), e.Key, e.DueAt, tx.node.id.Load(), e.Detail, e.ID, string(was.Status), was.Detail)
+	if changed > 0 {
+		tx.noteEnd(e, was.Status)
+	}
 	return changed > 0, err
 }
 

@@ -43,5 +43,5 @@ func (s *Store) Prune(ctx context.Context, cutoff Time) error {
 			}
 		}
 	}
-	return nil
+	return s.pruneEvents(ctx, cutoff)
 }

@@ -21,6 +21,8 @@ type Tx struct {
 	node   *node
 	// scopes are those whose caches a Change drops.
 	scopes []string
+	// events are the items that the commit adds to the feed of each workspace.
+	events map[string][]byte
 	// locks says of each lock that was tried whether it is held.
 	locks map[string]bool
 	// tallies holds what is used of each tally that was read under its lock.
@@ -77,7 +79,7 @@ func (s *Store) write(ctx context.Context, change func(context.Context, *Tx) err
 	if err := change(ctx, tx); err != nil {
 		return err
 	}
-	err = tx.run(ctx, "COMMIT")
+	err = tx.commit(ctx)
 	committed = err == nil
 	return err
 }

@@ -1,8 +1,11 @@
 package api
 
 import (
+	"cmp"
+
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/doctor"
+	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/notice"
 )
 
@@ -23,8 +26,13 @@ func adminRoutes() []Route {
 		command("DELETE /notifiers/{id}", "deleteNotifier", "Remove a notifier", func(q *request) error { return q.Notices.Delete(q.ctx, q.caller, q.path("id")) }),
 
 		paged("GET /audit", "listAudit", "List who changed what, newest first", func(q *request, page access.Page) (access.List[access.AuditEntry], error) {
-			return q.Access.AuditTrail(q.ctx, q.caller, page)
-		}),
+			since, err := q.moment("since")
+			if err != nil {
+				return access.List[access.AuditEntry]{}, err
+			}
+			return q.Access.AuditTrail(q.ctx, q.caller, since, page)
+		}).with("since"),
+		paged("GET /events", "listEvents", "List ended calls, changes and sign-ins, oldest first", listEvents).with("after"),
 		plain("POST /checks", "runChecks", "Check this node's store, master key and sandbox", func(q *request) ([]doctor.Finding, error) {
 			return q.Doctor.ExamineFor(q.ctx, q.caller)
 		}),
@@ -36,4 +44,13 @@ func adminRoutes() []Route {
 			return q.Access.RotateSigningKey(q.ctx, q.caller, how)
 		}),
 	}
+}
+
+// listEvents also takes cursor, which comes first, so that whatever pages through other lists pages through this one.
+func listEvents(q *request, page access.Page) (access.List[execute.Event], error) {
+	if err := q.refuseUnknownParameters(); err != nil {
+		return access.List[execute.Event]{}, err
+	}
+	page.Cursor = cmp.Or(page.Cursor, q.query("after"))
+	return q.Executions.Events(q.ctx, q.caller, page)
 }

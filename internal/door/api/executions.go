@@ -164,20 +164,22 @@ func run(q *request) error {
 	return door.SendWithOutput(q.w, status, &Answer[*execute.Execution]{execution}, 2, output)
 }
 
-func listExecutions(q *request, page access.Page) (access.List[*execute.Execution], error) {
-	for name, values := range q.r.URL.Query() { // a misspelt filter would answer with every call
+// refuseUnknownParameters is for a list in which a misspelt filter would answer with everything.
+func (q *request) refuseUnknownParameters() error {
+	for name, values := range q.r.URL.Query() {
 		if len(values) > 1 {
-			return access.List[*execute.Execution]{}, tool.InvalidField(tool.Cut(name, 100), "is given twice; make one request for each value")
+			return tool.InvalidField(tool.Cut(name, 100), "is given twice; make one request for each value")
 		}
 		if !slices.Contains(q.route.Query, name) && name != "locale" {
-			return access.List[*execute.Execution]{}, tool.InvalidField(tool.Cut(name, 100), "is no parameter of this route; %s", tool.Suggest(name, q.route.Query))
+			return tool.InvalidField(tool.Cut(name, 100), "is no parameter of this route; %s", tool.Suggest(name, q.route.Query))
 		}
 	}
-	if q.r.URL.Query().Has("idempotencyKey") {
-		if slices.ContainsFunc([]string{"status", "tool", "caller", "since", "until"}, q.r.URL.Query().Has) {
-			return access.List[*execute.Execution]{}, tool.InvalidField("idempotencyKey", "takes no other filter")
-		}
-		return q.Executions.ByKey(q.ctx, q.caller, q.query("idempotencyKey"))
+	return nil
+}
+
+func listExecutions(q *request, page access.Page) (access.List[*execute.Execution], error) {
+	if err := q.refuseUnknownParameters(); err != nil {
+		return access.List[*execute.Execution]{}, err
 	}
 	since, sinceErr := q.moment("since")
 	until, untilErr := q.moment("until")

@@ -1,7 +1,8 @@
 package console
 
 func showAudit(v *visit) error {
-	trail, err := v.Access.AuditTrail(v.ctx, v.caller, v.page())
+	since, _ := v.day("from") // a date that is still being typed leaves nothing out
+	trail, err := v.Access.AuditTrail(v.ctx, v.caller, since, v.page())
 	if err != nil {
 		return err
 	}

@@ -32,15 +32,15 @@ func showTokens(v *visit, made *once) error {
 
 func createToken(v *visit) error {
 	days, err := strconv.ParseUint(v.field("days"), 10, 16)
-	if err != nil || days == 0 {
-		return tool.InvalidField("days", "must be a whole number of days, at least 1")
+	if err != nil || days == 0 || days > 3650 {
+		return tool.InvalidField("", "A token lasts a whole number of days, from 1 to 3,650.")
 	}
 	made, err := v.Agents.CreateToken(v.ctx, v.caller, access.NewToken{
 		Automation: v.field("automation"), Personal: v.form.Has("personal"), ExpiresIn: int64(days) * 24 * 60 * 60,
 		Rights: access.Rights{
 			Tools: splitNames(v.field("tools")), Secrets: splitNames(v.field("secrets")), Deploy: splitNames(v.field("deploy")),
 			Environments: splitNames(v.field("environments")), ReadsOnly: v.form.Has("readsOnly"),
-			Draft: v.form.Has("draft"), Guests: v.form.Has("guests"),
+			Draft: v.form.Has("draft"), Guests: v.form.Has("guests"), Audit: v.form.Has("audit"),
 		},
 	})
 	if err != nil {

@@ -120,3 +120,18 @@ CREATE TABLE identities (
   UNIQUE (issuer, subject)
 );
 CREATE INDEX identities_by_check ON identities (check_at) WHERE check_at > 0;
+
+-- The event feed. A row lists what one commit did in one workspace. Its turn is 0 until a reader gives it one.
+CREATE TABLE events (id ROW_ID, workspace_id TEXT NOT NULL, turn BIGINT NOT NULL, items TEXT NOT NULL);
+CREATE INDEX events_by_turn ON events (workspace_id, turn, id);
+
+-- A workspace's last turn, and the place in its feed before which events were pruned.
+CREATE TABLE feeds (
+  workspace_id TEXT PRIMARY KEY REFERENCES workspaces,
+  turn BIGINT NOT NULL,
+  pruned_turn BIGINT NOT NULL,
+  pruned_id BIGINT NOT NULL
+);
+
+-- The page on which an application's guests approve and connect.
+ALTER TABLE automations ADD COLUMN guest_page TEXT NOT NULL DEFAULT '';
