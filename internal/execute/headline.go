@@ -16,6 +16,8 @@ type Headline struct {
 	Status      tool.Status `json:"status" doc:"Its status when the notice was sent."`
 	Caller      string      `json:"caller" doc:"The name of who called."`
 	User        string      `json:"user,omitzero" doc:"The person or guest whom it was made for."`
+	UserClaimed bool        `json:"userClaimed,omitzero" doc:"Only the caller's word stands for user."`
+	Application string      `json:"application,omitzero" doc:"The application whose guest called, or was called for."`
 	OwnerID     string      `json:"ownerId,omitzero" doc:"Who decides, on a personal connection."`
 	Rules       []string    `json:"rules,omitempty" doc:"The rules that had it wait."`
 	CreatedAt   Moment      `json:"createdAt"`
@@ -30,8 +32,9 @@ func (s *Service) Headline(ctx context.Context, id store.Serial) (Headline, erro
 	}
 	return Headline{
 		ID: id.String(), WorkspaceID: r.WorkspaceID, Tool: r.Tool, Environment: r.environment(), Status: r.Status,
-		Caller: r.detail.Caller, User: r.detail.User, OwnerID: r.OwnerID,
-		Rules: r.rules(), CreatedAt: Moment{id.Time().UTC()}, ApprovalURL: s.approvalURL(id),
+		Caller: r.detail.Caller, User: r.detail.User, UserClaimed: r.detail.Claimed, Application: r.detail.Application,
+		OwnerID: r.OwnerID,
+		Rules:   r.rules(), CreatedAt: Moment{id.Time().UTC()}, ApprovalURL: s.approvalURL(id),
 	}, nil
 }
 

@@ -177,8 +177,14 @@ var asText = strings.NewReplacer("<", "‹", ">", "›", "&", "＆", "`", "'", "
 // message goes through the pipeline like any write, so it is recorded and is never sent twice.
 func (s *Service) message(ctx context.Context, row store.Notifier, to content, notice store.Notice, about execute.Headline) error {
 	who := "`" + asText.Replace(about.Caller) + "`"
+	if about.UserClaimed {
+		who += " claiming to act"
+	}
 	if about.User != "" {
 		who += " for `" + asText.Replace(about.User) + "`"
+	}
+	if about.Application != "" {
+		who += " of `" + asText.Replace(about.Application) + "`"
 	}
 	what := "`" + asText.Replace(about.Tool) + "`"
 	if about.Environment != project.Main {

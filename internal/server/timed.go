@@ -41,6 +41,10 @@ func (s *Server) jobs() []job {
 			job{name: "owner token", every: time.Second, run: s.Access.KeepOwnerToken},
 			job{name: "changes", every: 250 * time.Millisecond, run: s.store.Poll})
 	}
+	if s.Access.Methods().SingleSignOn {
+		every := min(time.Minute, s.Access.RecheckEvery())
+		jobs = append(jobs, job{name: "identities", every: every, alone: true, run: s.Access.Recheck})
+	}
 	if s.certificate != nil {
 		jobs = append(jobs, job{name: "certificate", every: 2 * time.Second, run: s.certificate.load})
 	}
