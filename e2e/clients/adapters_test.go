@@ -1,0 +1,114 @@
+package clients
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+)
+
+// step starts a run in which the model makes one call or, with Approve, resumes it. Every run's call has the same id.
+type step struct {
+	Run     string `json:"run"`
+	Tool    string `json:"tool"`
+	Input   string `json:"input"`
+	Approve *bool  `json:"approve,omitzero"`
+}
+
+// result is the link at which a run waits, or what its model was told, or what the framework threw.
+type result struct {
+	Waits string `json:"waits"`
+	Told  string `json:"told"`
+	Error string `json:"error"`
+}
+
+func call(tool, order string) step {
+	input := fmt.Sprintf(`{"order": %q}`, order)
+	if tool == "refund" {
+		input = fmt.Sprintf(`{"order": %q, "amount": 19.99}`, order)
+	}
+	return step{Run: order, Tool: "shop__" + tool, Input: input}
+}
+
+func resume(order string, approve bool) step {
+	resumed := call("refund", order)
+	resumed.Approve = &approve
+	return resumed
+}
+
+func (r result) wantTold(t *testing.T, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(r.Told, text) {
+			t.Errorf("the model was not told %q: %+v", text, r)
+		}
+	}
+}
+
+func TestTheAdapters(t *testing.T) {
+	t.Parallel()
+	for _, agent := range []script{
+		{installTypeScript, "node", "ai.js"},
+		{installTypeScript, "node", "openai-agents.js"},
+		{installTypeScript, "node", "langgraph.js"},
+		{installPython, "python3", "openai_agent.py"},
+		{installPython, "python-langgraph", "langgraph_agent.py"},
+	} {
+		t.Run(agent.file, func(t *testing.T) {
+			t.Parallel()
+			testAdapter(t, agent)
+		})
+	}
+}
+
+func testAdapter(t *testing.T, agent script) {
+	args, s, dir := agent.args(t), newShop(t), t.TempDir()
+	// Each play is a new process, so all that it knows of the one before is the framework's saved state.
+	play := func(steps ...step) (results []result) {
+		encoded, err := json.Marshal(steps)
+		must(t, err)
+		cmd := s.program(args...)
+		cmd.Dir, cmd.Stdin = dir, bytes.NewReader(encoded)
+		must(t, json.Unmarshal(output(t, cmd), &results))
+		return results
+	}
+
+	first := play(call("order", "read"), call("note", "noted"), call("note", "broken"),
+		call("refund", "approved"), call("refund", "denied-here"), call("refund", "denied-there"), call("refund", "late"))
+	first[0].wantTold(t, `"status":"succeeded"`, "9007199254740993")
+	first[1].wantTold(t, "receipt of noted")
+	first[2].wantTold(t, `"status":"unknown"`, "Do not repeat")
+	approved, deniedHere, deniedThere, late := first[3].Waits, first[4].Waits, first[5].Waits, first[6].Waits
+	if approved == "" || deniedHere == "" || deniedThere == "" || late == "" {
+		t.Fatalf("not every refund interrupted its run: %+v", first[3:])
+	}
+	s.wantWrittenOnce("noted", "broken")
+
+	s.approve(approved)
+	s.approve(late)
+	s.Post(executionAt(deniedThere)+"/deny", `{"reason": "It was paid back already."}`).Want(200)
+	second := play(resume("approved", true), resume("denied-here", false), resume("denied-there", true),
+		resume("late", false), resume("approved", true), call("refund", "approved"), call("note", "noted"),
+		call("note", "broken"), call("refund", "denied-here"))
+	second[0].wantTold(t, "receipt of approved")
+	if second[1].Told == "" {
+		t.Errorf("the denied run did not finish: %+v", second[1])
+	}
+	s.Get(executionAt(deniedHere)).Want(200, "data.status", "denied", "data.error.code", "CANCELLED")
+	s.Post(executionAt(deniedHere)+"/approve", nil).Want(409)
+	second[2].wantTold(t, `"status":"denied"`, "paid back already")
+	// OpenAI's SDK words a rejection itself, so there the run is stopped rather than misled.
+	if !strings.Contains(second[3].Error, "approved in Errand before it was rejected") {
+		second[3].wantTold(t, "receipt of late")
+	}
+
+	replayed := second[4:]
+	replayed[0].wantTold(t, "receipt of approved")
+	replayed[1].wantTold(t, "receipt of approved")
+	replayed[2].wantTold(t, "receipt of noted")
+	replayed[3].wantTold(t, `"status":"unknown"`)
+	replayed[4].wantTold(t, "CANCELLED")
+	s.wantWrittenOnce("noted", "broken", "approved", "late")
+}

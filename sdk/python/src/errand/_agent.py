@@ -1,0 +1,146 @@
+"""What the adapters share: how a model's tool call becomes one execution, and how its outcome is worded."""
+
+import dataclasses
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from . import _json
+from ._api import Api, CallOptions, Query, is_finished
+from ._steps import Steps
+from .errors import ErrandError, UnknownOutcomeError
+from .types import Execution, Tool
+
+Outcome: TypeAlias = Mapping[str, Any]
+"""An execution, or only a status and an error if the call was refused or Errand gave no answer."""
+
+_LONGEST_NAME = 64
+_NO_ANSWER: Outcome = {
+    "status": "unknown",
+    "error": {"code": "UNAVAILABLE", "message": "Errand could not be asked for the outcome."},
+}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def model_name(tool: Tool) -> str:
+    """It depends on the full name alone, so that a resumed run finds the same tool whatever was added meanwhile."""
+    name = tool["name"].replace(".", "__", 1)
+    tamed = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    if len(name) <= _LONGEST_NAME and tamed == name and name.replace("__", ".", 1) == tool["name"]:
+        return name
+    ending = "-" + _digest(tool["name"])[:10]
+    return tamed[: _LONGEST_NAME - len(ending)] + ending
+
+
+def agent_tools(api: Api, options: CallOptions) -> Steps[list[Tool]]:
+    tools: list[Tool] = []
+    query: Query | None = {
+        "environment": options.get("environment"),
+        "version": options.get("version"),
+        "portable": True,
+    }
+    while query is not None:
+        page, query = yield from api.page("/tools", query)
+        tools += [tool for tool in page if tool["isActive"]]
+    return tools
+
+
+def _note_on(outcome: Outcome) -> str | None:
+    if outcome["status"] == "unknown":
+        return "This call may have taken effect. Do not repeat it: check, or ask the user."
+    if outcome.get("outputExpired"):
+        return "The call ran, and its output is no longer stored. Do not repeat a write."
+    return "The output is cut to fit." if outcome.get("truncated") else None
+
+
+def wording(outcome: Outcome) -> str:
+    """An outcome as JSON text for a model, which keeps every digit."""
+    told = {"status": outcome["status"], "note": _note_on(outcome)}
+    told |= {name: outcome.get(name) for name in ("error", "output", "headers")}
+    return _json.dumps({name: value for name, value in told.items() if value is not None})
+
+
+def reached_service(execution: Execution) -> bool:
+    return execution["status"] in ("succeeded", "failed", "unknown")
+
+
+def cancel_if_waiting(api: Api, id: str) -> Steps[None]:
+    try:
+        yield from api.cancel(id)
+    except ErrandError as error:
+        if error.code != "CONFLICT":
+            raise
+
+
+@dataclasses.dataclass
+class AgentCalls:
+    """The tool calls of one run. It keeps no state, so a new process can go on with them."""
+
+    api: Api
+    run: str
+    options: CallOptions
+
+    def __post_init__(self) -> None:
+        if not self.run:
+            raise ValueError("Errand's tools need `run`, a name for this run or conversation.")
+        self.options = {"max_output_bytes": 64 * 1024, **self.options}
+
+    def _key(self, call_id: str | None) -> str:
+        if not call_id:
+            raise ValueError("The tool call has no id, so a replay of it could not be told from a new call.")
+        return _digest(json.dumps([self.run, call_id], separators=(",", ":"), ensure_ascii=False))
+
+    def start(self, call_id: str | None, tool: Tool, input: Mapping[str, object]) -> Steps[Outcome]:
+        """Makes the call, or learns how it stands if it was made before."""
+        # Frameworks tell a model to try again after an exception, which could repeat a write.
+        try:
+            return (yield from self.api.run(tool["name"], input, idempotency_key=self._key(call_id), **self.options))
+        except UnknownOutcomeError:
+            return _NO_ANSWER
+        except ErrandError as error:
+            # In a resumed or replayed run the call may have been made before, and these answers do not say.
+            if error.temporary or error.status == 401:
+                return _NO_ANSWER
+            return {"status": "refused", "error": {"code": error.code, "message": error.message}}
+
+    def ask(self, call_id: str, tool: Tool, input: Mapping[str, object]) -> Steps[bool]:
+        """Has Errand ask a person if the call needs one, and says whether it waits."""
+        # Other calls are left for the framework to run. Only running a function shows whether a call inside it waits.
+        if tool["kind"] != "function":
+            try:
+                decided = yield from self.api.decide(tool["name"], input, **self.options)
+            except ErrandError:
+                return False
+            if decided["decision"] != "ask":
+                return False
+        outcome = yield from self.start(call_id, tool, input)
+        return bool(outcome["status"] == "pending_approval")
+
+    def finish(self, call_id: str, tool: Tool, input: Mapping[str, object]) -> Steps[Outcome]:
+        """Gives the call's last outcome, however long a person takes to decide."""
+        outcome = yield from self.start(call_id, tool, input)
+        if outcome["status"] != "pending_approval":
+            return outcome
+        try:
+            return (yield from self.api.wait(outcome["id"], max_output_bytes=self.options["max_output_bytes"]))
+        except ErrandError:
+            return _NO_ANSWER
+
+    def execution(self, call_id: str | None) -> Steps[Execution | None]:
+        """The execution of a tool call, if it was made."""
+        query = {"idempotency_key": self._key(call_id)}
+        found: list[Execution] = yield from self.api.request("GET", "/executions", query=query)
+        return found[0] if found else None
+
+    def cancel(self, call_id: str) -> Steps[Execution | None]:
+        """Cancels a tool call that waits, and gives its last outcome: a person may have approved it first."""
+        execution = yield from self.execution(call_id)
+        if execution is None or is_finished(execution):
+            return execution
+        yield from cancel_if_waiting(self.api, execution["id"])
+        return (yield from self.api.wait(execution["id"]))

@@ -1,0 +1,96 @@
+"""e2e/clients runs this against a real server, as its owner, and then counts the writes that the shop got."""
+
+import asyncio
+import http.server
+import os
+import unittest
+from decimal import Decimal
+
+import httpx
+
+from errand import AsyncErrand, Errand, ErrandError, UnknownOutcomeError, verify_webhook
+
+errand = Errand()
+agent = Errand(token=os.environ["AGENT_TOKEN"])
+
+
+def losing(count):
+    """A client whose first answers are lost on their way back."""
+    lost = iter(range(count))
+
+    def lose(_):
+        if next(lost, None) is not None:
+            raise httpx.ReadError("the connection broke")
+
+    return Errand(retries=1, http=httpx.Client(event_hooks={"response": [lose]}))
+
+
+class Hook(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.told = self.rfile.read(int(self.headers["Content-Length"])), dict(self.headers)
+        self.send_response_only(204)
+        self.end_headers()
+
+
+class ClientTest(unittest.IsolatedAsyncioTestCase):
+    def test_numbers_keep_every_digit_both_ways(self):
+        value = [9007199254740993, Decimal("0.1234567890123456789"), Decimal("1e999"), 0.1, "1.5"]
+        self.assertEqual(errand.run("shop.echo", {"value": value})["output"]["body"], {"value": value})
+        self.assertRaises(ValueError, errand.run, "shop.echo", {"value": float("nan")})
+
+    def test_a_refusal_raises_and_an_unknown_outcome_is_a_status(self):
+        with self.assertRaises(ErrandError) as refusal:
+            errand.run("shop.refund", {"order": "x"})
+        self.assertEqual((refusal.exception.code, refusal.exception.status), ("VALIDATION_ERROR", 400))
+        self.assertEqual(errand.run("shop.note", {"order": "broken"})["status"], "unknown")
+
+    def test_a_lost_answer_is_asked_for_again_and_is_never_a_failure(self):
+        self.assertEqual(losing(1).run("shop.note", {"order": "lost-once"})["status"], "succeeded")
+        with self.assertRaises(UnknownOutcomeError) as lost:
+            losing(9).run("shop.note", {"order": "lost-always"})
+        again = errand.run("shop.note", {"order": "lost-always"}, idempotency_key=lost.exception.idempotency_key)
+        self.assertEqual(again["status"], "succeeded")
+        self.assertRaisesRegex(ErrandError, "UNREACHABLE", losing(1).connect_link, {"connector": "slack"})
+
+    async def test_a_call_waits_for_a_person_who_is_told_by_a_signed_webhook(self):
+        hook = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Hook))
+        secret = errand.request("POST", "/notifiers", json={"url": f"http://127.0.0.1:{hook.server_port}"})["secret"]
+
+        self.assertEqual(agent.decide("shop.refund", {"order": "waited", "amount": 5})["decision"], "ask")
+        call = agent.run("shop.refund", {"order": "waited", "amount": 5}, idempotency_key="clé ✓")
+        self.assertEqual(call["status"], "pending_approval")
+        self.assertEqual([found["id"] for found in agent.executions(idempotency_key="clé ✓")], [call["id"]])
+        approve = f"/executions/{call['id']}/approve"
+        self.assertRaisesRegex(ErrandError, "FORBIDDEN", agent.request, "POST", approve)
+
+        await asyncio.to_thread(hook.handle_request)
+        body, headers = hook.told
+        self.assertEqual(verify_webhook(body, headers, secret)["data"]["id"], call["id"])
+        self.assertRaisesRegex(ValueError, "signature", verify_webhook, body + b" ", headers, secret)
+        self.assertRaisesRegex(
+            ValueError, "timestamp", verify_webhook, body, headers | {"Webhook-Timestamp": "1"}, secret
+        )
+
+        async with AsyncErrand() as owner, AsyncErrand(token=os.environ["AGENT_TOKEN"]) as waiter:
+            outcome, _ = await asyncio.gather(waiter.wait(call["id"]), owner.request("POST", approve))
+            self.assertEqual(outcome["status"], "succeeded")
+            self.assertIn(call["id"], [found["id"] async for found in waiter.executions(limit=1)])
+
+    def test_lists_and_outputs_come_in_pages(self):
+        value = list(range(100))
+        call = errand.run("shop.echo", {"value": value}, max_output_bytes=100)
+        self.assertTrue(call["truncated"])
+        pages = [page["value"] for page in errand.output(call["id"], pointer="/body/value", limit=30)]
+        self.assertEqual(pages, [value[:30], value[30:60], value[60:90], value[90:]])
+        self.assertEqual(list(errand.list("/tools", {"limit": 1})), list(errand.tools()))
+        self.assertEqual(next(errand.tools("refund"))["name"], "shop.refund")
+
+    def test_an_application_acts_for_its_guests(self):
+        app = Errand(token=os.environ["APP_TOKEN"])
+        guest = Errand(token=app.guest_token("zoë/42")["token"])
+        self.assertEqual(app.acting_for("zoë/42").request("GET", "/me")["userId"], guest.request("GET", "/me")["id"])
+        self.assertEqual(app.acting_for("zoë/42").connect_link({"connector": "slack"})["scope"], "personal")
+        self.assertRaises(ValueError, app.acting_for, "")
+
+
+unittest.main()

@@ -1,0 +1,35 @@
+import { type StructuredToolInterface, type ToolRunnableConfig, tool } from "@langchain/core/tools";
+import type { JsonSchema7Type } from "@langchain/core/utils/json_schema";
+import { interrupt } from "@langchain/langgraph";
+import { AgentCalls, type AgentOptions, agentTools, cancelIfWaiting, type Outcome, wording } from "./agent.js";
+import type { Errand } from "./client.js";
+
+/**
+ * What to resume with. `true` looks at the call again, and interrupts again if it still waits. `false` cancels it.
+ * Calls that wait in one node cannot tell whose value it is, so name the execution there.
+ */
+export type Resume = boolean | { cancel: string };
+
+/** Tools for a `ToolNode` or an agent. A call that waits interrupts the graph with its execution. */
+export async function errandTools(
+  errand: Errand,
+  options: Partial<AgentOptions> = {},
+): Promise<StructuredToolInterface[]> {
+  return (await agentTools(errand, options)).map((offered) => {
+    async function run(input: unknown, config: ToolRunnableConfig): Promise<string> {
+      const calls = new AgentCalls(errand, { ...options, run: options.run ?? config.configurable?.thread_id });
+      const call = { id: config.toolCall?.id ?? "", tool: offered, input, signal: config.signal };
+      let outcome = await calls.start(call);
+      while (outcome.status === "pending_approval" && outcome.id) {
+        const resume = interrupt<Outcome, Resume>(outcome);
+        const denied = resume === false ? outcome.id : typeof resume === "object" && resume?.cancel;
+        // If it cannot be cancelled now, it still waits, and the graph is interrupted again.
+        if (denied) await cancelIfWaiting(errand, denied).catch(() => undefined);
+        outcome = await calls.start(call);
+      }
+      return wording(outcome);
+    }
+    const schema = offered.inputSchema as JsonSchema7Type;
+    return tool(run, { name: offered.modelName, description: offered.description, schema });
+  });
+}

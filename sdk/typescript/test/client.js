@@ -1,0 +1,95 @@
+// e2e/clients runs this against a real server, as its owner, and then counts the writes that the shop got.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { test } from "node:test";
+import { Decimal, Errand, parse, stringify, UnknownOutcomeError, verifyWebhook } from "@errand-run/client";
+
+const errand = new Errand();
+const agent = new Errand({ token: process.env.AGENT_TOKEN });
+
+/** @template T @param {AsyncIterable<T>} items */
+async function all(items) {
+  const list = [];
+  for await (const item of items) list.push(item);
+  return list;
+}
+
+/** A client whose first `count` answers are lost on their way back. @param {number} count */
+function losing(count) {
+  /** @type {typeof fetch} */
+  const lossy = async (url, init) => {
+    const response = await fetch(url, init);
+    return count-- > 0 ? new Response("Bad Gateway", { status: 502 }) : response;
+  };
+  return new Errand({ retries: 1, fetch: lossy });
+}
+
+test("numbers keep every digit, both ways", async () => {
+  const value = [9007199254740993n, new Decimal("0.1234567890123456789"), new Decimal("1e999"), 0.1, '"1234567890123456789'];
+  const { output } = await errand.run("shop.echo", { value });
+  assert.deepEqual(/** @type {{body: unknown}} */ (output).body, { value });
+  assert.deepEqual(parse("[9007199254740991,0.30000000000000004,1.500000000000000000]"), [2 ** 53 - 1, 0.1 + 0.2, 1.5]);
+  assert.throws(() => stringify({ amount: Number.NaN }), /amount is NaN/);
+});
+
+test("a refusal throws, and an unknown outcome is a status", async () => {
+  await assert.rejects(errand.run("shop.refund", { order: "x" }), { code: "VALIDATION_ERROR", status: 400 });
+  assert.equal((await errand.run("shop.note", { order: "broken" })).status, "unknown");
+});
+
+test("a lost answer is asked for again, and is never a failure", async () => {
+  assert.equal((await losing(1).run("shop.note", { order: "lost-once" })).status, "succeeded");
+  const lost = await losing(9).run("shop.note", { order: "lost-always" }).catch((error) => error);
+  assert.ok(lost instanceof UnknownOutcomeError);
+  const again = await errand.run("shop.note", { order: "lost-always" }, { idempotencyKey: lost.idempotencyKey });
+  assert.equal(again.status, "succeeded");
+  await assert.rejects(losing(1).connectLink({ connector: "slack" }), { code: "BAD_RESPONSE" });
+});
+
+test("a call waits for a person, who is told by a signed webhook", async (t) => {
+  const hook = createServer().listen(0, "127.0.0.1");
+  t.after(() => hook.close().closeAllConnections());
+  await once(hook, "listening");
+  const url = `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (hook.address()).port}`;
+  const { secret } = await errand.request("POST", "/notifiers", { json: { url } });
+  const told = once(hook, "request");
+
+  assert.equal((await agent.decide("shop.refund", { order: "waited", amount: 5 })).decision, "ask");
+  const { id, status } = await agent.run("shop.refund", { order: "waited", amount: 5 }, { idempotencyKey: "clé ✓" });
+  assert.equal(status, "pending_approval");
+  assert.equal((await all(agent.executions({ idempotencyKey: "clé ✓" })))[0]?.id, id);
+  assert.deepEqual(await all(errand.executions({ idempotencyKey: "clé ✓" })), []);
+  await assert.rejects(agent.request("POST", `/executions/${id}/approve`), { code: "FORBIDDEN" });
+  await assert.rejects(agent.wait(id, { signal: AbortSignal.timeout(20) }), { name: "TimeoutError" });
+
+  const [request, response] = await told;
+  const body = await text(request);
+  response.end();
+  assert.equal((await verifyWebhook(body, request.headers, secret)).data.id, id);
+  await assert.rejects(verifyWebhook(`${body} `, request.headers, secret), /signature/);
+  await assert.rejects(verifyWebhook(body, { ...request.headers, "webhook-timestamp": "1" }, secret), /timestamp/);
+
+  const [outcome] = await Promise.all([agent.wait(id), errand.request("POST", `/executions/${id}/approve`)]);
+  assert.equal(outcome.status, "succeeded");
+});
+
+test("lists and outputs come in pages", async () => {
+  const value = Array.from({ length: 100 }, (_, at) => at);
+  const { id, truncated } = await errand.run("shop.echo", { value }, { maxOutputBytes: 100 });
+  assert.ok(truncated);
+  const pages = await all(errand.output(id, { pointer: "/body/value", limit: 30 }));
+  assert.deepEqual([pages.length, pages.flatMap((page) => page.value)], [4, value]);
+  assert.equal((await all(errand.executions({ tool: "shop.echo", limit: 1 }))).length, 2);
+  assert.equal((await all(errand.tools({ q: "refund" })))[0]?.name, "shop.refund");
+});
+
+test("an application acts for its guests", async () => {
+  const app = new Errand({ token: process.env.APP_TOKEN });
+  const guest = new Errand({ token: (await app.guestToken("zoë/42")).token });
+  const { userId } = await app.actingFor("zoë/42").request("GET", "/me");
+  assert.equal(userId, (await guest.request("GET", "/me")).id);
+  assert.equal((await app.actingFor("zoë/42").connectLink({ connector: "slack" })).scope, "personal");
+  assert.throws(() => app.actingFor(""), TypeError);
+});
