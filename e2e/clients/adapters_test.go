@@ -53,7 +53,7 @@ func TestTheAdapters(t *testing.T) {
 		{installTypeScript, "node", "ai.js"},
 		{installTypeScript, "node", "openai-agents.js"},
 		{installTypeScript, "node", "langgraph.js"},
-		{installPython, "python3", "openai_agent.py"},
+		{installPython, "python-openai", "openai_agent.py"},
 		{installPython, "python-langgraph", "langgraph_agent.py"},
 	} {
 		t.Run(agent.file, func(t *testing.T) {

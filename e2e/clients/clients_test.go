@@ -40,7 +40,7 @@ func TestTheReadmeExamples(t *testing.T) {
 	t.Parallel()
 	for agent, page := range map[*script]string{
 		{installTypeScript, "node --import ./ai-model.js", "agent.js"}: "README.md",
-		{installPython, "python3", "agent.py"}:                         "README.md",
+		{installPython, "python-openai", "agent.py"}:                   "README.md",
 		{installTypeScript, "node", "example.js"}:                      "sdk/typescript/README.md",
 		{installPython, "python3", "example.py"}:                       "sdk/python/README.md",
 	} {

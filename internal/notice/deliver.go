@@ -138,11 +138,7 @@ func (s *Service) send(ctx context.Context, notice store.Notice) error {
 
 // post sends a request that is signed as Standard Webhooks says.
 func (s *Service) post(ctx context.Context, row store.Notifier, to content, notice store.Notice, about execute.Headline) error {
-	body, err := json.Marshal(struct {
-		Type      store.Event      `json:"type"`
-		Timestamp time.Time        `json:"timestamp"`
-		Data      execute.Headline `json:"data"`
-	}{notice.Event, store.Now().UTC(), about})
+	body, err := json.Marshal(Webhook{notice.Event, store.Now().UTC(), about})
 	if err != nil {
 		return err
 	}

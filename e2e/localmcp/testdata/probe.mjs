@@ -29,7 +29,7 @@ const tools = {
   hoard: () => new Promise(() => hoard.push(Buffer.alloc(200 << 20, 1))),
   flood: () => "x".repeat(17 << 20),
   wait: async ({path}) => {
-    fs.writeFileSync(path + ".begun", "");
+    fs.writeFileSync(`${path}.begun`, "");
     while (!fs.existsSync(path)) await new Promise((resolve) => setTimeout(resolve, 10));
   },
 };

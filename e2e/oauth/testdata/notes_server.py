@@ -4,10 +4,17 @@ import secrets
 import sys
 import time
 
-from mcp.server.auth.provider import AccessToken, AuthorizationCode, AuthorizationParams, RefreshToken, construct_redirect_uri
+from mcp.server.auth.provider import (
+    AccessToken,
+    AuthorizationCode,
+    AuthorizationParams,
+    RefreshToken,
+    construct_redirect_uri,
+)
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
 from mcp.server.fastmcp import FastMCP
-from mcp.shared.auth import OAuthClientInformationFull as Client, OAuthToken
+from mcp.shared.auth import OAuthClientInformationFull as Client
+from mcp.shared.auth import OAuthToken
 from mcp.types import ToolAnnotations
 
 clients: dict[str, Client] = {}
@@ -32,7 +39,9 @@ class Provider:
 
     async def authorize(self, client: Client, params: AuthorizationParams) -> str:
         code = secrets.token_hex()
-        codes[code] = AuthorizationCode(code=code, client_id=client.client_id, expires_at=time.time() + 300, **params.model_dump())
+        codes[code] = AuthorizationCode(
+            code=code, client_id=client.client_id, expires_at=time.time() + 300, **params.model_dump()
+        )
         return construct_redirect_uri(str(params.redirect_uri), code=code, state=params.state)
 
     async def load_authorization_code(self, client: Client, code: str) -> AuthorizationCode | None:

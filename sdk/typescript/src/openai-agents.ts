@@ -41,7 +41,9 @@ export async function errandTools(errand: Errand, options: AgentOptions): Promis
       isEnabled: ({ runContext }) => cancelRejected(runContext, offered.modelName),
       needsApproval: async (_, input, id = "") => (await calls.ask({ id, tool: offered, input })) !== undefined,
       execute: async (input, _, details) =>
-        wording(await calls.finish({ id: details?.toolCall?.callId ?? "", tool: offered, input, signal: details?.signal })),
+        wording(
+          await calls.finish({ id: details?.toolCall?.callId ?? "", tool: offered, input, signal: details?.signal }),
+        ),
     }),
   );
   const execution = async ({ rawItem }: RunToolApprovalItem) =>

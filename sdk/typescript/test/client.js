@@ -27,7 +27,13 @@ function losing(count) {
 }
 
 test("numbers keep every digit, both ways", async () => {
-  const value = [9007199254740993n, new Decimal("0.1234567890123456789"), new Decimal("1e999"), 0.1, '"1234567890123456789'];
+  const value = [
+    9007199254740993n,
+    new Decimal("0.1234567890123456789"),
+    new Decimal("1e999"),
+    0.1,
+    '"1234567890123456789',
+  ];
   const { output } = await errand.run("shop.echo", { value });
   assert.deepEqual(/** @type {{body: unknown}} */ (output).body, { value });
   assert.deepEqual(parse("[9007199254740991,0.30000000000000004,1.500000000000000000]"), [2 ** 53 - 1, 0.1 + 0.2, 1.5]);
@@ -41,7 +47,9 @@ test("a refusal throws, and an unknown outcome is a status", async () => {
 
 test("a lost answer is asked for again, and is never a failure", async () => {
   assert.equal((await losing(1).run("shop.note", { order: "lost-once" })).status, "succeeded");
-  const lost = await losing(9).run("shop.note", { order: "lost-always" }).catch((error) => error);
+  const lost = await losing(9)
+    .run("shop.note", { order: "lost-always" })
+    .catch((error) => error);
   assert.ok(lost instanceof UnknownOutcomeError);
   const again = await errand.run("shop.note", { order: "lost-always" }, { idempotencyKey: lost.idempotencyKey });
   assert.equal(again.status, "succeeded");

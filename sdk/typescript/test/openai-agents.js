@@ -15,7 +15,8 @@ await playSteps(async (step) => {
   });
   const tools = await errandTools(new Errand(), step);
   const agent = new Agent({ name: "Support", model: new ScriptedModel([turn, turn]), tools });
-  const state = step.approve === undefined ? undefined : await RunState.fromString(agent, await readFile(step.run, "utf8"));
+  const state =
+    step.approve === undefined ? undefined : await RunState.fromString(agent, await readFile(step.run, "utf8"));
   for (const interruption of state?.getInterruptions() ?? []) {
     if (step.approve) state?.approve(interruption);
     else state?.reject(interruption, { message: "Not today." });

@@ -96,7 +96,9 @@ const switches = {queue: Promise.resolve(), unsent: 0, inDoubt: false};
 
 /** Shows the switches as the server has them, for as long as a request that was cut could still arrive. */
 export async function refreshDoubtfulSwitches() {
-  if (switches.inDoubt) await (switches.queue = switches.queue.then(refreshSwitches));
+  if (!switches.inDoubt) return;
+  switches.queue = switches.queue.then(refreshSwitches);
+  await switches.queue;
 }
 
 async function refreshSwitches() {

@@ -1,3 +1,4 @@
+// biome-ignore-all lint/correctness/noUnusedVariables: the expressions use them.
 // The test puts its expressions below this text, and runs the whole in Errand and in Node.
 let base;
 const moment = new Date("2024-03-05T19:08:09.123Z");

@@ -110,7 +110,9 @@ class Body {
   }
 
   get body() {
-    return this.#content === null && !this.#used ? null : (this.#stream ??= new OneChunk(() => this.#take()));
+    if (this.#content === null && !this.#used) return null;
+    this.#stream ??= new OneChunk(() => this.#take());
+    return this.#stream;
   }
 
   #take() {

@@ -7,7 +7,7 @@ const show = (value) => (typeof value === "string" ? value : require("./inspect.
 const specifiers = {
   s: show,
   d: (value) => show(typeof value === "bigint" ? value : Number(value)),
-  i: (value) => show(typeof value === "bigint" ? value : parseInt(String(value))),
+  i: (value) => show(typeof value === "bigint" ? value : parseInt(String(value), 0)),
   f: (value) => show(parseFloat(String(value))),
   j: (value) => String(JSON.stringify(value)),
   o: (value) => require("./inspect.js").inspect(value),

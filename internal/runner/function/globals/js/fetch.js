@@ -55,7 +55,7 @@ class Request extends Body {
     this.#url = url;
     this.#method = method;
     this.#redirect = `${init?.redirect ?? base?.redirect ?? "follow"}`;
-    this.#signal = init?.signal ?? (base && base.#signal);
+    this.#signal = init?.signal ?? (base ? base.#signal : undefined);
     if (!["follow", "manual", "error"].includes(this.#redirect)) throw new TypeError(`redirect is "${this.#redirect}"; it must be follow, manual or error`);
   }
 
@@ -76,7 +76,8 @@ class Request extends Body {
 
   get signal() {
     const { AbortSignal } = require("./events.js");
-    return (this.#signal ??= new AbortSignal());
+    this.#signal ??= new AbortSignal();
+    return this.#signal;
   }
 
   clone() {

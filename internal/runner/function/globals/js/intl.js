@@ -71,6 +71,7 @@ function typed(resolved) {
 
 /** @param {string} name */
 function unsupported(name) {
+  // biome-ignore lint/complexity/useArrowFunction: it is called with new.
   return function () {
     throw new TypeError(`Intl.${name} is not supported in functions`);
   };
@@ -157,6 +158,7 @@ class Collator {
 const getCanonicalLocales = (locales) => [...new Set(localeList(locales).map((tag) => host.canonicalLocale(tag)))];
 
 /** @type {Record<string | symbol, unknown>} */
+// biome-ignore lint/suspicious/noShadowRestrictedNames: this is what becomes the global.
 const Intl = { getCanonicalLocales, [Symbol.toStringTag]: "Intl" };
 
 for (const Kind of [DateTimeFormat, NumberFormat, Collator]) {

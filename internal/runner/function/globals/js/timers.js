@@ -61,7 +61,8 @@ module.exports = {
 
   performance: {
     get timeOrigin() {
-      return (origin ??= Date.now());
+      origin ??= Date.now();
+      return origin;
     },
     now() {
       origin ??= Date.now();

@@ -15,7 +15,7 @@ function encodeForm(text) {
 function parseQuery(query) {
   const fields = (query[0] === "?" ? query.slice(1) : query).split("&").filter(Boolean);
   return fields.map((field) => {
-    const equals = (field + "=").indexOf("=");
+    const equals = `${field}=`.indexOf("=");
     return [host.decodeForm(field.slice(0, equals)), host.decodeForm(field.slice(equals + 1))];
   });
 }
@@ -176,7 +176,10 @@ class URL {
   }
 
   #followQuery() {
-    if (this.#params) follow(this.#params, this.#parsed.search, () => void (this.#paramsChanged = true));
+    if (!this.#params) return;
+    follow(this.#params, this.#parsed.search, () => {
+      this.#paramsChanged = true;
+    });
   }
 
   get searchParams() {
