@@ -4,6 +4,7 @@ package localmcp_test
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -28,7 +29,7 @@ func TestTheManualsMemoryServer(t *testing.T) {
 	s.CLI("run", "notes.read_graph").Want(0, "likes tea")
 }
 
-func TestTheFilesystemServerUnderApprovalAndHistory(t *testing.T) {
+func TestTheFilesystemServerUnderApprovalRulesAndHistory(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
 	s := serve(t, rig.Files{"files": fmt.Sprintf("connector: files\nmcp: {command: [node, %q, %q], read: [%q], write: [%[2]q]}",
@@ -40,6 +41,8 @@ func TestTheFilesystemServerUnderApprovalAndHistory(t *testing.T) {
 		t.Fatal("it was written before its approval")
 	}
 	id := approve(s, waiting)
+	s.Do(http.MethodPut, "/api/v1/rules", `{"rules":[{"name":"no-scripts","tools":["files.write_file"],"when":"input.path.endsWith('.sh')","then":"deny"}]}`).Want(200)
 	s.Run("files.read_text_file", rig.Object{"path": path}).Want(200, "data.output.content.0.text", "two\nlines")
 	s.Get("/api/v1/executions?tool=files.write_file").Want(200, "data.#", 1, "data.0.id", id, "data.0.approval.approved", true)
+	s.Run("files.write_file", rig.Object{"path": path + ".sh", "content": ""}).Want(403, "error.code", "DENIED_BY_RULE")
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/errand-run/errand/internal/manifest"
 	"github.com/errand-run/errand/internal/oauth"
 	"github.com/errand-run/errand/internal/runner/httpcall"
@@ -61,6 +63,7 @@ func load(path string, text []byte, thorough bool) (*tool.Connector, error) {
 	if l.Test.Request.URL != "" {
 		_, l.test = l.request("test", l.Test.Request, nil)
 	}
+	connector.WithActions = func(actions jsontext.Value) (*tool.Connector, error) { return l.withActions(connector, actions) }
 	return connector, report.Err()
 }
 

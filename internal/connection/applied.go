@@ -18,6 +18,13 @@ func (s *Service) ToolsOnceApplied(
 	if !exists { // the apply reports that
 		return nil, false, nil
 	}
+	if !isEmpty(written.Actions) && connector.WithActions != nil {
+		extended, err := connector.WithActions(written.Actions)
+		if err != nil { // the apply reports that too
+			return nil, false, nil
+		}
+		connector = extended
+	}
 	if len(connector.Tools) > 0 {
 		return pointers(connector.Tools, written.Queries), true, nil
 	}

@@ -73,7 +73,9 @@ type Connection struct {
 	content content
 	// connector is nil if the catalog no longer has it.
 	connector *tool.Connector
-	workspace workspaceSettings
+	// actionsFault is why the actions that errand.yaml adds are not among the connector's.
+	actionsFault error
+	workspace    workspaceSettings
 
 	// What follows is resolved from the above and the project's secrets.
 	account tool.Account

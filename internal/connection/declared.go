@@ -24,13 +24,14 @@ type Declaration struct {
 	Credentials jsontext.Value    `json:"credentials,omitzero"`
 	Rules       tool.Rules        `json:"rules,omitempty"`
 	Queries     []tool.Definition `json:"queries,omitempty"`
+	Actions     jsontext.Value    `json:"actions,omitzero"`
 	DocumentID  string            `json:"document,omitzero"`
 }
 
 // Declare stores the files of a connection in errand.yaml, and returns the rest.
 func Declare(ctx context.Context, tx *store.Tx, written manifest.Connection) (Declaration, error) {
 	documentID, err := putFiles(ctx, tx, written.Files)
-	return Declaration{written.Connector, written.Settings, written.Credentials, written.Rules, written.Queries, documentID}, err
+	return Declaration{written.Connector, written.Settings, written.Credentials, written.Rules, written.Queries, written.Actions, documentID}, err
 }
 
 // declared is the live copy of a Declaration, with the variables and the secrets' hosts of the release that it came from.
@@ -39,6 +40,7 @@ type declared struct {
 	Settings    jsontext.Value      `json:"settings,omitzero"`
 	Credentials jsontext.Value      `json:"credentials,omitzero"`
 	Queries     []tool.Definition   `json:"queries,omitempty"`
+	Actions     jsontext.Value      `json:"actions,omitzero"`
 	Variables   map[string]string   `json:"variables,omitempty"`
 	Hosts       map[string][]string `json:"hosts,omitempty"`
 	// OutsideMain marks a connection that only other environments declare. It takes none of main's values.
@@ -67,7 +69,8 @@ func (p Plan) isMain() bool { return p.Environment.Alias == MainEnvironment }
 func (p Plan) declared(declaration Declaration) (*declared, error) {
 	file := &declared{
 		Project: p.Project.Name, Settings: declaration.Settings, Credentials: declaration.Credentials,
-		Queries: declaration.Queries, Variables: map[string]string{}, Hosts: map[string][]string{},
+		Queries: declaration.Queries, Actions: declaration.Actions,
+		Variables: map[string]string{}, Hosts: map[string][]string{},
 	}
 	names, err := declaration.Names()
 	for _, name := range names {
@@ -230,6 +233,9 @@ func (r *reader) wanted(ctx context.Context, tx *store.Tx, caller *access.Caller
 	}
 	if live != nil && plan.isMain() && !caller.IsAdmin() && c.keepsOwnCredentials() && c.listable != live.listable {
 		return nil, tool.InvalidField("settings", "would send credentials that the file does not give somewhere else; only an admin may apply that")
+	}
+	if live != nil && plan.isMain() && !caller.IsAdmin() && c.keepsOwnCredentials() && !c.hasActionsOf(live) {
+		return nil, tool.InvalidField("actions", "would use credentials that the file does not give; only an admin may apply that")
 	}
 	if err := r.validate(c, file.Settings, file.Credentials); err != nil || !plan.FromFile {
 		return c, err

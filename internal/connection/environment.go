@@ -56,7 +56,7 @@ func (s *Service) In(ctx context.Context, main *Connection, environment Environm
 	if err := from.resolve(ctx, c); err != nil {
 		return nil, err
 	}
-	if main.keepsOwnCredentials() && (!environment.Integrated || c.configuration != main.configuration) {
+	if main.keepsOwnCredentials() && (!environment.Integrated || c.configuration != main.configuration || !c.hasActionsOf(main)) {
 		c.content.Credentials, c.content.Grant, c.environment.withheld = nil, nil, true
 		if err := from.resolve(ctx, c); err != nil {
 			return nil, err

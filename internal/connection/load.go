@@ -147,6 +147,7 @@ func (r *reader) read(ctx context.Context, row store.Connection) (c *Connection,
 // resolve works out the account from the connection's content, the workspace's settings and the project's secrets.
 func (r *reader) resolve(ctx context.Context, c *Connection) (err error) {
 	c.connector, _ = r.connector(c.Connector)
+	r.addOwnActions(c)
 	if c.workspace, err = r.workspaceSettings(ctx, c.WorkspaceID, c.Connector); err != nil {
 		return err
 	}

@@ -38,6 +38,8 @@ type Service struct {
 	settings store.Cache[connectorIn, workspaceSettings]
 	sessions openSessions
 	listings memo.Map[string, *Listing]
+	// extended holds the connectors that have a connection's own actions.
+	extended memo.Map[string, *tool.Connector]
 
 	// renewals lets one thing at a time happen to a grant. Each holds renewing, which Close waits for.
 	renewals singleflight.Group
@@ -66,6 +68,7 @@ func (s *Service) Sweep() {
 	s.sets.Sweep()
 	s.settings.Sweep()
 	s.listings.Sweep()
+	s.extended.Sweep()
 	s.checkedAt.Clear()
 	s.sessions.closeUnused()
 }

@@ -20,7 +20,7 @@ func (s *Service) validate(c *Connection, settings, credentials jsontext.Value) 
 	if fault := c.localFault(); fault != "" && c.content.Declared == nil {
 		bad = append(bad, tool.FieldError{Field: "connector", Message: fault})
 	}
-	if bad = append(bad, c.checkToolNames()...); len(bad) > 0 {
+	if bad = slices.Concat(bad, s.checkOwnActions(c), c.checkToolNames()); len(bad) > 0 {
 		return tool.Invalid(bad...)
 	}
 	if c.proof.fault != nil && c.missing == "" && len(c.secrets.Values) == 0 {

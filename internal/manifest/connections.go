@@ -29,6 +29,11 @@ func (c *compiler) connection(entry connectionEntry) Connection {
 		Credentials: c.configuration(path+".credentials", entry.Credentials),
 		Rules:       entry.Rules.compile(),
 	}
+	if kind := entry.Actions.Kind(); kind == '{' {
+		connection.Actions = entry.Actions
+	} else if entry.Actions != nil && kind != 'n' {
+		c.add(path+".actions", "write a map from each action's name to its inputs and request")
+	}
 	for name, written := range entry.Tools {
 		exception := c.policy(path+".tools."+name, written.Policy)
 		exception.IsActive = written.IsActive

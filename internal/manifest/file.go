@@ -125,6 +125,7 @@ type connectionEntry struct {
 	Credentials map[string]jsontext.Value `key:"credentials" doc:"The connector's credentials. {name} is a secret or a variable."`
 	Rules       rules                     `key:",inline"`
 	Tools       map[string]actionEntry    `key:"tools" doc:"Exceptions for single tools."`
+	Actions     jsontext.Value            `key:"actions" doc:"Further actions of a catalog service, written as in a connector file."`
 	Queries     []queryEntry              `key:"queries" doc:"A database's saved queries, each a tool of its own."`
 }
 

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // Named is embedded first in a struct whose list is written as a map, as in file.go.
@@ -41,3 +43,15 @@ func (r *Report) Remedy(word string, known []string) string {
 
 // Err joins the problems, each with its file and line.
 func (r *Report) Err() error { return r.report.err() }
+
+// Invalid is Err for text that stands inside another file, whose lines only the caller knows.
+func (r *Report) Invalid() error {
+	var bad []tool.FieldError
+	for _, found := range r.report.problems {
+		bad = append(bad, tool.FieldError{Field: found.path, Message: found.message})
+	}
+	if bad == nil {
+		return nil
+	}
+	return tool.Invalid(bad...)
+}

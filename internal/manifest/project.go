@@ -46,6 +46,7 @@ type Connection struct {
 	Credentials jsontext.Value    `json:"credentials,omitzero"`
 	Rules       tool.Rules        `json:"rules,omitzero" doc:"Who may run and approve its tools."`
 	Queries     []tool.Definition `json:"queries,omitempty" doc:"A database's saved queries."`
+	Actions     jsontext.Value    `json:"actions,omitzero" doc:"Further actions of a catalog service, written as in a connector file."`
 	Files       map[string][]byte `json:"files,omitempty" doc:"An API description, and the files that it refers to."`
 }
 

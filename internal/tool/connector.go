@@ -30,6 +30,8 @@ type Connector struct {
 	// MCP is set if the tools are those of an MCP server.
 	MCP *MCPServer
 
+	// WithActions, if set, gives a copy of the connector with further actions, written as in a connector file.
+	WithActions func(actions jsontext.Value) (*Connector, error)
 	// Open checks an account and prepares it for calls. It sends nothing.
 	Open func(Account) (*Session, error)
 }
