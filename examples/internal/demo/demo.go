@@ -116,11 +116,16 @@ func (d *Demo) command(args []string) *exec.Cmd {
 
 // asOwner names the server, so that no saved login can take the command to another.
 func (d *Demo) asOwner(args []string) *exec.Cmd {
+	cmd := d.command(args)
+	cmd.Env = append(cmd.Env, "ERRAND_URL="+d.URL, "ERRAND_TOKEN="+d.Owner().Token)
+	return cmd
+}
+
+// Owner is the person who owns the server.
+func (d *Demo) Owner() Client {
 	token, err := os.ReadFile(d.OwnerTokenFile())
 	Check(err)
-	cmd := d.command(args)
-	cmd.Env = append(cmd.Env, "ERRAND_URL="+d.URL, "ERRAND_TOKEN="+strings.TrimSpace(string(token)))
-	return cmd
+	return Client{Name: "owner", Token: strings.TrimSpace(string(token)), demo: d}
 }
 
 // Errand runs a command as the server's owner.
