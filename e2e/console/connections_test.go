@@ -190,3 +190,13 @@ func TestNoButtonIsOfferedThatIsAlwaysRefused(t *testing.T) {
 	s.dana.Open("/connections/empty").Shows(200).Lacks(`value="consent"`)
 	s.dana.Open("/tools/empty.list_labels").Shows(200, "No account is connected yet").Lacks(`value="run"`)
 }
+
+func TestAnAdminSetsAnApplicationsPage(t *testing.T) {
+	t.Parallel()
+	s, dana := serve(t, rig.Options{})
+	s.Post("/api/v1/tokens", `{"automation": "storefront", "guests": true}`).Want(201)
+	form := dana.Open("/people/guests")
+	form.Submit("Page of storefront", "do", "page", "page", "http://shop.example").Shows(400, `value="http://shop.example"`)
+	form.Submit("Page of storefront", "do", "page", "page", "https://shop.example").Follow().Shows(200, "is saved")
+	s.Get("/api/v1/applications").Want(200, "data.#.guestPage", `["https://shop.example"]`)
+}

@@ -62,8 +62,11 @@ func onDraft(family, id, verb, body string) []attempt {
 const consentToAgent = `{"automation":"agent","tool":"list_channels"}`
 
 var table = map[string][]attempt{
-	"GET /tools":        {{"", "", anyone}},
-	"GET /tools/{name}": {{"/tools/{project}.get", "", teamRuns}, {"/tools/{theirs}.list_channels", "", hidden}},
+	"GET /connectable":         {{"", "", anyone}},
+	"GET /applications":        {{"", "", "401 200 200 403 403 403 403 200 200"}},
+	"PUT /applications/{name}": {{"/applications/app", `{}`, "401 200 200 403 403 403 403 200 404"}},
+	"GET /tools":               {{"", "", anyone}},
+	"GET /tools/{name}":        {{"/tools/{project}.get", "", teamRuns}, {"/tools/{theirs}.list_channels", "", hidden}},
 	"POST /executions": {
 		{"", `{"tool":"{project}.get"}`, teamRuns}, {"", `{"tool":"{team}.list_channels"}`, teamRuns}, {"", `{"tool":"{project}.get","version":"draft"}`, draftRunners},
 		{"", `{"tool":"{project}.admins_only"}`, "401 200 200 403 404 200 403 403 404"},

@@ -20,7 +20,11 @@ import (
 // readFeed follows the feed from a cursor until enough says so, stops the command, and gives the whole lines it printed.
 func readFeed(t *testing.T, reader rig.Client, after string, enough func(line rig.JSON, count int) bool) (lines []rig.JSON) {
 	t.Helper()
-	cmd := reader.Command("events", "--follow", "--after", after).Prepare(t)
+	args := []string{"events", "--follow"}
+	if after != "" {
+		args = append(args, "--after", after)
+	}
+	cmd := reader.Command(args...).Prepare(t)
 	stdout, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())

@@ -34,6 +34,7 @@ func newConnectionCommand() *cobra.Command {
 			})
 		}),
 		clientCommand("show NAME", "Show a connection and its tools", cobra.ExactArgs(1), showConnection),
+		newConnectableCommand(),
 		test,
 		newConnectionUpdateCommand(),
 		newConnectionToolCommand(),

@@ -141,7 +141,7 @@ func newGuestCommand() *cobra.Command {
 		return c.show(session.raw, "%s", session.data.Token)
 	})
 	token.Flags().Var(&life, "expires", "how long it lasts, at most 1d (default 15m)")
-	return newGroup("guest", "Manage an application's own users", token,
+	return newGroup("guest", "Manage an application's own users", token, newGuestPageCommand(),
 		clientCommand("list", "List the guests", cobra.NoArgs, func(c *client, _ []string) error {
 			return printList(c, "/guests", "USER, APPLICATION, CREATED, ID", func(m access.Member) []string {
 				return []string{m.UserID, orNone(m.Application), when(m.JoinedAt), m.ID}

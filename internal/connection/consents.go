@@ -118,13 +118,16 @@ func (s *Service) reviewConsents(ctx context.Context, tx *store.Tx, c *Connectio
 	return nil
 }
 
+// isListedBy reports whether any of the tokens lists the connection's tool.
+func (c *Connection) isListedBy(tokens []access.Rights, name string) bool {
+	return slices.ContainsFunc(tokens, func(token access.Rights) bool {
+		return token.ListsTool(c.Name+"."+name) || token.ListsTool(c.ID+"."+name)
+	})
+}
+
 // problemOf says why a consent is of no use to its automation just now. names are the tools that it covers.
 func (s *Service) problemOf(c *Connection, row store.Consent, names []string, tokens []access.Rights) string {
-	isListed := func(name string) bool {
-		return slices.ContainsFunc(tokens, func(token access.Rights) bool {
-			return token.ListsTool(c.Name+"."+name) || token.ListsTool(c.ID+"."+name)
-		})
-	}
+	isListed := func(name string) bool { return c.isListedBy(tokens, name) }
 	switch {
 	case !s.holds(c, row):
 		return "It is on hold until the service confirms that this is still the same account."

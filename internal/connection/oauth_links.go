@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,9 +19,8 @@ import (
 )
 
 const (
-	maxLinkItems      = 100
-	maxReturnURLBytes = 2 << 10
-	allTools          = "*"
+	maxLinkItems = 100
+	allTools     = "*"
 )
 
 var connectLinks = access.Purpose[link]{Name: "connect", Life: 30 * time.Minute}
@@ -43,7 +43,9 @@ type link struct {
 	ConnectionID string `json:"connectionId,omitzero"`
 	// TokenID is set if an application asked for its guest.
 	TokenID string `json:"tokenId,omitzero"`
-	// Declined are the consents that the person had unticked when they last left for the provider.
+	// AgentID is set if all the consents are for one automation, which may share its name with another.
+	AgentID string `json:"agentId,omitzero"`
+	// Declined are the consents that start unticked, or that the person had unticked when they left for the provider.
 	Declined []NewConsent `json:"declined,omitempty"`
 }
 
@@ -64,8 +66,12 @@ func (s *Service) IssueLink(ctx context.Context, caller *access.Caller, asked Ne
 	if err != nil {
 		return IssuedLink{}, err
 	}
+	return s.issue(ctx, caller, l)
+}
+
+func (s *Service) issue(ctx context.Context, caller *access.Caller, l link) (IssuedLink, error) {
 	var code string
-	err = s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+	err := s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		c, err := s.in(tx).linked(ctx, caller, &l)
 		if err == nil && c.unsaved {
 			err = mustBeFree(ctx, tx, c)
@@ -178,7 +184,7 @@ func (s *Service) checkLink(ctx context.Context, tx *store.Tx, c *Connection, l 
 	var bad []tool.FieldError
 	report := func(field, message string) { bad = append(bad, tool.FieldError{Field: field, Message: message}) }
 	if l.ReturnURL != "" && !s.isSafeReturn(l.ReturnURL) {
-		report("returnUrl", "must be an https:// URL of at most 2 KiB without a password; http:// is for localhost only")
+		report("returnUrl", oauth.SafePageRule)
 	}
 	if len(l.Consents) > maxLinkItems || len(l.Tools) > maxLinkItems {
 		return tool.Errorf(tool.CodeTooLarge, "A link takes at most %d consents and %[1]d tools.", maxLinkItems)
@@ -204,6 +210,7 @@ func (s *Service) checkLink(ctx context.Context, tx *store.Tx, c *Connection, l 
 			spell(fmt.Sprintf("tools.%d", i), &l.Tools[i])
 		}
 	}
+	agents := map[string]bool{}
 	for i := range l.Consents {
 		consent, path := &l.Consents[i], fmt.Sprintf("consents.%d", i)
 		if consent.Tool == allTools || consent.Tool == c.Name+"."+allTools {
@@ -219,6 +226,10 @@ func (s *Service) checkLink(ctx context.Context, tx *store.Tx, c *Connection, l 
 			return err
 		}
 		consent.Automation = automation.Name
+		agents[automation.ID] = true
+	}
+	if ids := slices.Collect(maps.Keys(agents)); len(ids) == 1 && l.AgentID == "" {
+		l.AgentID = ids[0]
 	}
 	if bad != nil {
 		return tool.Invalid(bad...)
@@ -227,8 +238,9 @@ func (s *Service) checkLink(ctx context.Context, tx *store.Tx, c *Connection, l 
 }
 
 func (s *Service) isSafeReturn(address string) bool {
-	parsed, ok := oauth.WebURL(address)
-	return ok && len(address) <= maxReturnURLBytes && (parsed.Scheme == "https" || oauth.IsLoopback(parsed) || strings.HasPrefix(address, s.Access.URL("/")))
+	ownPath, isOwn := strings.CutPrefix(address, s.Access.URL("/"))
+	// The console may be served over plain HTTP, so only the rest of its own address is judged.
+	return oauth.IsSafePage(address) || isOwn && oauth.IsSafePage("https://localhost/"+ownPath)
 }
 
 // visit is a link that somebody has opened.
@@ -316,8 +328,8 @@ func (s *Service) Offer(ctx context.Context, code string) (Offer, error) {
 	} else if c.connector.OAuth != nil {
 		offer.NoSignIn = c.checkSignIn().Error()
 	}
-	given := c.givenConsents()
-	offer.Others = without(given, v.Consents)
+	given := v.given(c)
+	offer.Others = without(c.givenConsents(), given)
 	definitions, err := s.Definitions(ctx, c)
 	for _, consent := range v.Consents {
 		offered := OfferedConsent{
@@ -335,6 +347,21 @@ func (s *Service) Offer(ctx context.Context, code string) (Offer, error) {
 func (c *Connection) givenConsents() (given []NewConsent) {
 	for _, row := range c.consents {
 		given = append(given, consentOf(row).NewConsent)
+	}
+	return given
+}
+
+// asksFor reports whether a stored consent is one of those on the link's page.
+func (l *link) asksFor(row store.Consent) bool {
+	return slices.Contains(l.Consents, consentOf(row).NewConsent) && cmp.Or(l.AgentID, row.AutomationID) == row.AutomationID
+}
+
+// given lists those of the link's consents that the connection has now.
+func (l *link) given(c *Connection) (given []NewConsent) {
+	for _, row := range c.consents {
+		if l.asksFor(row) {
+			given = append(given, consentOf(row).NewConsent)
+		}
 	}
 	return given
 }

@@ -300,7 +300,7 @@ func (s *Service) complete(ctx context.Context, v *visit, address string, allowe
 		}
 		withdrawn = nil
 		for _, given := range c.consents {
-			if asked := consentOf(given).NewConsent; slices.Contains(v.Consents, asked) && !slices.Contains(allowed, asked) {
+			if asked := consentOf(given).NewConsent; v.asksFor(given) && !slices.Contains(allowed, asked) {
 				withdrawn = append(withdrawn, asked)
 				if err := withdraw(ctx, tx, v.caller, c, given); err != nil {
 					return err
@@ -320,7 +320,9 @@ func (s *Service) complete(ctx context.Context, v *visit, address string, allowe
 	}
 	done := Connected{Title: c.connector.Title, Withdrawn: withdrawn, ReturnURL: returnWith(v.ReturnURL, c.ID)}
 	for _, consent := range allowed {
-		if _, err := s.Consent(ctx, v.caller, c.ID, consent); err != nil {
+		byID := consent
+		byID.Automation = cmp.Or(v.AgentID, consent.Automation)
+		if _, err := s.Consent(ctx, v.caller, c.ID, byID); err != nil {
 			done.Problems = append(done.Problems, consent.Automation+" may not run "+cmp.Or(consent.Covers(), consent.Tool)+". "+readable(err))
 		} else {
 			done.Allowed = append(done.Allowed, consent)

@@ -33,6 +33,8 @@ type Execution struct {
 	Output jsontext.Value `json:"output" doc:"The result, in the shape of the tool's kind."`
 
 	Kind tool.Kind `json:"-"`
+	// DecidedInApplication marks a waiting call of a guest whose application has no page. ApprovalURL is no use to them.
+	DecidedInApplication bool `json:"-"`
 	// Replayed marks the answer to a repeated Idempotency-Key, or to a call that joined a waiting one.
 	Replayed bool `json:"-"`
 }

@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/errand-run/errand/internal/store"
@@ -34,10 +35,10 @@ func (s *Service) Headline(ctx context.Context, id store.Serial) (Headline, erro
 		ID: id.String(), WorkspaceID: r.WorkspaceID, Tool: r.Tool, Environment: r.environment(), Status: r.Status,
 		Caller: r.detail.Caller, User: r.detail.User, UserClaimed: r.detail.Claimed, Application: r.detail.Application,
 		OwnerID: r.OwnerID,
-		Rules:   r.rules(), CreatedAt: Moment{id.Time().UTC()}, ApprovalURL: s.approvalURL(id),
+		Rules:   r.rules(), CreatedAt: Moment{id.Time().UTC()}, ApprovalURL: s.approvalURL(r),
 	}, nil
 }
 
-func (s *Service) approvalURL(id store.Serial) string {
-	return s.Access.URL("/approvals/" + id.String())
+func (s *Service) approvalURL(r *record) string {
+	return cmp.Or(r.detail.GuestURL, s.Access.URL("/approvals/"+r.ID.String()))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"maps"
+	"net/url"
 	"slices"
 	"time"
 
@@ -62,6 +63,14 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 		approval := c.record.detail.Approval
 		approval.Method, approval.Target = httpcall.Destination(c.prepared.Runner, &c.run)
 		approval.Secrets = slices.Compact(slices.Sorted(maps.Values(c.found.Definition.Secrets)))
+	}
+	if c.record.OwnerID != "" {
+		page, err := c.service.Access.PageFor(ctx, c.record.WorkspaceID, c.record.OwnerID)
+		if err != nil {
+			return nil, err
+		}
+		c.record.detail.GuestDecides = page.IsGuest
+		c.record.detail.GuestURL = page.GuestURL("approve", url.Values{"execution": {c.record.ID.String()}})
 	}
 	content, err := json.Marshal(waiting)
 	if err != nil {

@@ -76,6 +76,10 @@ type detail struct {
 	// Attempt tells one approver's start of a call from another's.
 	Attempt store.Serial `json:"attempt,omitzero"`
 
+	// GuestDecides marks a waiting call on a guest's connection, and GuestURL is their application's page for it.
+	GuestDecides bool   `json:"guestDecides,omitzero"`
+	GuestURL     string `json:"guestUrl,omitzero"`
+
 	Approval   *Approval   `json:"approval,omitzero"`
 	Settlement *Settlement `json:"settlement,omitzero"`
 }
@@ -165,7 +169,8 @@ func (s *Service) answer(r *record) *Execution {
 		e.HTTPStatus = new(r.detail.HTTPStatus)
 	}
 	if r.Status == tool.StatusPending {
-		e.ApprovalURL = new(s.approvalURL(r.ID))
+		e.ApprovalURL = new(s.approvalURL(r))
+		e.DecidedInApplication = r.detail.GuestDecides && r.detail.GuestURL == ""
 	}
 	return e
 }

@@ -60,6 +60,7 @@ type Error struct {
 	Rule              string        `json:"rule,omitzero" doc:"The rule or limit that refused the call."`
 	RetryAfter        time.Duration `json:"-"`
 	RetryAfterSeconds int           `json:"retryAfter,omitzero" doc:"Seconds that the service asked to be left alone."`
+	ConnectURL        string        `json:"connectUrl,omitzero" doc:"A page on which the user can connect or allow what is missing."`
 	// Challenge holds the WWW-Authenticate headers of a service's refusal.
 	Challenge []string `json:"-"`
 	// Reason tells apart errors of one Code that a door words in its own way.

@@ -147,7 +147,9 @@ func run(q *request) error {
 	reading.MaxOutputBytes = cmp.Or(body.MaxOutputBytes, reading.MaxOutputBytes)
 	call.MaxOutputBytes = reading.MaxOutputBytes
 	execution, err := q.announced(q.Executions.Run(q.ctx, q.caller, call))
-	if err != nil {
+	if explained := q.Connections.Explain(q.ctx, q.caller, body.Tool, err); explained != nil {
+		return explained
+	} else if err != nil {
 		return err
 	}
 	if !execution.Finished() && reading.Wait > 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // mountConnect adds the pages that connect an account.
@@ -28,6 +29,7 @@ func (c *console) mountConnect() {
 	})
 	c.public(connection.CallbackPath, finishSignIn, nil)
 	c.private(connection.ReconnectPath+"/{id}", reconnect, nil)
+	c.private(connection.NeedPath+"/{person}", connectNeeded, nil)
 	identity, _ := json.Marshal(c.services.Connections.Identity()) // it holds only the public URL, which was checked
 	c.mux.HandleFunc("GET "+connection.IdentityPath, func(w http.ResponseWriter, _ *http.Request) { door.Send(w, http.StatusOK, identity) })
 }
@@ -124,6 +126,17 @@ func reconnect(v *visit) error {
 	}
 	issued, err := v.Connections.IssueLink(v.ctx, v.caller, connection.NewLink{Name: c.ID, ReturnURL: v.Access.URL(link("connections", c.ID))})
 	if err != nil {
+		return err
+	}
+	return v.redirect(issued.URL)
+}
+
+func connectNeeded(v *visit) error {
+	issued, err := v.Connections.LinkForNeed(v.ctx, v.caller, v.path("person"), v.r.URL.Query())
+	if tool.HasCode(err, tool.CodeForbidden) {
+		v.inside = false
+		return v.showWayOn("This link is not yours", err, v.r.URL.RequestURI())
+	} else if err != nil {
 		return err
 	}
 	return v.redirect(issued.URL)

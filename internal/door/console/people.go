@@ -34,7 +34,7 @@ func (c *console) mountPeople() {
 			return v.stay(v.Access.RemovePerson(v.ctx, v.caller, v.field("id"), v.form["keep"]), "The person is removed.")
 		}),
 	})
-	c.private("/people/guests", showGuests, actions{"remove": func(v *visit) error {
+	c.private("/people/guests", showGuests, actions{"page": setGuestPage, "remove": func(v *visit) error {
 		return v.stay(v.Access.RemoveGuest(v.ctx, v.caller, v.field("id")), "The guest is removed.")
 	}})
 	c.private("/people/groups", showGroups, actions{"create": createGroup, "save": saveGroup, "remove": removeGroup})
@@ -91,12 +91,4 @@ func showPeople(v *visit, made *once) error {
 		Roles   []access.Role
 		Once    *once
 	}{people, v.Access.Methods(), invites, roles, made})
-}
-
-func showGuests(v *visit) error {
-	guests, err := v.Access.Guests(v.ctx, v.caller, v.page())
-	if err != nil {
-		return err
-	}
-	return v.render("guests", "Guests", guests)
 }

@@ -59,7 +59,8 @@ func newBuiltIn(name string, hints annotations, description, keywords string) *b
 }
 
 func isBuiltIn(name string) bool {
-	return slices.Contains([]string{searchTools.Name, describeTool.Name, runTool.Name, getExecution.Name, readResult.Name}, name)
+	return slices.Contains([]string{searchTools.Name, describeTool.Name, runTool.Name, getExecution.Name, readResult.Name,
+		connectService.Name}, name)
 }
 
 // read checks arguments as the pipeline checks any tool's, and puts them in a struct that holds the defaults.

@@ -42,6 +42,8 @@ func (x *exchange) callTool(asked request) (result, *mcpwire.Error) {
 		answered, err = x.runNamed(arguments, mcpwire.String(key))
 	case getExecution.Name:
 		answered, err = x.await(arguments)
+	case connectService.Name:
+		answered, err = x.connect(arguments)
 	case readResult.Name:
 		answered, err = x.readOn(arguments)
 	default:
@@ -72,10 +74,12 @@ func (x *exchange) run(name string, input jsontext.Value, idempotencyKey string)
 	call.Queue, call.JoinPending, call.MaxOutputBytes = true, true, x.resultBytes
 	execution, err := x.Executions.Run(x.r.Context(), x.caller, call)
 	door.Announce(x.w, execution)
-	if err != nil {
+	if explained := x.Connections.Explain(x.r.Context(), x.caller, call.Tool.Name, err); explained != nil {
+		return result{execution: execution}.refused(explained), nil
+	} else if err != nil {
 		return result{execution: execution}, err
 	}
-	return x.resultOf(execution), nil
+	return x.adviseConnecting(call.Tool.Name, x.resultOf(execution)), nil
 }
 
 func (x *exchange) runNamed(raw jsontext.Value, idempotencyKey string) (result, error) {
@@ -112,13 +116,18 @@ func (x *exchange) search(raw jsontext.Value) (result, error) {
 	found := struct {
 		Tools []match `json:"tools"`
 		Total int     `json:"total"`
+		// Connectable are the matching services whose tools connect_service can get.
+		Connectable []connectable `json:"availableThroughConnectService,omitempty"`
 	}{Total: len(summaries)}
 	for _, summary := range summaries[:min(len(summaries), int(arguments.Limit))] {
 		const shownBytes = 200
 		description := shortened(cmp.Or(summary.Description, summary.Tool.Definition.Title), shownBytes)
 		found.Tools = append(found.Tools, match{wireName(summary.Name), description, summary.Effect == tool.EffectRead, summary.RequiresApproval})
 	}
-	return textResult(encode(found)), nil
+	if x.offersConnecting() {
+		found.Connectable, err = x.connectables(strings.TrimSpace(arguments.Query))
+	}
+	return textResult(encode(found)), err
 }
 
 func (x *exchange) describe(raw jsontext.Value) (result, error) {

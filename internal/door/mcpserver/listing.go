@@ -52,6 +52,9 @@ func (x *exchange) listTools(asked request) (result, *mcpwire.Error) {
 	if cursor == "" {
 		entries = append(entries, getExecution.entry, readResult.entry)
 	}
+	if cursor == "" && x.offersConnecting() {
+		entries = append(entries, connectService.entry)
+	}
 	if asked.stateless {
 		page = append(page, notCacheable...)
 	}

@@ -68,7 +68,10 @@ func verdict(e *execute.Execution) string {
 
 func unfinished(e *execute.Execution) result {
 	words := "This call is still running."
-	if e.ApprovalURL != nil {
+	if e.DecidedInApplication {
+		words = "This call has not run yet: it waits for the user's approval, which they give in the application."
+		e.ApprovalURL = nil
+	} else if e.ApprovalURL != nil {
 		words = "This call has not run yet: it waits for a person's approval. Ask the user to open " + *e.ApprovalURL + " to decide."
 	} else if e.Status == tool.StatusPending {
 		words = "This call has not run yet: it waits for a person's approval."

@@ -1,0 +1,272 @@
+package connection
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/search"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// NeedPath is the page on which a person, once signed in, connects what their agent needs.
+const NeedPath = "/needed"
+
+// Need is a service that the caller could use once its person has connected it, or has allowed it.
+type Need struct {
+	Connector   string `json:"connector" doc:"The kind of service."`
+	Name        string `json:"name" doc:"The connection's name, which the names of its tools start with."`
+	Title       string `json:"title" doc:"The service's name for people."`
+	Description string `json:"description" doc:"What the service is for."`
+	Reason      string `json:"reason" enum:"not_connected,needs_reconnect,needs_consent" doc:"What is missing."`
+	ConnectURL  string `json:"connectUrl,omitzero" doc:"A page to show the person. It grants nothing to whoever holds it. A guest has one only if their application has a page."`
+
+	// consent is what the caller asks to be allowed. It is empty if the caller needs none.
+	consent NewConsent
+}
+
+// The reasons of a Need.
+const (
+	notConnected   = "not_connected"
+	needsReconnect = "needs_reconnect"
+	needsConsent   = "needs_consent"
+)
+
+// Advice tells an agent what is missing, and what to do about it.
+func (n Need) Advice() string {
+	missing := map[string]string{
+		notConnected:   "The user has not connected " + n.Title + ", or has not allowed its use here.",
+		needsReconnect: "The user's " + n.Title + " account has to be connected again.",
+		needsConsent:   "The user has not allowed this on their " + n.Title + " account.",
+	}[n.Reason]
+	if n.ConnectURL == "" {
+		return missing + " Ask them to do that in the application, then call the tool again."
+	}
+	return missing + " Ask them to open " + n.ConnectURL + " and, once they have finished there, call the tool again."
+}
+
+func needOf(connector *tool.Connector, name, reason string) Need {
+	return Need{Connector: connector.Name, Name: name, Title: connector.Title, Description: connector.Description, Reason: reason}
+}
+
+// mayList reports whether the caller's token would list the tool of a personal connection by one of its names.
+func mayList(caller *access.Caller, toolName string, names ...string) bool {
+	return caller.ListsOwnTools() || slices.ContainsFunc(names, func(name string) bool { return caller.Lists(name + "." + toolName) })
+}
+
+// isWanted reports whether the caller could use any tool of its person's connection with the connector's name.
+func isWanted(caller *access.Caller, connector *tool.Connector) bool {
+	isListed := func(d tool.Definition) bool { return mayList(caller, d.Name, connector.Name) }
+	return caller.ActsAs(caller.PersonID()) || mayList(caller, allTools, connector.Name) ||
+		slices.ContainsFunc(connector.Tools, isListed)
+}
+
+// isConnectable reports whether a person can connect the service with nothing but their account.
+func (s *Service) isConnectable(ctx context.Context, caller *access.Caller, connector *tool.Connector) (bool, error) {
+	if !connector.Catalog || !s.Runs(connector.Name) || CheckName(connector.Name) != nil {
+		return false, nil
+	}
+	c := newConnection(caller.WorkspaceID, caller.PersonID(), connector.Name, connector.Name)
+	if err := (&reader{Service: s, q: &s.Store.Queries, cached: true}).resolve(ctx, c); err != nil {
+		return false, err
+	}
+	if c.workspace.Disabled || s.validate(c, nil, nil) != nil {
+		return false, nil
+	}
+	session, err := c.open()
+	if err == nil {
+		session.close()
+	}
+	return err == nil, nil
+}
+
+// Needs lists what the caller's person could connect, or should connect again: the matches of a text, best first,
+// or else all. To an agent, an account on which it has no consent looks like none at all.
+func (s *Service) Needs(ctx context.Context, caller *access.Caller, text string) ([]Need, error) {
+	needs := []Need{}
+	if caller.PersonID() == "" {
+		return needs, nil
+	}
+	known, err := s.Known(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	var candidates []Need
+	var documents []search.Document
+	add := func(connector *tool.Connector, name, reason string) {
+		candidates = append(candidates, needOf(connector, name, reason))
+		documents = append(documents, documentOf(connector))
+	}
+	for _, c := range known {
+		if c.IsPersonal() && c.needsConnecting() {
+			add(c.connector, c.Name, needsReconnect)
+		}
+	}
+	for _, name := range s.ConnectorNames() {
+		isTaken := func(c *Connection) bool { return c.Name == name || c.IsPersonal() && c.Connector == name }
+		if connector, ok := s.connector(name); ok && !slices.ContainsFunc(known, isTaken) && isWanted(caller, connector) {
+			add(connector, name, notConnected)
+		}
+	}
+	for _, need := range matching(candidates, documents, text) {
+		connectable := true
+		if connector, _ := s.connector(need.Connector); need.Reason == notConnected {
+			if connectable, err = s.isConnectable(ctx, caller, connector); err != nil {
+				return nil, err
+			}
+			need.consent = consentFor(caller, "")
+		}
+		if connectable {
+			needs = append(needs, need)
+		}
+	}
+	return needs, s.addLinks(ctx, caller, needs)
+}
+
+func documentOf(connector *tool.Connector) search.Document {
+	words := append([]string{connector.Title, connector.Description}, connector.Keywords...)
+	for _, action := range connector.Tools {
+		words = append(words, action.Name)
+	}
+	return search.Document{Name: connector.Name, Description: strings.Join(words, " ")}
+}
+
+func matching(needs []Need, documents []search.Document, text string) (matches []Need) {
+	if text == "" {
+		return needs
+	}
+	groups := []search.Group{{Index: search.NewIndex(documents)}}
+	for _, i := range search.Search(groups, text, 0, func(int) bool { return true }) {
+		matches = append(matches, needs[i])
+	}
+	return matches
+}
+
+// needsConnecting reports whether connecting an account is what the connection lacks.
+func (c *Connection) needsConnecting() bool {
+	health, _ := c.Health()
+	status := c.Status()
+	return status != StatusDisabled && (status != StatusActive || health == HealthRefused)
+}
+
+// consentFor is what the caller asks for: the tool, or without one all that only read.
+func consentFor(caller *access.Caller, toolName string) NewConsent {
+	switch {
+	case caller.ActsAs(caller.PersonID()):
+		return NewConsent{}
+	case toolName == "" || toolName == allTools && caller.Rights.ReadsOnly:
+		return NewConsent{Automation: caller.Name, Tool: allTools, Effect: tool.EffectRead}
+	}
+	return NewConsent{Automation: caller.Name, Tool: toolName}
+}
+
+// NeedFor says what the caller's person would have to do before the caller can run a tool. name is a full name,
+// CONNECTION.* or a connection's or connector's alone. It returns nil if connecting or allowing would not help.
+func (s *Service) NeedFor(ctx context.Context, caller *access.Caller, name string) (need *Need, err error) {
+	if caller.PersonID() == "" {
+		return nil, nil
+	}
+	ref, toolName, _ := strings.Cut(name, ".")
+	switch c, findErr := s.Find(ctx, caller, ref); {
+	case errors.Is(findErr, ErrNotFound):
+		need, err = s.needOfConnector(ctx, caller, ref, toolName)
+	case findErr != nil:
+		return nil, findErr
+	case c.OwnerID == caller.PersonID():
+		need, err = s.needOfConnection(ctx, caller, c, toolName)
+	}
+	if need == nil {
+		return nil, err
+	}
+	needs := []Need{*need}
+	return &needs[0], s.addLinks(ctx, caller, needs)
+}
+
+func (s *Service) needOfConnector(ctx context.Context, caller *access.Caller, name, toolName string) (*Need, error) {
+	connector, ok := s.connector(name)
+	if !ok || !isWanted(caller, connector) {
+		return nil, nil
+	}
+	if connectable, err := s.isConnectable(ctx, caller, connector); !connectable {
+		return nil, err
+	}
+	// A model may guess at the name of a tool that it has never been shown.
+	if toolName != allTools && !slices.ContainsFunc(connector.Tools, func(d tool.Definition) bool { return d.Name == toolName }) {
+		toolName = ""
+	}
+	need := needOf(connector, name, notConnected)
+	need.consent = consentFor(caller, toolName)
+	return &need, nil
+}
+
+func (s *Service) needOfConnection(ctx context.Context, caller *access.Caller, c *Connection, toolName string) (*Need, error) {
+	if c.Status() == StatusDisabled {
+		return nil, nil
+	}
+	definitions, err := s.Definitions(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	asked := consentFor(caller, toolName)
+	isMissing := func(d *tool.Definition) bool {
+		terms := c.Terms(d)
+		return terms.IsActive && covers(asked.storedTool(), d.Name, terms.Effect) && mayList(caller, d.Name, c.Name, c.ID) &&
+			(!caller.Rights.ReadsOnly || terms.Effect == tool.EffectRead) && !s.Consented(c, caller.ID, d.Name, terms.Effect)
+	}
+	need := needOf(c.connector, c.Name, needsConsent)
+	if slices.ContainsFunc(definitions, isMissing) {
+		need.consent = asked
+	}
+	if c.needsConnecting() {
+		need.Reason = needsReconnect
+	} else if need.consent == (NewConsent{}) {
+		return nil, nil
+	}
+	return &need, nil
+}
+
+// addLinks gives each need its page. That only says what is asked: it takes the person's own sign-in to act on it.
+func (s *Service) addLinks(ctx context.Context, caller *access.Caller, needs []Need) error {
+	if len(needs) == 0 {
+		return nil
+	}
+	page, err := s.Access.PageFor(ctx, caller.WorkspaceID, caller.PersonID())
+	for i, need := range needs {
+		asked := url.Values{"connector": {need.Connector}, "name": {need.Name}}
+		if need.consent.Tool != "" {
+			asked.Set("automation", caller.ID)
+			asked.Set("tool", need.consent.Tool)
+		}
+		if need.consent.Effect != "" {
+			asked.Set("effect", string(need.consent.Effect))
+		}
+		if page.IsGuest {
+			needs[i].ConnectURL = page.GuestURL("connect", asked)
+			continue
+		}
+		asked.Set("workspace", caller.WorkspaceID)
+		needs[i].ConnectURL = s.Access.URL(NeedPath + "/" + caller.PersonID() + "?" + asked.Encode())
+	}
+	return err
+}
+
+// Explain gives the refusal of a call with what its person could do about it. It returns nil if there is nothing.
+func (s *Service) Explain(ctx context.Context, caller *access.Caller, name string, err error) *tool.Error {
+	refusal, ok := errors.AsType[*tool.Error](err)
+	if !ok || !slices.Contains([]tool.Code{tool.CodeNotFound, tool.CodeForbidden, tool.CodeConnector}, refusal.Code) {
+		return nil
+	}
+	need, _ := s.NeedFor(ctx, caller, name) // the refusal stands whether or not more can be said
+	if need == nil {
+		return nil
+	}
+	advised := *refusal
+	advised.ConnectURL, advised.Message = need.ConnectURL, need.Advice()
+	if need.Reason != notConnected {
+		advised.Message = strings.TrimSuffix(refusal.Message, ".") + ". " + need.Advice()
+	}
+	return &advised
+}
