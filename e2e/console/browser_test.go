@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/errand-run/errand/e2e/chromium"
 	"github.com/errand-run/errand/e2e/rig"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -24,15 +25,7 @@ type browser struct {
 
 func openBrowser(t testing.TB, origin string) *browser {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.WindowSize(1280, 800), chromedp.DisableGPU,
-		chromedp.WSURLReadTimeout(rig.Patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
-	ctx, closeTab := chromedp.NewContext(allocator)
-	t.Cleanup(func() { closeTab(); stop() })
-	must(t, chromedp.Do(ctx))
-	return &browser{t, ctx, origin}
+	return &browser{t, chromium.Start(t), origin}
 }
 
 func run[Value any](b *browser, action chromedp.Action[Value]) (Value, error) {

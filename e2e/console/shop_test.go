@@ -241,7 +241,11 @@ func (s *shop) fill() []place {
 	app.Run("chat.send_message", rig.Object{"channel": "C0123456789", "text": "Stock of item 88 is low." + s.planted,
 		"blocks": []rig.Object{{"type": "section", "text" + s.planted: rig.Object{"type": "mrkdwn", "text": "*Stock* is low"}}}}).Want(202)
 
+	assistant := s.Post("/oauth/register", rig.Object{"client_name": "Desk" + s.planted, "redirect_uris": []string{"http://127.0.0.1:9/callback"}})
+	request := "?response_type=code&code_challenge_method=S256&code_challenge=" + strings.Repeat("A", 43) + "&client_id=" + assistant.Text("client_id")
+
 	return append([]place{
+		{"authorize", "/oauth/authorize" + request}, {"terminal", "/sign-in/terminal"},
 		{"tool", "/tools/shop.total"}, {"tool-mail", "/tools/mail.send_email"}, {"tool-mcp", "/tools/docs.search"},
 		{"approval", "/approvals/" + waiting}, {"approved", "/approvals/" + approved}, {"denied", "/approvals/" + denied},
 		{"approval-link", path(s.Post("/api/v1/executions/"+waiting+"/approval-link", nil))},

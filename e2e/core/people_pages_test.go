@@ -40,7 +40,8 @@ func TestPeoplePages(t *testing.T) {
 	})
 	w.part("groups", func(_ *testing.T, w *world) {
 		create := func(members string) rig.Page {
-			return browser.Open("/people/groups").Submit("Make the group", "do", "create", "name", "legal", "members", members).Follow()
+			return browser.Open("/people/groups").Submit("Make the group", "do", "create", "name", "legal", "members",
+				members).Follow()
 		}
 		create("a@example.test\r\noops").Shows(400, "a@example.test\r\noops")
 		create("a@example.test\r\n\r\nb@example.test").Shows(200, "group:legal")

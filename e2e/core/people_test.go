@@ -36,7 +36,8 @@ func emailOf(c rig.Client) string { return c.Get(v1 + "/me").Want(200).Text("dat
 
 // ownWorkspace has a person make a workspace, and returns them in it.
 func ownWorkspace(person rig.Client) rig.Client {
-	return person.With("X-Workspace", person.Post(v1+"/workspaces", rig.Object{"name": fresh("own")}).Want(201).Text("data.id"))
+	return person.With("X-Workspace",
+		person.Post(v1+"/workspaces", rig.Object{"name": fresh("own")}).Want(201).Text("data.id"))
 }
 
 func adminsTokensGo(_ *testing.T, w *world) {
@@ -46,7 +47,8 @@ func adminsTokensGo(_ *testing.T, w *world) {
 	kept, keptToken := automation(admin, fresh("kept"), `"tools":["*"]`)
 	keptID := keptToken.Text("data.id")
 	guests := []rig.Client{
-		signedIn(w, app.Post(v1+"/guests/u1/tokens", nil).Want(201)), signedIn(w, admin.Post(v1+"/guests/u1/tokens", nil).Want(201)),
+		signedIn(w, app.Post(v1+"/guests/u1/tokens", nil).Want(201)), signedIn(w,
+			admin.Post(v1+"/guests/u1/tokens", nil).Want(201)),
 	}
 	for _, c := range append(guests, app) {
 		c.Get(v1 + "/me").Want(200)
@@ -54,7 +56,8 @@ func adminsTokensGo(_ *testing.T, w *world) {
 	patch(admin, path, rig.Object{"role": "member", "keepTokens": []string{keptID}}).Want(403)
 	patch(heir, path, `{"role":"member","keepTokens":["tok_mistyped"]}`).Want(400)
 	heir.Get(path+"/tokens").Want(200, "data.#", 2)
-	heir.CLI("people", "role", emailOf(admin), "member", "--keep-token", keptID).Want(0, "This revokes the token of app").Lacks(keptID)
+	heir.CLI("people", "role", emailOf(admin), "member", "--keep-token", keptID).Want(0,
+		"This revokes the token of app").Lacks(keptID)
 	for _, c := range append(guests, app) {
 		c.Get(v1 + "/me").Want(401)
 	}
@@ -107,7 +110,8 @@ func resetLocksOtherWorkspaces(_ *testing.T, w *world) {
 	host.Post(v1+"/people/"+email+"/reset-link", nil).Want(403)
 
 	reset := func(code string) rig.Client {
-		return signedIn(w, w.As("").Post(v1+"/password-resets", rig.Object{"code": code, "password": "a new password"}).Want(200))
+		return signedIn(w,
+			w.As("").Post(v1+"/password-resets", rig.Object{"code": code, "password": "a new password"}).Want(200))
 	}
 	member = reset(w.person("admin").Post(v1+"/people/"+email+"/reset-link", nil).Want(201).Text("data.code"))
 	member.Run("shop.get", nil).Want(200)

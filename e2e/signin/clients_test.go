@@ -98,7 +98,8 @@ func TestOfficialClientsSignIn(t *testing.T) {
 		clients.Go(func() {
 			t.Run(name, func(t *testing.T) {
 				process := exec.CommandContext(t.Context(), command[0], append(command[1:], endpoint)...)
-				process.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "BROWSER=true"} // the test opens the page
+				// the test opens the page
+				process.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "BROWSER=true"}
 				input, err := process.StdinPipe()
 				must(t, err)
 				screen := watch(t, process)
@@ -129,7 +130,8 @@ func signInWithGo(t *testing.T, browser *desktop, endpoint string) {
 	defer listener.Close()
 	handler, err := auth.NewAuthorizationCodeHandler(&auth.AuthorizationCodeHandlerConfig{
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{
-			Metadata: &oauthex.ClientRegistrationMetadata{ClientName: "go", RedirectURIs: []string{listener.URL + "/callback"}},
+			Metadata: &oauthex.ClientRegistrationMetadata{ClientName: "go",
+				RedirectURIs: []string{listener.URL + "/callback"}},
 		},
 		AuthorizationCodeFetcher: func(_ context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 			browser.allow(t, args.URL)
@@ -139,7 +141,8 @@ func signInWithGo(t *testing.T, browser *desktop, endpoint string) {
 	})
 	must(t, err)
 	transport := &mcp.StreamableClientTransport{Endpoint: endpoint, OAuthHandler: handler}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), transport, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), transport,
+		nil)
 	must(t, err)
 	defer session.Close()
 	call := func() {

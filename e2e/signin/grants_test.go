@@ -48,22 +48,27 @@ func discovery(t *testing.T, o office) {
 		}
 		o.As("").Get(address[1]).Want(200, "resource", o.URL+path, "authorization_servers", []string{o.URL})
 	}
-	o.As("").With("Host", "rebound.example").Get("/.well-known/oauth-protected-resource").Want(200, "resource", o.URL+"/mcp")
-	o.As("").Get("/.well-known/oauth-authorization-server").Want(200, "issuer", o.URL, "code_challenge_methods_supported", `["S256"]`)
+	o.As("").With("Host", "rebound.example").Get("/.well-known/oauth-protected-resource").Want(200, "resource",
+		o.URL+"/mcp")
+	o.As("").Get("/.well-known/oauth-authorization-server").Want(200, "issuer", o.URL,
+		"code_challenge_methods_supported", `["S256"]`)
 }
 
 func registration(_ *testing.T, o office) {
 	register := func(metadata any) *rig.Response { return o.As("").Post("/oauth/register", metadata) }
-	for _, address := range []string{"http://app.example/cb", "javascript://x/%0aalert(1)", "/cb", "https://app.example/cb#x", "https://a@app.example/"} {
+	for _, address := range []string{"http://app.example/cb", "javascript://x/%0aalert(1)", "/cb",
+		"https://app.example/cb#x", "https://a@app.example/"} {
 		register(rig.Object{"redirect_uris": []string{address}}).Want(400, "error", "invalid_redirect_uri")
 	}
 	register(`[]`).Want(400, "error", "invalid_client_metadata")
 	register(rig.Object{"redirect_uris": []string{callback}, "client_name": strings.Repeat("x", 20000)}).Want(400)
-	register(rig.Object{"redirect_uris": []string{"cursor://anysphere.cursor-mcp/oauth/callback"}, "client_name": "owner@localhost\u202e\n"}).
+	register(rig.Object{"redirect_uris": []string{"cursor://anysphere.cursor-mcp/oauth/callback"},
+		"client_name": "owner@localhost\u202e\n"}).
 		Want(201, "client_name", "owner localhost", "client_secret", rig.Absent{})
 
 	ada := o.hire("member")
-	registered := register(rig.Object{"redirect_uris": []string{callback}, "token_endpoint_auth_method": "client_secret_basic"}).Want(201)
+	registered := register(rig.Object{"redirect_uris": []string{callback},
+		"token_endpoint_auth_method": "client_secret_basic"}).Want(201)
 	hosted, secret := o.appWithID(registered.Text("client_id")), registered.Text("client_secret")
 	code := hosted.code(ada.browser)
 	hosted.exchange(code).Want(401, "error", "invalid_client")
@@ -79,7 +84,8 @@ func faultyRequests(t *testing.T, o office) {
 	o.Visitor().Open(a.page()).Submit("password", "email", ada.email, "password", password).Follow().
 		Shows(200, "<b>Desk</b>", "a program on this computer (127.0.0.1:9)", ada.email).Lacks("<b>")
 	// Nothing goes to an address that the client did not register.
-	for _, other := range []string{"https://app.example/callback", callback + "/more", callback + "?x=1", "http://localhost:9/callback"} {
+	for _, other := range []string{"https://app.example/callback", callback + "/more", callback + "?x=1",
+		"http://localhost:9/callback"} {
 		ada.browser.Peek(a.page("redirect_uri", other)).Shows(400, "did not register")
 	}
 	ada.browser.Peek(a.page("client_id", "cli_unknown")).Shows(404, "add it again")
@@ -87,7 +93,8 @@ func faultyRequests(t *testing.T, o office) {
 
 	wantRefusal := func(page rig.Page, code string) {
 		t.Helper()
-		if got := page.Location().Query(); got.Get("error") != code || got.Has("code") || got.Get("state") != "a&b c" || got.Get("iss") != o.URL {
+		if got := page.Location().Query(); got.Get("error") != code || got.Has("code") || got.Get("state") != "a&b c" ||
+			got.Get("iss") != o.URL {
 			t.Errorf("the client is told %v, want the error %s", got, code)
 		}
 	}
@@ -168,7 +175,8 @@ func onlyWhatWasTicked(_ *testing.T, o office) {
 	connect(o.hire("member").Client, "others")
 
 	all := o.allow(ada.browser, "All")
-	all.list().Want(200).Mentions("result.tools.#.name", "shop_total", "shop_refund", "chat_send_message", "private_send_message").
+	all.list().Want(200).Mentions("result.tools.#.name", "shop_total", "shop_refund", "chat_send_message",
+		"private_send_message").
 		Lacks("payroll", "others")
 	all.gets("mine_list_channels", "of-mine")
 	connect(ada.Client, "later")
@@ -184,7 +192,8 @@ func onlyWhatWasTicked(_ *testing.T, o office) {
 	}
 
 	reader := o.allow(ada.browser, "Reader", "readsOnly", "on")
-	reader.list().Want(200).Mentions("result.tools.#.name", "shop_total", "mine_list_channels").Lacks("refund", "send_message")
+	reader.list().Want(200).Mentions("result.tools.#.name", "shop_total", "mine_list_channels").Lacks("refund",
+		"send_message")
 	for _, name := range []string{"shop_refund", "mine_send_message", "chat_send_message"} {
 		reader.call(name, `{"channel":"C0123456789","text":"x"}`)
 	}
@@ -204,10 +213,12 @@ func neverMore(_ *testing.T, o office) {
 	connect(ada.Client, "mine")
 	hers := o.allow(ada.browser, "Desk")
 	hers.call("shop_payroll", "{}").Want(200).Mentions("result.content.0.text", "total")
-	waiting := v1 + "/executions/" + hers.call("mine_send_message", `{"channel":"C0123456789","text":"x"}`).Text("result.structuredContent.id")
+	waiting := v1 + "/executions/" + hers.call("mine_send_message",
+		`{"channel":"C0123456789","text":"x"}`).Text("result.structuredContent.id")
 	hers.Post(waiting+"/approve", nil).Want(401).Mentions("error.message", "only at /mcp")
 	assistant{hers.With("Errand-User", "owner@localhost")}.list().Want(403)
-	o.As("").With("Cookie", "errand"+testserver.Port(strings.TrimPrefix(o.URL, "http://"))+"-session="+hers.Token).Get("/approvals").Want(303)
+	o.As("").With("Cookie", "errand"+testserver.Port(strings.TrimPrefix(o.URL,
+		"http://"))+"-session="+hers.Token).Get("/approvals").Want(303)
 	ada.Post(v1+"/tokens", rig.Object{"automation": ada.Get(waiting).Text("data.callerId")}).Want(403)
 	ada.Get(waiting).Want(200, "data.caller", "Desk", "data.user", ada.email, "data.status", "pending_approval")
 
@@ -223,7 +234,8 @@ func neverMore(_ *testing.T, o office) {
 func membersToken(_ *testing.T, o office) {
 	for name, p := range map[string]person{"first": o.hire("admin"), "second": o.hire("member")} {
 		connect(p.Client, name)
-		cursor := o.As(strings.TrimPrefix(p.CLI("mcp", "config", "cursor").Want(0).Text("mcpServers.errand.headers.Authorization"), "Bearer "))
+		cursor := o.As(strings.TrimPrefix(p.CLI("mcp", "config",
+			"cursor").Want(0).Text("mcpServers.errand.headers.Authorization"), "Bearer "))
 		assistant{cursor}.gets(name+"_list_channels", "of-"+name)
 		cursor.Run(name+".list_channels", nil).Want(200, "data.status", "succeeded")
 		p.Get(v1+"/executions?caller=cursor").Want(200, "data.#.user", []string{p.email, p.email})
@@ -261,7 +273,8 @@ func TestClientMetadataDocuments(t *testing.T) {
 	}))
 	t.Cleanup(site.Close)
 	authority := filepath.Join(t.TempDir(), "ca.pem")
-	must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw}), 0o600))
+	must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw}),
+		0o600))
 	o := openOffice(t, nil, "--ca-file", authority)
 	a := o.appWithID(site.URL + "/client.json")
 
@@ -273,7 +286,8 @@ func TestClientMetadataDocuments(t *testing.T) {
 	admin := o.hire("admin").browser
 	admin.Open(a.page()).Shows(200, "Desk", "published by <strong>"+strings.TrimPrefix(site.URL, "https://"))
 	o.assistant(a.refresh(a.exchange(a.code(admin)).Want(200)).Want(200)).gets("shop_total", "42")
-	for path, why := range map[string]string{"/moved": "302", "/copied": "not its own", "/large": "failed", "/": "with a path"} {
+	for path, why := range map[string]string{"/moved": "302", "/copied": "not its own", "/large": "failed",
+		"/": "with a path"} {
 		admin.Peek(a.page("client_id", site.URL+path)).Shows(400, why)
 	}
 }
@@ -285,7 +299,8 @@ func TestRegistrationIsBounded(t *testing.T) {
 	ada, used, unused := o.hire("member"), o.register("Used"), o.register("Unused")
 	tokens := used.exchange(used.code(ada.browser)).Want(200)
 	register := func(from int) int {
-		return o.As("").With("X-Forwarded-For", fmt.Sprint("192.0.2.", from)).Post("/oauth/register", `{"redirect_uris":["`+callback+`"]}`).Status
+		return o.As("").With("X-Forwarded-For", fmt.Sprint("192.0.2.", from)).Post("/oauth/register",
+			`{"redirect_uris":["`+callback+`"]}`).Status
 	}
 	rig.Eventually(t, "one address to be refused", func() bool { return register(100) == http.StatusTooManyRequests })
 	ada.browser.Peek(unused.page()).Shows(200)

@@ -74,7 +74,8 @@ func openOffice(t *testing.T, env []string, args ...string) office {
 }
 
 func onPostgreSQL(t *testing.T) []string {
-	return []string{"ERRAND_DATABASE=" + testserver.SharedPostgreSQL(t).NewDatabase(t), "ERRAND_MASTER_KEY=" + keyring.Generate()}
+	return []string{"ERRAND_DATABASE=" + testserver.SharedPostgreSQL(t).NewDatabase(t),
+		"ERRAND_MASTER_KEY=" + keyring.Generate()}
 }
 
 // part runs one part of a test that shares its office with the others.
@@ -122,7 +123,8 @@ type app struct {
 }
 
 func (o office) register(name string) app {
-	registered := o.As("").Post("/oauth/register", rig.Object{"client_name": name, "redirect_uris": []string{callback}}).Want(201)
+	registered := o.As("").Post("/oauth/register",
+		rig.Object{"client_name": name, "redirect_uris": []string{callback}}).Want(201)
 	return o.appWithID(registered.Text("client_id"))
 }
 
@@ -162,7 +164,8 @@ func (a app) exchange(code string, changes ...string) *rig.Response {
 }
 
 func (a app) refresh(tokens *rig.Response) *rig.Response {
-	return a.Post("/oauth/token", form("grant_type", "refresh_token", "refresh_token", tokens.Text("refresh_token"), "client_id", a.id))
+	return a.Post("/oauth/token",
+		form("grant_type", "refresh_token", "refresh_token", tokens.Text("refresh_token"), "client_id", a.id))
 }
 
 // assistant speaks to /mcp.

@@ -34,7 +34,8 @@ func TestSingleSignOn(t *testing.T) {
 		browser, page := o.signOn("/tools/shop.payroll", "ada")
 		page.Shows(200, "shop.payroll", "ada@acme.test")
 		o.Get(v1+"/people").Want(200, `data.#(email=="ada@acme.test").role`, "member")
-		o.Get(v1+"/groups").Want(200, "data.#.name", `["by-hand","domain users","finance"]`, "data.2.members", `["ada@acme.test"]`)
+		o.Get(v1+"/groups").Want(200, "data.#.name", `["by-hand","domain users","finance"]`, "data.2.members",
+			`["ada@acme.test"]`)
 		o.CLI("group", "set", "finance", kept.email).Want(2, "identity provider")
 		o.CLI("group", "remove", "finance").Want(2, "identity provider")
 		browser.Open("/account").Shows(200).Lacks("New password")
@@ -120,7 +121,8 @@ func TestTheProviderHasTheLastWord(t *testing.T) {
 	o := openOffice(t, onPostgreSQL(t))
 	accounts := rig.Object{"ada": verified("ada@acme.test", "finance"), "bob": verified("bob@acme.test")}
 	p := startProvider(t, o.URL, accounts)
-	o.restartWith(signOnFlags(p.issuer, "--oidc-groups-claim", "groups", "--oidc-max-age", maxAge.String(), "--no-passwords")...)
+	o.restartWith(signOnFlags(p.issuer, "--oidc-groups-claim", "groups", "--oidc-max-age", maxAge.String(),
+		"--no-passwords")...)
 	ada, _ := o.signOn("/tools", "ada")
 	began := time.Now()
 	bob, _ := o.signOn("/tools", "bob")
@@ -144,7 +146,8 @@ func TestTheProviderHasTheLastWord(t *testing.T) {
 	bob.Peek("/tools").Want(303)
 
 	p.Stop()
-	rig.Eventually(t, "the provider's word to run out", func() bool { return hers.list().Status == http.StatusUnauthorized })
+	rig.Eventually(t, "the provider's word to run out",
+		func() bool { return hers.list().Status == http.StatusUnauthorized })
 	o.Restart()
 	o.Visitor().Open("/sso/start").Shows(502, "identity provider cannot be used")
 	recovery := func() string {

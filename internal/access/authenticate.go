@@ -26,17 +26,20 @@ type Credentials struct {
 var (
 	errNoToken = tool.Errorf(tool.CodeUnauthorized, "No token. Send one as Authorization: Bearer TOKEN.")
 	errToken   = tool.Errorf(tool.CodeUnauthorized, "The token is not valid here, or was revoked. Sign in again, or make a new one with `errand token create`.")
-	errExpired = tool.Errorf(tool.CodeUnauthorized, "The token has expired. Sign in again, or make a new one with `errand token create`.")
+	errExpired = tool.Errorf(tool.CodeUnauthorized,
+		"The token has expired. Sign in again, or make a new one with `errand token create`.")
 
 	errOnlyAtMCP = tool.Errorf(tool.CodeUnauthorized,
 		"A token from an MCP client's sign-in works only at /mcp. Make one for the API with `errand token create`.")
 
-	errWorkspace = tool.Errorf(tool.CodeNotFound, "Workspace not found. X-Workspace takes the id or name of one that you belong to.")
+	errWorkspace = tool.Errorf(tool.CodeNotFound,
+		"Workspace not found. X-Workspace takes the id or name of one that you belong to.")
 	// ErrLocked refuses a membership that a reset link has closed.
 	ErrLocked = tool.Errorf(tool.CodeNotFound, "This workspace is closed to you, since an admin of another one reset "+
 		"your password. A new invite to it opens it again, and so does `errand recover` on the server's machine.")
 	errOtherUser = forbidden("A person's agent acts only for that person. Leave Errand-User out.")
-	errUser      = tool.Errorf(tool.CodeNotFound, "Errand-User names no person or guest of this workspace. A guest exists from their first token on.")
+	errUser      = tool.Errorf(tool.CodeNotFound,
+		"Errand-User names no person or guest of this workspace. A guest exists from their first token on.")
 )
 
 // Authenticate finds the caller. It reads the database only for credentials that are new or whose subject changed.
@@ -57,9 +60,13 @@ func (s *Service) Authenticate(ctx context.Context, credentials Credentials) (*C
 	if caller.expiresAt != 0 && caller.expiresAt <= now {
 		return nil, errExpired
 	}
-	if marked := caller.markedAt.Load(); !caller.IsPerson() && store.Time(marked).Add(time.Minute) < now && caller.markedAt.CompareAndSwap(marked, int64(now)) {
+	marked := caller.markedAt.Load()
+	isStale := !caller.IsPerson() && store.Time(marked).Add(time.Minute) < now
+	if isStale && caller.markedAt.CompareAndSwap(marked, int64(now)) {
 		// The time of last use is not worth failing a call for.
-		_ = s.store.Journal(func(ctx context.Context, tx *store.Tx) error { return tx.MarkTokenUsed(ctx, caller.TokenID, now) })
+		_ = s.store.Journal(func(ctx context.Context, tx *store.Tx) error {
+			return tx.MarkTokenUsed(ctx, caller.TokenID, now)
+		})
 	}
 	return caller, nil
 }
@@ -110,7 +117,9 @@ func (s *Service) loadBearer(ctx context.Context, credentials Credentials) (*Cal
 	return caller, scopes, err
 }
 
-func (s *Service) load(ctx context.Context, tokenID string, asked Credentials) (caller *Caller, scopes []string, err error) {
+func (s *Service) load(
+	ctx context.Context, tokenID string, asked Credentials,
+) (caller *Caller, scopes []string, err error) {
 	token, err := s.store.Token(ctx, tokenID)
 	switch {
 	case err != nil:
@@ -155,7 +164,8 @@ func chooseWorkspace(memberships []store.Member, asked, usual string) (store.Mem
 	if asked == "" {
 		memberships = slices.DeleteFunc(memberships, func(m store.Member) bool { return m.LockedAt != 0 })
 	}
-	if i := slices.IndexFunc(memberships, func(m store.Member) bool { return m.WorkspaceID == cmp.Or(asked, usual) }); i >= 0 {
+	id := cmp.Or(asked, usual)
+	if i := slices.IndexFunc(memberships, func(m store.Member) bool { return m.WorkspaceID == id }); i >= 0 {
 		return memberships[i], nil
 	}
 	named := slices.DeleteFunc(memberships, func(m store.Member) bool { return asked != "" && m.WorkspaceName != asked })

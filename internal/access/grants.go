@@ -58,11 +58,12 @@ func (s *Service) Grant(ctx context.Context, caller *Caller, asked NewGrant) (gr
 	}
 	id := store.NewID("aut")
 	agent := store.Automation{
-		ID: id, Handle: id, WorkspaceID: caller.WorkspaceID, Name: asked.ClientName, OwnerID: caller.ID, CreatedAt: store.Now(),
+		ID: id, Handle: id, WorkspaceID: caller.WorkspaceID, Name: asked.ClientName, OwnerID: caller.ID,
+		CreatedAt: store.Now(),
 	}
 	row := store.Token{
-		ID: store.NewID("tok"), WorkspaceID: caller.WorkspaceID, SubjectID: id, ClientID: asked.ClientID, Rights: string(rights),
-		CreatedBy: caller.Email, CreatedAt: store.Now(), ExpiresAt: store.Now().Add(codeLife),
+		ID: store.NewID("tok"), WorkspaceID: caller.WorkspaceID, SubjectID: id, ClientID: asked.ClientID,
+		Rights: string(rights), CreatedBy: caller.Email, CreatedAt: store.Now(), ExpiresAt: store.Now().Add(codeLife),
 	}
 	code := claimsOf(row, row.ExpiresAt, codeAudience)
 	code.Challenge, code.Redirect = asked.Challenge, store.Digest(asked.RedirectURI)
@@ -167,13 +168,16 @@ func (s *Service) checkExchange(ctx context.Context, asked Exchange) (*claims, e
 }
 
 // grantOf finds the client's grant that a JWT for one of the audiences belongs to.
-func (s *Service) grantOf(ctx context.Context, signed, clientID string, audiences ...string) (*claims, store.Token, error) {
+func (s *Service) grantOf(
+	ctx context.Context, signed, clientID string, audiences ...string,
+) (*claims, store.Token, error) {
 	var row store.Token
 	shown, err := s.verify(ctx, signed, audiences...)
 	if err == nil {
 		row, err = s.store.Token(ctx, shown.ID)
 	}
-	if errors.Is(err, store.ErrNotFound) || tool.HasCode(err, tool.CodeUnauthorized) || err == nil && row.ClientID != clientID {
+	if errors.Is(err, store.ErrNotFound) || tool.HasCode(err, tool.CodeUnauthorized) ||
+		err == nil && row.ClientID != clientID {
 		err = errGrant
 	}
 	return shown, row, err

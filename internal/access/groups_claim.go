@@ -27,7 +27,8 @@ func (s *Service) followGroups(ctx context.Context, tx *store.Tx, personID strin
 	}
 	var wanted []string
 	for _, name := range claimed {
-		if name = groupName(strings.TrimSpace(name)); checkLabel("", name, maxGroupName) == nil { // no list could name any other
+		name = groupName(strings.TrimSpace(name))
+		if checkLabel("", name, maxGroupName) == nil { // no list could name any other
 			wanted = append(wanted, name)
 		}
 	}
@@ -53,7 +54,9 @@ func (s *Service) followGroups(ctx context.Context, tx *store.Tx, personID strin
 }
 
 // followGroup adds or removes one member as the provider wants, and returns "+", "-" or nothing.
-func (s *Service) followGroup(ctx context.Context, tx *store.Tx, row store.GroupMember, was, wanted bool) (string, error) {
+func (s *Service) followGroup(
+	ctx context.Context, tx *store.Tx, row store.GroupMember, was, wanted bool,
+) (string, error) {
 	group, err := tx.Group(ctx, row.WorkspaceID, row.Group)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return "", err

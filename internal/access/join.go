@@ -38,7 +38,9 @@ func (s *Service) InviteByCode(ctx context.Context, code string) (Invite, error)
 
 // AcceptInvite joins the workspace and starts a session there. caller is nil for someone who is not signed in,
 // and address is where the request came from.
-func (s *Service) AcceptInvite(ctx context.Context, caller *Caller, redemption Redemption, address string) (Session, error) {
+func (s *Service) AcceptInvite(
+	ctx context.Context, caller *Caller, redemption Redemption, address string,
+) (Session, error) {
 	invite, err := s.InviteByCode(ctx, redemption.Code)
 	if err != nil {
 		return Session{}, err
@@ -69,7 +71,9 @@ func (s *Service) AcceptInvite(ctx context.Context, caller *Caller, redemption R
 }
 
 // invitee is the account that accepts an invite. One without an id is new.
-func (s *Service) invitee(ctx context.Context, caller *Caller, invite Invite, password, address string) (store.Person, error) {
+func (s *Service) invitee(
+	ctx context.Context, caller *Caller, invite Invite, password, address string,
+) (store.Person, error) {
 	switch {
 	case caller != nil && caller.IsPerson() && caller.Email == invite.Email:
 		return store.Person{ID: caller.ID, Email: caller.Email}, nil

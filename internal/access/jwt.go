@@ -33,8 +33,10 @@ type claims struct {
 }
 
 func claimsOf(token store.Token, expiresAt store.Time, audiences ...string) claims {
-	made := claims{Exchanges: token.Exchanges}
-	made.RegisteredClaims = jwt.RegisteredClaims{Issuer: issuer, Audience: audiences, Subject: token.SubjectID, ID: token.ID}
+	made := claims{
+		RegisteredClaims: jwt.RegisteredClaims{Issuer: issuer, Audience: audiences, Subject: token.SubjectID, ID: token.ID},
+		Exchanges:        token.Exchanges,
+	}
 	if expiresAt != 0 {
 		const roundUp = 999 // a JWT counts whole seconds; the row has the exact time
 		made.ExpiresAt = jwt.NewNumericDate((expiresAt + roundUp).UTC())

@@ -79,7 +79,9 @@ func (s *Service) remove(ctx context.Context, caller *Caller, keepTokens []strin
 }
 
 // giveUpRole ends the tokens that a member could hold only in their present role. A removal has no new role.
-func (s *Service) giveUpRole(ctx context.Context, tx *store.Tx, caller *Caller, member store.Member, change RoleChange) error {
+func (s *Service) giveUpRole(
+	ctx context.Context, tx *store.Tx, caller *Caller, member store.Member, change RoleChange,
+) error {
 	if member.WorkspaceID == s.first && change.Role != RoleOwner {
 		if err := tx.DeleteOwnerTokens(ctx, member.PersonID); err != nil {
 			return err

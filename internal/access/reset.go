@@ -48,7 +48,9 @@ func (s *Service) ResetLink(ctx context.Context, caller *Caller, ref string) (li
 // mayReset keeps a reset link from being a way up, since whoever holds one can become the person.
 // The admin must be above them here and in their home: the first workspace if they are in it, or else their oldest.
 // It returns the person's memberships in which the admin is not, which the reset must lock.
-func (s *Service) mayReset(ctx context.Context, tx *store.Tx, adminID string, person store.Member) ([]store.Member, error) {
+func (s *Service) mayReset(
+	ctx context.Context, tx *store.Tx, adminID string, person store.Member,
+) ([]store.Member, error) {
 	if person.Email == "" || person.PersonID == adminID {
 		return nil, forbidden("A reset link is for another person who signs in with a password.")
 	}
@@ -113,7 +115,9 @@ func unlockWorkspaces(ctx context.Context, tx *store.Tx, personID string) error 
 	return err
 }
 
-func (s *Service) issueReset(ctx context.Context, tx *store.Tx, actor *Caller, member store.Member, by string) (IssuedLink, error) {
+func (s *Service) issueReset(
+	ctx context.Context, tx *store.Tx, actor *Caller, member store.Member, by string,
+) (IssuedLink, error) {
 	code, err := resets.Issue(ctx, tx, member.WorkspaceID, member.PersonID, reset{member.Email, by})
 	if err != nil {
 		return IssuedLink{}, err
@@ -121,7 +125,8 @@ func (s *Service) issueReset(ctx context.Context, tx *store.Tx, actor *Caller, m
 	return resets.Issued(s, "/reset", code), actor.Audit(ctx, tx, "person.reset-link", member.Email, "")
 }
 
-// RecoveryLink is ResetLink for whoever has the server's own data. ref is an email or an id, or empty for the first owner.
+// RecoveryLink is ResetLink for whoever has the server's own data. ref is an email or an id, or empty for the first
+// owner.
 func (s *Service) RecoveryLink(ctx context.Context, ref string) (link IssuedLink, err error) {
 	if ref == "" {
 		owner, err := s.Owner(ctx)
@@ -164,9 +169,11 @@ func accountToRecover(ctx context.Context, tx *store.Tx, ref string) (personID s
 		if err != nil {
 			return "", err
 		}
-		choices = append(choices, fmt.Sprintf("%s (in %q, %s)", account.ID, memberships[0].WorkspaceName, memberships[0].WorkspaceID))
+		choices = append(choices,
+			fmt.Sprintf("%s (in %q, %s)", account.ID, memberships[0].WorkspaceName, memberships[0].WorkspaceID))
 	}
-	return "", tool.Errorf(tool.CodeConflict, "Several accounts have that address. Give the id of one: %s.", strings.Join(choices, ", "))
+	return "", tool.Errorf(tool.CodeConflict, "Several accounts have that address. Give the id of one: %s.",
+		strings.Join(choices, ", "))
 }
 
 // ResetOffer is what a reset link does.

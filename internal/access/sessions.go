@@ -59,7 +59,9 @@ func signSession(ctx context.Context, tx *store.Tx, token store.Token) (Session,
 var errWrongPassword = tool.Errorf(tool.CodeUnauthorized, "Wrong email or password. An admin can make you a reset link.")
 
 // checkPassword finds which of an email's accounts has the password that came from a network address.
-func (s *Service) checkPassword(ctx context.Context, login Login, address string, accounts ...store.Person) (store.Person, error) {
+func (s *Service) checkPassword(
+	ctx context.Context, login Login, address string, accounts ...store.Person,
+) (store.Person, error) {
 	forgive, err := s.limits.passwords.count(normalEmail(login.Email), address)
 	if err != nil {
 		return store.Person{}, err
@@ -81,6 +83,9 @@ func (s *Service) SignIn(ctx context.Context, login Login, address string) (sess
 		return session, err
 	}
 	person, err := s.checkPassword(ctx, login, address, accounts...)
+	if err == nil { // each sign-in is a change, also with the right password
+		err = s.limits.changes.admit(share{own: person.ID})
+	}
 	if err != nil {
 		return session, err
 	}
@@ -92,7 +97,8 @@ func (s *Service) SignIn(ctx context.Context, login Login, address string) (sess
 		if err != nil {
 			return err
 		}
-		session, err = startSession(ctx, tx, memberships[0].WorkspaceID, person.ID) // a person goes with their last membership
+		// There is one, since a person goes with their last membership.
+		session, err = startSession(ctx, tx, memberships[0].WorkspaceID, person.ID)
 		return err
 	})
 	return session, err
@@ -119,7 +125,8 @@ func (s *Service) ChangePassword(ctx context.Context, caller *Caller, change Pas
 	}
 	person, err := s.store.Person(ctx, caller.ID)
 	if err == nil && person.PasswordHash != "" {
-		if _, err = s.checkPassword(ctx, Login{caller.Email, change.Current}, address, person); errors.Is(err, errWrongPassword) {
+		_, err = s.checkPassword(ctx, Login{caller.Email, change.Current}, address, person)
+		if errors.Is(err, errWrongPassword) {
 			err = tool.InvalidField("current", "is not your present password")
 		}
 	}
@@ -129,7 +136,9 @@ func (s *Service) ChangePassword(ctx context.Context, caller *Caller, change Pas
 	if person.PasswordHash, err = s.hashPassword(ctx, person.Email, change.Password); err != nil {
 		return err
 	}
-	return s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error { return setPassword(ctx, tx, caller, person) })
+	return s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
+		return setPassword(ctx, tx, caller, person)
+	})
 }
 
 func setPassword(ctx context.Context, tx *store.Tx, caller *Caller, person store.Person) error {

@@ -166,7 +166,8 @@ func (s *Service) link(ctx context.Context, tx *store.Tx, person store.Person) e
 	if err := unlockWorkspaces(ctx, tx, person.ID); err != nil {
 		return err
 	}
-	return auditEverywhere(ctx, tx, person.ID, "person.link", "to "+s.options.Provider.Issuer+"; password, sessions and agents ended")
+	return auditEverywhere(ctx, tx, person.ID, "person.link",
+		"to "+s.options.Provider.Issuer+"; password, sessions and agents ended")
 }
 
 // auditEverywhere records what Errand did to an account, in each of its workspaces.
@@ -181,8 +182,8 @@ func auditEverywhere(ctx context.Context, tx *store.Tx, personID, action, detail
 }
 
 // enterWorkspace has a person join what their address lets them, and returns the membership to start in.
-func (s *Service) enterWorkspace(ctx context.Context, tx *store.Tx, person store.Person, identity sso.Identity,
-	inviteCode string,
+func (s *Service) enterWorkspace(
+	ctx context.Context, tx *store.Tx, person store.Person, identity sso.Identity, inviteCode string,
 ) (store.Member, error) {
 	start := s.first
 	if identity.Verified && identity.Email == person.Email {

@@ -38,8 +38,10 @@ func (s *Service) TerminalCode(ctx context.Context, caller *Caller, challenge st
 // SignInTerminal uses a TerminalCode.
 func (s *Service) SignInTerminal(ctx context.Context, login TerminalLogin) (session Session, err error) {
 	link, err := terminalCodes.Peek(ctx, &s.store.Queries, login.Code)
-	if tool.HasCode(err, tool.CodeNotFound) || err == nil && link.Content != oauth2.S256ChallengeFromVerifier(login.Verifier) {
-		return session, tool.Errorf(tool.CodeUnauthorized, "The code is mistyped, used, expired or for another terminal. Start again.")
+	challenge := oauth2.S256ChallengeFromVerifier(login.Verifier)
+	if tool.HasCode(err, tool.CodeNotFound) || err == nil && link.Content != challenge {
+		return session, tool.Errorf(tool.CodeUnauthorized,
+			"The code is mistyped, used, expired or for another terminal. Start again.")
 	} else if err != nil {
 		return session, err
 	}

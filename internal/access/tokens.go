@@ -58,7 +58,8 @@ func (n NewToken) expiry() (store.Time, error) {
 		life, field = time.Until(n.ExpiresAt), "expiresAt"
 	}
 	if n.ExpiresIn < 0 || life <= 0 || life > longest*year*time.Second || n.ExpiresIn != 0 && field == "expiresAt" {
-		return 0, tool.InvalidField(field, "must lie within the next %d years; give expiresIn (seconds) or expiresAt, not both", longest)
+		return 0, tool.InvalidField(field,
+			"must lie within the next %d years; give expiresIn (seconds) or expiresAt, not both", longest)
 	}
 	return store.Now().Add(life), nil
 }
@@ -72,7 +73,8 @@ func (n NewToken) check() error {
 		return err
 	}
 	if strings.Contains(n.Automation, "@") || strings.EqualFold(n.Automation, "errand") {
-		return tool.InvalidField("automation", "would be mistaken for a person or for the server; choose a name such as support-agent")
+		return tool.InvalidField("automation",
+			"would be mistaken for a person or for the server; choose a name such as support-agent")
 	}
 	for field, entries := range map[string][]string{
 		"tools": n.Tools, "secrets": n.Secrets, "deploy": n.Deploy, "environments": n.Environments,
@@ -149,7 +151,8 @@ func automationFor(ctx context.Context, tx *store.Tx, caller *Caller, asked NewT
 	case errors.Is(err, store.ErrNotFound):
 		return automation, tx.PutAutomation(ctx, automation)
 	case err == nil && known.Handle == known.ID:
-		return known, forbidden("%s signed in from an MCP client, and has no other tokens. Choose another name.", asked.Automation)
+		return known, forbidden("%s signed in from an MCP client, and has no other tokens. Choose another name.",
+			asked.Automation)
 	case err == nil && known.OwnerID != automation.OwnerID: // it was named by its id
 		return known, forbidden("The automation %s is a person's own agent. Choose another name.", asked.Automation)
 	}
@@ -157,7 +160,8 @@ func automationFor(ctx context.Context, tx *store.Tx, caller *Caller, asked NewT
 }
 
 func manages(caller *Caller, token store.Token) bool {
-	return token.Automation != "" && token.WorkspaceID == caller.WorkspaceID && (caller.IsAdmin() || token.OwnerID == caller.ID)
+	return token.Automation != "" && token.WorkspaceID == caller.WorkspaceID &&
+		(caller.IsAdmin() || token.OwnerID == caller.ID)
 }
 
 // Tokens lists the automations' tokens: all for an admin, and anyone else's own.

@@ -12,7 +12,11 @@ import (
 
 const maxAddressBytes = 1000
 
-// checkRedirect refuses an address that a code must not be sent to. An application's own scheme, such as cursor:, is allowed.
+// browserSchemes are those that a browser handles itself, and so lead to no client.
+var browserSchemes = []string{"javascript", "vbscript", "data", "blob", "file", "about", "ftp", "ws", "wss"}
+
+// checkRedirect refuses an address that a code must not be sent to. An application's own scheme, such as cursor:, is
+// allowed.
 func checkRedirect(address string) error {
 	parsed, err := url.Parse(address)
 	switch {
@@ -22,7 +26,7 @@ func checkRedirect(address string) error {
 		return errors.New("may have neither a user name nor a fragment")
 	case parsed.Scheme == "https" && parsed.Hostname() == "", parsed.Scheme == "http" && !egress.IsLoopback(parsed):
 		return errors.New("must be https with a host, or http on localhost or a loopback address")
-	case slices.Contains([]string{"javascript", "vbscript", "data", "blob", "file", "about", "ftp", "ws", "wss"}, parsed.Scheme):
+	case slices.Contains(browserSchemes, parsed.Scheme):
 		return fmt.Errorf("cannot have the scheme %s", parsed.Scheme)
 	}
 	return nil
@@ -49,7 +53,8 @@ func sameRedirect(registered, asked string) bool {
 	return a.String() == b.String()
 }
 
-// OwnOrigin reports whether a scheme and host are the server's. On its own machine, localhost stands for a loopback address.
+// OwnOrigin reports whether a scheme and host are the server's. On its own machine, localhost stands for a loopback
+// address.
 func (s *Service) OwnOrigin(origin *url.URL) bool {
 	own, _ := url.Parse(s.Access.URL("")) // the server has checked it
 	if egress.IsLoopback(own) && egress.IsLoopback(origin) {
@@ -62,7 +67,8 @@ func (s *Service) OwnOrigin(origin *url.URL) bool {
 func (s *Service) checkResources(resources []string) *Refusal {
 	for _, resource := range resources {
 		parsed, err := url.Parse(resource)
-		if err != nil || !s.OwnOrigin(parsed) || !slices.Contains([]string{"/mcp", ""}, strings.TrimSuffix(parsed.Path, "/")) {
+		if err != nil || !s.OwnOrigin(parsed) ||
+			!slices.Contains([]string{"/mcp", ""}, strings.TrimSuffix(parsed.Path, "/")) {
 			return refuse("invalid_target", "This server gives tokens only for %s.", s.Access.URL("/mcp"))
 		}
 	}

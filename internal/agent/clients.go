@@ -90,7 +90,9 @@ func (s *Service) Register(ctx context.Context, document []byte, address string)
 		return Registration{}, err
 	}
 	client.ID = store.NewID("cli")
-	made := Registration{Metadata: client, IssuedAt: time.Now().Unix(), GrantTypes: GrantTypes, ResponseTypes: []string{"code"}}
+	made := Registration{
+		Metadata: client, IssuedAt: time.Now().Unix(), GrantTypes: GrantTypes, ResponseTypes: []string{"code"},
+	}
 	row := store.Client{
 		ID: client.ID, Name: client.Name, RedirectURIs: strings.Join(client.RedirectURIs, "\n"),
 		ExpiresAt: store.Now().Add(unusedClientLife),
@@ -118,8 +120,11 @@ func (s *Service) client(ctx context.Context, caller *access.Caller, id string) 
 		return s.fetchDocument(ctx, caller, id)
 	}
 	row, err := s.Store.Client(ctx, id)
-	return Metadata{ID: row.ID, Name: row.Name, RedirectURIs: strings.Split(row.RedirectURIs, "\n")}, access.OrNotFound(err,
-		"The app that sent you here is not registered, or no longer is. Remove this server in the app, and add it again.")
+	if err != nil {
+		return Metadata{}, access.OrNotFound(err,
+			"The app that sent you here is not registered, or no longer is. Remove this server in the app, and add it again.")
+	}
+	return Metadata{ID: row.ID, Name: row.Name, RedirectURIs: strings.Split(row.RedirectURIs, "\n")}, nil
 }
 
 func (s *Service) fetchDocument(ctx context.Context, caller *access.Caller, id string) (Metadata, error) {

@@ -166,10 +166,17 @@ func missingOf(a *execute.Approval) (lines []string) {
 }
 
 func callerOf(e *execute.Execution) string {
-	if e.User != "" {
-		return e.Caller + " for " + e.User
+	who := e.Caller
+	if e.UserClaimed {
+		who += " claiming to act"
 	}
-	return e.Caller
+	if e.User != "" {
+		who += " for " + e.User
+	}
+	if e.Application != "" {
+		who += " of " + e.Application
+	}
+	return who
 }
 
 func decisionOn(a *execute.Approval) string {

@@ -24,7 +24,8 @@ func newGroupCommand() *cobra.Command {
 }
 
 func setGroup(c *client, args []string) error {
-	group, err := call[access.Group](c, http.MethodPut, route("/groups/%s", args[0]), access.GroupMembers{Members: args[1:]})
+	group, err := call[access.Group](c, http.MethodPut, route("/groups/%s", args[0]),
+		access.GroupMembers{Members: args[1:]})
 	if err != nil {
 		return err
 	}

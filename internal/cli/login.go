@@ -153,7 +153,8 @@ func newWhoamiCommand() *cobra.Command {
 		if me.data.Rights != nil {
 			rights = rightsText(*me.data.Rights)
 		}
-		return c.fields("Server", c.URL, "Token from", c.source, "Name", me.data.Name, "Workspace", me.data.Workspace.Name, "Role", string(me.data.Workspace.Role),
+		return c.fields("Server", c.URL, "Token from", c.source, "Name", me.data.Name,
+			"Workspace", me.data.Workspace.Name, "Role", string(me.data.Workspace.Role),
 			"Acts for", me.data.User, "Groups", strings.Join(me.data.Groups, ", "), "Rights", rights)
 	})
 }

@@ -24,12 +24,14 @@ func signInByBrowser(c *client) (session answer[access.Session], err error) {
 		return session, err
 	}
 	verifier := oauth2.GenerateVerifier()
+	challenge := oauth2.S256ChallengeFromVerifier(verifier)
 	exchange := func(code string) (answer[access.Session], error) {
-		return call[access.Session](c, http.MethodPost, "/login/terminal", access.TerminalLogin{Code: code, Verifier: verifier})
+		return call[access.Session](c, http.MethodPost, "/login/terminal",
+			access.TerminalLogin{Code: code, Verifier: verifier})
 	}
 	sessions, pasted := make(chan answer[access.Session], 1), make(chan string, 1)
 	// Any web page can reach this port, so a code that fails here ends nothing.
-	web := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	receive := func(w http.ResponseWriter, r *http.Request) {
 		session, err := exchange(r.URL.Query().Get("code"))
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
@@ -40,7 +42,8 @@ func signInByBrowser(c *client) (session answer[access.Session], err error) {
 		case sessions <- session:
 		default:
 		}
-	})}
+	}
+	web := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(receive)}
 	go func() { _ = web.Serve(listener) }() // it ends with Shutdown
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), time.Second)
@@ -58,7 +61,7 @@ func signInByBrowser(c *client) (session answer[access.Session], err error) {
 
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	c.note("Open this page to sign in. If it shows a code, paste that here.")
-	c.note("%s", withQuery(c.URL+"/sign-in/terminal", "challenge", oauth2.S256ChallengeFromVerifier(verifier), "port", port))
+	c.note("%s", withQuery(c.URL+"/sign-in/terminal", "challenge", challenge, "port", port))
 	select {
 	case session = <-sessions:
 		return session, nil

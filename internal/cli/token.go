@@ -17,34 +17,38 @@ func newTokenCommand() *cobra.Command {
 		clientCommand("list", "List the tokens", cobra.NoArgs, func(c *client, _ []string) error {
 			return printTokens(c, "/tokens")
 		}),
-		clientCommand("revoke ID", "End a token from its next call on", cobra.ExactArgs(1), func(c *client, args []string) error {
-			return c.do(http.MethodDelete, route("/tokens/%s", args[0]), nil, "Revoked %s.", args[0])
-		}),
+		clientCommand("revoke ID", "End a token from its next call on", cobra.ExactArgs(1),
+			func(c *client, args []string) error {
+				return c.do(http.MethodDelete, route("/tokens/%s", args[0]), nil, "Revoked %s.", args[0])
+			}),
 	)
 }
 
 func printTokens(c *client, path string) error {
-	return printList(c, path, "ID, AUTOMATION, OWNER, MADE BY, MADE, EXPIRES, LAST USED, RIGHTS", func(t access.Token) []string {
-		return []string{
-			t.ID, t.Automation, cmp.Or(t.Owner, "workspace"), t.CreatedBy, when(t.CreatedAt), when(t.ExpiresAt),
-			whenEver(t.LastUsedAt), rightsText(t.Rights),
-		}
-	})
+	return printList(c, path, "ID, AUTOMATION, OWNER, MADE BY, MADE, EXPIRES, LAST USED, RIGHTS",
+		func(t access.Token) []string {
+			return []string{
+				t.ID, t.Automation, cmp.Or(t.Owner, "workspace"), t.CreatedBy, when(t.CreatedAt), when(t.ExpiresAt),
+				whenEver(t.LastUsedAt), rightsText(t.Rights),
+			}
+		})
 }
 
 func newTokenCreateCommand() *cobra.Command {
 	var asked access.NewToken
 	var life span
-	cmd := clientCommand("create AUTOMATION", "Make a token, and print it this once", cobra.ExactArgs(1), func(c *client, args []string) error {
-		asked.Automation, asked.ExpiresIn = args[0], life.seconds()
-		token, err := call[access.Token](c, http.MethodPost, "/tokens", asked)
-		if err != nil {
-			return err
-		}
-		noteUnknownTools(c, asked.Tools)
-		c.note("The token %s of %s lasts until %s. It is not shown again.", token.data.ID, token.data.Automation, when(token.data.ExpiresAt))
-		return c.show(token.raw, "%s", token.data.Token)
-	})
+	cmd := clientCommand("create AUTOMATION", "Make a token, and print it this once", cobra.ExactArgs(1),
+		func(c *client, args []string) error {
+			asked.Automation, asked.ExpiresIn = args[0], life.seconds()
+			token, err := call[access.Token](c, http.MethodPost, "/tokens", asked)
+			if err != nil {
+				return err
+			}
+			noteUnknownTools(c, asked.Tools)
+			c.note("The token %s of %s lasts until %s. It is not shown again.", token.data.ID, token.data.Automation,
+				when(token.data.ExpiresAt))
+			return c.show(token.raw, "%s", token.data.Token)
+		})
 	flags := cmd.Flags()
 	flags.StringSliceVar(&asked.Tools, "tool", nil, "a `tool` that it may run, in which * stands for any text; repeatable")
 	flags.StringSliceVar(&asked.Secrets, "secret", nil, "a `secret` that it may name in inputs; repeatable")
@@ -54,7 +58,8 @@ func newTokenCreateCommand() *cobra.Command {
 	flags.StringSliceVar(&asked.Deploy, "deploy", nil, "a `project` that it may apply and publish; repeatable")
 	flags.BoolVar(&asked.Guests, "guests", false, "it may have guests, and act for them")
 	flags.BoolVar(&asked.Audit, "audit", false, "it may read the audit trail and the events")
-	flags.BoolVar(&asked.Personal, "personal", false, "make it your own agent, not the workspace's, as a member's always is")
+	flags.BoolVar(&asked.Personal, "personal", false,
+		"make it your own agent, not the workspace's, as a member's always is")
 	flags.Var(&life, "expires", "how long it lasts, such as 12h or 90d (default 365d)")
 	cmd.MarkFlagsOneRequired("tool", "deploy", "guests", "audit")
 	return cmd

@@ -10,7 +10,9 @@ import (
 
 // ConsentToAgent gives one of the caller's own agents several consents on a connection, in one change.
 // Each names a tool by its own name, or all with *.
-func (s *Service) ConsentToAgent(ctx context.Context, caller *access.Caller, c *Connection, agentID string, asked ...NewConsent) error {
+func (s *Service) ConsentToAgent(
+	ctx context.Context, caller *access.Caller, c *Connection, agentID string, asked ...NewConsent,
+) error {
 	if !caller.ActsAs(c.OwnerID) {
 		return ErrNotFound
 	}

@@ -47,8 +47,8 @@ func (c claims) text(name string) string {
 }
 
 // identify reads the ID token, which may be nil, and asks the UserInfo endpoint for what that leaves out.
-func (p *Provider) identify(ctx context.Context, at *endpoints, tokens *oauth2.Token, idToken *oidc.IDToken,
-	subject string,
+func (p *Provider) identify(
+	ctx context.Context, at *endpoints, tokens *oauth2.Token, idToken *oidc.IDToken, subject string,
 ) (Identity, error) {
 	identity, said := Identity{Subject: subject, RefreshToken: tokens.RefreshToken}, claims{}
 	if idToken != nil {
@@ -110,7 +110,8 @@ func (p *Provider) vouchesFor(email string, said claims) bool {
 
 // InDomains reports whether an address is in one of the Domains. A subdomain is not.
 func (p *Provider) InDomains(email string) bool {
-	return slices.ContainsFunc(p.Domains, func(domain string) bool { return strings.HasSuffix(email, "@"+strings.ToLower(domain)) })
+	return slices.ContainsFunc(p.Domains,
+		func(domain string) bool { return strings.HasSuffix(email, "@"+strings.ToLower(domain)) })
 }
 
 func (p *Provider) groupsIn(said claims) ([]string, error) {

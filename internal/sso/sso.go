@@ -117,7 +117,8 @@ func (p *Provider) Begin(ctx context.Context, attempt Attempt) (string, error) {
 func (p *Provider) Finish(ctx context.Context, attempt Attempt, answer url.Values) (Identity, error) {
 	switch {
 	case attempt == "" || answer.Get("state") != attempt.State() || answer.Has("iss") && answer.Get("iss") != p.Issuer:
-		return Identity{}, tool.Errorf(tool.CodeValidation, "This sign-in began in another browser, or too long ago. Start again.")
+		return Identity{}, tool.Errorf(tool.CodeValidation,
+			"This sign-in began in another browser, or too long ago. Start again.")
 	case answer.Has("error"):
 		return Identity{}, tool.Errorf(tool.CodeForbidden, "The identity provider did not sign you in: %s",
 			tool.Cut(cmp.Or(answer.Get("error_description"), answer.Get("error")), 300))

@@ -40,7 +40,8 @@ type Member struct {
 
 var selectMembers = "SELECT " + columns[Member]("m.") + `, p.email, w.name AS workspacename, w.kind AS workspacekind,
 	coalesce((SELECT label FROM automations WHERE id = m.guest_of), (SELECT email FROM people WHERE id = m.guest_of), '')
-	AS application, EXISTS (SELECT 1 FROM identities WHERE id = m.person_id) AS linked FROM members m JOIN people p ON p.id = m.person_id
+	AS application, EXISTS (SELECT 1 FROM identities WHERE id = m.person_id) AS linked
+	FROM members m JOIN people p ON p.id = m.person_id
 	JOIN workspaces w ON w.id = m.workspace_id WHERE `
 
 // PutWorkspace writes a workspace.

@@ -1,0 +1,68 @@
+package core
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/errand-run/errand/e2e/rig"
+)
+
+func TestRecordsSayWhomACallWasFor(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	ada, admin := w.person("member"), w.person("admin")
+	inbox := browserOf(w, emailOf(admin))
+
+	claimant, _ := automation(w.Client, "claimant", `"tools":["*"]`)
+	claimed := ask(claimant.With("Errand-User", emailOf(ada)), "shop.gated", `{"id":"claimed"}`)
+	admin.Get(claimed).Want(200, "data.user", emailOf(ada), "data.userClaimed", true)
+	ada.Get(claimed).Want(404)
+	inbox.Open("/approvals").Shows(200, ">claims<")
+	admin.CLI("approvals").Want(0, "claimant claiming to act for "+emailOf(ada))
+
+	agent, _ := automation(ada, "cursor", `"tools":["*"]`)
+	hers := ask(agent, "shop.gated", `{"id":"hers"}`)
+	admin.Get(hers).Want(200, "data.user", emailOf(ada), "data.agent", true, "data.userClaimed", rig.Absent{})
+	inbox.Open("/approvals").Shows(200, "the agent of")
+	ada.Get(v1+"/executions").Want(200, "data.#.caller", `["cursor"]`)
+	w.person("member").Get(hers).Want(404)
+	ada.Post(hers+"/approve", nil).Want(403)
+	admin.Post(hers+"/approve", nil).Want(200, "data.status", "succeeded")
+	agent.Get(hers).Want(200, "data.status", "succeeded")
+
+	app, _ := automation(w.Client, "storefront", `"guests":true`)
+	guest := signedIn(w, app.Post(v1+"/guests/u1/tokens", nil).Want(201))
+	connect(guest, "mine", "guest")
+	admin.Get(execution(guest.Run("mine.list_channels", nil).Want(200).Text("data.id"))).Want(200, "data.application",
+		"storefront")
+	admin.CLI("logs").Want(0, "u1 of storefront")
+	admin.Get(v1+"/audit").Want(200).Mentions("data.#.actor", "guest u1 of storefront")
+}
+
+func TestWaitingReadsAreBounded(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	agent := w.agent(`"tools":["*"]`)
+	waiting := ask(agent, "shop.gated", `{"id":"awaited"}`)
+	const bound = 200
+	statuses := make(chan int)
+	for range bound + 1 {
+		go func() {
+			answer, err := agent.Try(http.MethodGet, waiting+"?wait=60", nil)
+			if err != nil {
+				statuses <- 0
+				return
+			}
+			statuses <- answer.Status
+		}()
+	}
+	if first := <-statuses; first != 429 {
+		t.Errorf("the first answer has the status %d, want 429", first)
+	}
+	w.Post(waiting+"/approve", nil).Want(200)
+	for range bound {
+		if status := <-statuses; status != 200 {
+			t.Errorf("a read within the bound has the status %d", status)
+		}
+	}
+}
