@@ -17,6 +17,7 @@ import (
 
 func newDevCommand() *cobra.Command {
 	var options server.Options
+	var private *privateAddresses
 	cmd := &cobra.Command{
 		Use:   "dev [DIR]",
 		Short: "Serve a project, and publish it again on each save",
@@ -36,12 +37,13 @@ func newDevCommand() *cobra.Command {
 			options.SQLiteDir, options.MasterKey = cmp.Or(options.SQLiteDir, dir), os.Getenv(masterKeyVariable)
 			return runServer(cmd, options, slog.NewTextHandler, func(ctx context.Context, s *server.Server) error {
 				cmd.PrintErrf("Errand is listening on %s\n", s.URL)
-				return develop(ctx, cmd, s, dir)
+				return develop(ctx, cmd, s, dir, private)
 			})
 		},
 	}
 	serverFlags(cmd, &options, "DIR/.errand")
 	bindEnvironment(cmd)
+	private = followPrivateAddresses(cmd)
 	return cmd
 }
 
@@ -53,7 +55,7 @@ func makeIgnoredFolder(dir string) error {
 }
 
 // develop applies and publishes the folder after each save, until ctx ends.
-func develop(ctx context.Context, cmd *cobra.Command, s *server.Server, dir string) error {
+func develop(ctx context.Context, cmd *cobra.Command, s *server.Server, dir string, private *privateAddresses) error {
 	if err := s.Access.RenewOwnerToken(ctx); err != nil {
 		return err
 	}
@@ -63,6 +65,9 @@ func develop(ctx context.Context, cmd *cobra.Command, s *server.Server, dir stri
 	}
 	cmd.PrintErrf("Open the console, once, at %s\n", link.URL)
 	manifest.Watch(ctx, dir, s.Connections.Catalog.Paths, func(loaded *manifest.Loaded, err error) {
+		if err == nil {
+			err = private.reload(cmd, s, dir)
+		}
 		if err == nil {
 			err = reloadConnectors(ctx, cmd, s)
 		}

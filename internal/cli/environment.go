@@ -48,7 +48,7 @@ func bindEnvironment(cmd *cobra.Command) {
 			}
 			values := []string{text}
 			if _, repeatable := flag.Value.(pflag.SliceValue); repeatable {
-				values = strings.Fields(strings.ReplaceAll(text, ",", " "))
+				values = listIn(text)
 			}
 			for _, value := range values {
 				if err := cmd.Flags().Set(flag.Name, value); err != nil {
@@ -69,6 +69,9 @@ func adoptSettings(values map[string]string) (err error) {
 	}
 	return err
 }
+
+// listIn reads a variable that stands for a repeatable flag.
+func listIn(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
 func variableFor(flag *pflag.Flag) string {
 	return "ERRAND_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))

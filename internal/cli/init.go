@@ -1,7 +1,7 @@
 package cli
 
 import (
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,18 +14,27 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand-run/errand/internal/cli/projecttest"
 	"github.com/errand-run/errand/internal/importer"
 	"github.com/errand-run/errand/internal/manifest"
 	"github.com/errand-run/errand/internal/runner/function"
 	"github.com/errand-run/errand/internal/tool"
 )
 
-var (
-	//go:embed starter/errand.yaml
-	starterManifest string
-	//go:embed starter/greet.js
-	starterFunction string
-)
+//go:embed starter
+var starter embed.FS
+
+const firstSteps = `Wrote the project %[1]s. Test it, and serve it:
+
+  %[2]serrand test
+  errand dev
+
+Then, in another terminal:
+
+  %[2]serrand run %[1]s.greet name=you
+  errand run %[1]s.refund order=17 amount=250   # waits for you to approve it
+  errand mcp config claude-code   # gives an agent these tools
+`
 
 func newInitCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "init [DIR]", Short: "Start a project that runs with no account and no network", Args: cobra.MaximumNArgs(1)}
@@ -39,7 +48,7 @@ func newInitCommand() *cobra.Command {
 		if t := terminalOf(cmd); t.asJSON {
 			return t.printJSON(tool.Object{{Name: "project", Value: tool.Quote(name)}}.JSON())
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote the project %s. Serve it:\n\n  %serrand dev\n\nThen, in another terminal:\n\n  %[2]serrand run %[1]s.greet name=you\n", name, changeTo(dir))
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), firstSteps, name, changeTo(dir))
 		return err
 	}
 	return cmd
@@ -70,10 +79,15 @@ func writeStarter(dir string) (string, error) {
 	if manifest.CheckName(name) != nil {
 		name = "project"
 	}
-	return name, writeProject(dir, []importer.File{
-		{Path: manifest.FileName, Content: strings.Replace(starterManifest, "PROJECT", strconv.Quote(name), 1)},
-		{Path: "greet.js", Content: starterFunction},
-	}, "errand init my-tools")
+	var files []importer.File
+	for _, path := range []string{manifest.FileName, projecttest.FileName, "greet.js", "refund.js"} {
+		content, err := starter.ReadFile("starter/" + path)
+		if err != nil {
+			return "", err
+		}
+		files = append(files, importer.File{Path: path, Content: strings.ReplaceAll(string(content), "PROJECT", name)})
+	}
+	return name, writeProject(dir, files, "errand init my-tools")
 }
 
 // writeProject adds the files for editors, and writes nothing if any file exists. example names another folder.

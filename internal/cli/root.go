@@ -25,7 +25,7 @@ type section struct {
 // sections list every command, in the order of the help page.
 func sections() []section {
 	return []section{
-		{"Start", []*cobra.Command{newInitCommand(), newImportCommand(), newDevCommand(), newLoginCommand(), newLogoutCommand(), newPasswordCommand(), newWhoamiCommand()}},
+		{"Start", []*cobra.Command{newInitCommand(), newImportCommand(), newDevCommand(), newTestCommand(), newLoginCommand(), newLogoutCommand(), newPasswordCommand(), newWhoamiCommand()}},
 		{"Call tools", []*cobra.Command{newToolsCommand(), newRunCommand(), newLogsCommand(), newMCPCommand()}},
 		{"Decide", []*cobra.Command{newApprovalsCommand(), newApproveCommand(), newDenyCommand(), newCancelCommand(), newSettleCommand(), newRulesCommand(), newNoticeCommand()}},
 		{"Projects", []*cobra.Command{newApplyCommand(), newDiffCommand(), newPublishCommand(), newReleasesCommand(), newRollbackCommand(), newEnvCommand(), newSecretCommand()}},

@@ -29,6 +29,8 @@ type Options struct {
 	// Disabled names the connectors that this node does not run.
 	Disabled []string
 	Log      *slog.Logger
+	// StandIn, if set, replaces each connector. It is for `errand test`.
+	StandIn func(*tool.Connector) *tool.Connector
 }
 
 // Service is safe for concurrent use.
@@ -82,6 +84,14 @@ func (s *Service) Close() {
 }
 
 func (s *Service) connector(name string) (*tool.Connector, bool) {
+	found, ok := s.definedConnector(name)
+	if ok && s.StandIn != nil {
+		return s.StandIn(found), true
+	}
+	return found, ok
+}
+
+func (s *Service) definedConnector(name string) (*tool.Connector, bool) {
 	if i := slices.IndexFunc(s.BuiltIn, func(c *tool.Connector) bool { return c.Name == name }); i >= 0 {
 		return s.BuiltIn[i], true
 	}

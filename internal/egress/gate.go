@@ -46,7 +46,7 @@ func (g *Gate) DialContext(ctx context.Context, network, address string) (net.Co
 
 // Listed reports whether --allow-private names the target, by its name or by all its addresses.
 func (g *Gate) Listed(ctx context.Context, target *url.URL) bool {
-	allow := g.route.guard.allow
+	allow := g.route.guard.Load().allow
 	if len(allow) == 0 {
 		return false
 	}

@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -25,6 +26,8 @@ type Options struct {
 	AllowPrivate []string
 	// CAFile holds PEM certificates to trust besides the system's.
 	CAFile string
+	// StandIn, if set, answers every request, and nothing is dialled.
+	StandIn http.RoundTripper
 }
 
 // Network holds the connection pools. Trusted and untrusted calls share none,
@@ -42,9 +45,20 @@ func New(options Options) (*Network, error) {
 		return nil, err
 	}
 	return &Network{
-		trusted:   Gate{route: newRoute(newGuard(allow, false), roots)},
-		untrusted: Gate{route: newRoute(newGuard(nil, true), roots)},
+		trusted:   Gate{route: newRoute(newGuard(allow, false), roots, options.StandIn)},
+		untrusted: Gate{route: newRoute(newGuard(nil, true), roots, options.StandIn)},
 	}, nil
+}
+
+// AllowPrivate replaces the allow list. Idle connections are dropped, since the old list let them be made.
+func (n *Network) AllowPrivate(entries []string) error {
+	allow, err := ParseAllowList(entries)
+	if err != nil {
+		return err
+	}
+	n.trusted.route.guard.Store(new(newGuard(allow, false)))
+	n.Close()
+	return nil
 }
 
 // Gate is the way out for an address that an admin set up (trusted) or anyone else typed.
@@ -85,7 +99,8 @@ func loadRoots(file string) (*x509.CertPool, error) {
 }
 
 type route struct {
-	guard    guard
+	guard    atomic.Pointer[guard]
+	standIn  http.RoundTripper
 	roots    *x509.CertPool
 	proxyFor func(*url.URL) (*url.URL, error)
 	direct   *http.Transport
@@ -93,8 +108,9 @@ type route struct {
 	proxied *http.Transport
 }
 
-func newRoute(g guard, roots *x509.CertPool) *route {
-	r := &route{guard: g, roots: roots, proxyFor: httpproxy.FromEnvironment().ProxyFunc()}
+func newRoute(g guard, roots *x509.CertPool, standIn http.RoundTripper) *route {
+	r := &route{standIn: standIn, roots: roots, proxyFor: httpproxy.FromEnvironment().ProxyFunc()}
+	r.guard.Store(&g)
 	r.direct = newTransport(roots)
 	r.direct.DialContext = withPermits(r.dial)
 	r.proxied = newTransport(roots)
@@ -122,6 +138,9 @@ func newTransport(roots *x509.CertPool) *http.Transport {
 }
 
 func (r *route) dial(ctx context.Context, _, address string) (net.Conn, error) {
+	if r.standIn != nil {
+		return nil, &BlockedError{"A test reaches no network."}
+	}
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
@@ -131,24 +150,27 @@ func (r *route) dial(ctx context.Context, _, address string) (net.Conn, error) {
 		if err != nil {
 			return err
 		}
-		return r.guard.check(host, addr)
+		return r.guard.Load().check(host, addr)
 	}}
 	return dialer.DialContext(ctx, "tcp", address)
 }
 
-func (r *route) transportFor(ctx context.Context, target *url.URL) (*http.Transport, error) {
+func (r *route) transportFor(ctx context.Context, target *url.URL) (http.RoundTripper, error) {
+	if r.standIn != nil {
+		return r.standIn, nil
+	}
 	proxy, err := r.proxyFor(target)
 	if err != nil || proxy == nil {
 		return r.direct, err
 	}
 	addrs, err := resolve(ctx, target)
-	if _, unresolved := errors.AsType[*net.DNSError](err); unresolved && r.guard.allow.lists(target.Hostname(), netip.AddrPortFrom(netip.Addr{}, portNumber(target))) {
+	if _, unresolved := errors.AsType[*net.DNSError](err); unresolved && r.guard.Load().allow.lists(target.Hostname(), netip.AddrPortFrom(netip.Addr{}, portNumber(target))) {
 		return r.proxied, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("%w; a name that only the proxy can resolve must be listed in --allow-private", err)
 	}
 	for _, addr := range addrs {
-		if err := r.guard.check(target.Hostname(), addr); err != nil {
+		if err := r.guard.Load().check(target.Hostname(), addr); err != nil {
 			return nil, err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/observe"
 	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
 )
 
@@ -39,6 +40,8 @@ type Options struct {
 	MaxCalls int
 	Log      *slog.Logger
 	Observer *observe.Observer
+	// StandIn, if set, may answer an admitted call in its runner's place. It is for `errand test`.
+	StandIn func(name string, call *tool.Call) (tool.Result, bool)
 }
 
 // Service is safe for concurrent use.

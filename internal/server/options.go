@@ -35,6 +35,7 @@ type Options struct {
 	SQLiteDir         string
 	ConnectorsDir     string
 	Disable           []string
+	StandIns          StandIns
 
 	RateLimit float64
 	MaxCalls  int

@@ -77,7 +77,8 @@ func (s *Server) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if s.network, err = egress.New(egress.Options{AllowPrivate: o.AllowPrivate, CAFile: o.CAFile}); err != nil {
+	s.network, err = egress.New(egress.Options{AllowPrivate: o.AllowPrivate, CAFile: o.CAFile, StandIn: o.StandIns.HTTP})
+	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(o.DataDir, 0o700); err != nil {

@@ -50,6 +50,7 @@ func (s *Server) wire() error {
 	s.Access = access.New(s.store, s.accessOptions())
 	s.Connections = connection.New(connection.Options{
 		Store: s.store, Access: s.Access, Network: s.network, Catalog: services, Disabled: o.Disable, Log: s.Log,
+		StandIn: o.StandIns.Connector,
 		BuiltIn: []*tool.Connector{
 			sqlquery.Connector(sqlquery.Options{SQLiteDir: o.SQLiteDir, DataDir: o.DataDir, StoreURL: o.Database}),
 			mcpcall.Connector(), openapi.Connector(), graphql.Connector(),
@@ -65,7 +66,10 @@ func (s *Server) wire() error {
 	s.Projects = project.New(s.store, s.Connections)
 	s.Apply = &apply.Service{Store: s.store, Projects: s.Projects, Connections: s.Connections, Compile: s.compile}
 	s.Tools = toolset.New(toolset.Options{Access: s.Access, Projects: s.Projects, Connections: s.Connections, Network: s.network, Compile: s.compile})
-	s.Executions = execute.New(execute.Options{Store: s.store, Access: s.Access, Tools: s.Tools, MaxCalls: o.MaxCalls, Log: s.Log, Observer: s.Observer})
+	s.Executions = execute.New(execute.Options{
+		Store: s.store, Access: s.Access, Tools: s.Tools, MaxCalls: o.MaxCalls, Log: s.Log, Observer: s.Observer,
+		StandIn: o.StandIns.Tool,
+	})
 	s.Agents = &agent.Service{
 		Store: s.store, Access: s.Access, Connections: s.Connections, Tools: s.Tools, Network: s.network,
 	}

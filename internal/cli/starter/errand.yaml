@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=errand.schema.json
-project: PROJECT
+project: "PROJECT"
 
 # A tool that writes waits until a person approves the call.
 approval: writes
@@ -12,6 +12,21 @@ functions:
       name: {description: Who to greet, default: world}
     outputs: [greeting]
     effect: read
+  refund:
+    file: refund.js
+    description: Refund an order
+    inputs:
+      order: {description: The order's number}
+      amount: {type: number}
+    outputs: [receipt]
+    effect: write
+
+rules:
+  - name: small-refunds # these need nobody
+    tools: [PROJECT.refund]
+    when: input.amount > 0 && input.amount <= 20
+    free: [order]
+    then: allow
 
 # To go further, take the # off a block below. `errand dev` applies each save.
 

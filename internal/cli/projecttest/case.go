@@ -1,0 +1,140 @@
+package projecttest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"path"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/door/api"
+	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+const defaultCaller = "test"
+
+// outcome is what a case can expect things of. It is read from an execution, and has its names.
+type outcome struct {
+	ID          string         `json:"id"`
+	Status      tool.Status    `json:"status"`
+	Rule        string         `json:"rule"`
+	Error       *tool.Error    `json:"error"`
+	Output      jsontext.Value `json:"output"`
+	ApprovalURL string         `json:"approvalUrl"`
+	Requests    []request      `json:"requests"`
+}
+
+// check runs a case, and says what is wrong.
+func (s *suite) check(ctx context.Context, c testCase) (problems []string) {
+	s.outside.offer(c.Replies)
+	got, err := s.call(ctx, c)
+	traffic := s.outside.offer(nil)
+	for _, what := range traffic.unanswered {
+		problems = append(problems, "No reply is given for "+what)
+	}
+	got.Requests = traffic.requests
+	encoded, encodingErr := json.Marshal(got, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err := cmp.Or(err, encodingErr); err != nil {
+		return append(problems, err.Error())
+	}
+	problems = append(problems, differences("", c.Expect.object(), encoded)...)
+	if len(problems) > 0 && got.Error != nil && traffic.unanswered == nil {
+		problems = append(problems, fmt.Sprintf("The call's error is %s: %s", got.Error.Code, got.Error.Message))
+	}
+	return problems
+}
+
+func (e expectation) object() jsontext.Value {
+	want := tool.Object{{Name: "status", Value: tool.Quote(e.Status)}}
+	if e.Rule != nil {
+		want = append(want, tool.Member{Name: "rule", Value: tool.Quote(*e.Rule)})
+	}
+	for _, part := range (tool.Object{{Name: "error", Value: e.Error}, {Name: "output", Value: e.Output}, {Name: "requests", Value: e.Requests}}) {
+		if part.Value != nil {
+			want = append(want, part)
+		}
+	}
+	return want.JSON()
+}
+
+// call makes the case's call on the native route, and has its approvers approve it.
+func (s *suite) call(ctx context.Context, c testCase) (outcome, error) {
+	token, err := s.callers.token(ctx, cmp.Or(c.Caller, defaultCaller), 0)
+	if err != nil {
+		return outcome{}, err
+	}
+	body, err := json.Marshal(api.Call{Tool: c.Tool, Input: c.Input, Environment: c.Environment})
+	if err != nil {
+		return outcome{}, err
+	}
+	got, err := s.send(ctx, token, http.MethodPost, "/executions", body)
+	if err != nil {
+		return got, err
+	}
+	for i, who := range c.ApprovedBy {
+		if got.Status != tool.StatusPending {
+			return got, fmt.Errorf("%s has nothing to approve: the call's status is %s", who, got.Status)
+		}
+		if got, err = s.approve(ctx, token, got, who, i+1); err != nil {
+			return got, err
+		}
+	}
+	if got.ID == "" {
+		return got, nil
+	}
+	record, err := s.send(ctx, token, http.MethodGet, "/executions/"+got.ID, nil)
+	got.Rule = record.Rule
+	return got, err
+}
+
+// approve gives the call as it stands once it has ended, or waits for someone else.
+func (s *suite) approve(ctx context.Context, token string, waiting outcome, who string, seat int) (outcome, error) {
+	approver, err := s.callers.token(ctx, who, seat)
+	if err != nil {
+		return waiting, err
+	}
+	// It is the link of an inner call, if that is what waits.
+	decided, err := s.send(ctx, approver, http.MethodPost, "/executions/"+path.Base(waiting.ApprovalURL)+"/approve", nil)
+	if err != nil {
+		return waiting, err
+	} else if decided.ID == "" {
+		return waiting, fmt.Errorf("%s cannot approve the call: %s", who, decided.Error.Message)
+	}
+	for {
+		got, err := s.send(ctx, token, http.MethodGet, "/executions/"+waiting.ID, nil)
+		waitsOn := got.ApprovalURL == waiting.ApprovalURL && decided.Status != tool.StatusPending
+		if err != nil || got.Status != tool.StatusRunning && (got.Status != tool.StatusPending || !waitsOn) {
+			return got, err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// send makes a request of the scratch server. A refusal is an outcome, with an id if it was recorded.
+func (s *suite) send(ctx context.Context, token, method, route string, body []byte) (outcome, error) {
+	request, err := http.NewRequestWithContext(ctx, method, s.server.URL+api.Prefix+route, bytes.NewReader(body))
+	if err != nil {
+		return outcome{}, err
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := egress.Unguarded().Do(request)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer response.Body.Close()
+	var answer struct {
+		Data  outcome     `json:"data"`
+		Error *tool.Error `json:"error"`
+	}
+	err = json.UnmarshalRead(response.Body, &answer, jsontext.AllowDuplicateNames(true))
+	if answer.Error != nil {
+		return outcome{ID: response.Header.Get("Errand-Execution-Id"), Status: tool.StatusRefused, Error: answer.Error}, err
+	}
+	return answer.Data, err
+}
