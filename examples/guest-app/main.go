@@ -11,7 +11,7 @@ import (
 	"github.com/errand-run/errand/examples/internal/demo"
 )
 
-//go:embed notes.yaml
+//go:embed connectors/notes.yaml
 var connector string
 
 const connections = "/api/v1/connectors/instances"

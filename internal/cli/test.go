@@ -21,12 +21,16 @@ func newTestCommand() *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Server.ConnectorsDir, "connectors", "", "a `folder` of connector files to add to the catalog")
+	flags.StringVar(&options.Server.ConnectorsDir, "connectors", "", "a `folder` of connector files (default DIR/connectors)")
 	secrets := flags.StringArray("secret", nil, "`NAME=VALUE` for a secret that needs a certain form; repeatable")
 	junit := flags.String("junit", "", "also write the results to this `file` as JUnit XML")
 	jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.Dir = folderOf(args)
+		own := filepath.Join(options.Dir, "connectors")
+		if _, err := os.Stat(own); err == nil && options.Server.ConnectorsDir == "" {
+			options.Server.ConnectorsDir = own
+		}
 		for _, given := range *secrets {
 			name, value, _ := strings.Cut(given, "=")
 			if value == "" {
