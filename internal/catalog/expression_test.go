@@ -137,5 +137,6 @@ func TestQuoting(t *testing.T) {
 	equal(t, quoteOData(text), `'a\'' OR "b" {5%_}`+"\n'")
 	equal(t, quoteSOQL(text), `'a\\\' OR \"b\" {5%_}\n'`)
 	equal(t, quoteSOQLContains(text), `'%a\\\' OR \"b\" {5\%\_}\n%'`)
-	equal(t, quoteSOSL(text), `{a\\\' OR \"b\" \{5%_\}`+"\n}")
+	equal(t, quoteSOSL(text), `{a\\\' "OR" \"b\" \{5%_\}`+"\n}")
+	equal(t, quoteSOSL("or Portland\tand Not Orr"), `{"or" Portland`+"\t"+`"and" "Not" Orr}`)
 }

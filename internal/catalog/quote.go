@@ -1,6 +1,10 @@
 package catalog
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
 
 // Each function here writes text as one literal of a query language, so that it cannot add a condition.
 
@@ -32,5 +36,15 @@ func quoteSOQL(text string) string { return "'" + onOneLine(backslashed(text, `'
 // quoteSOQLContains is the pattern for LIKE that finds the text anywhere.
 func quoteSOQLContains(text string) string { return "'%" + onOneLine(backslashed(text, `'"%_`)) + "%'" }
 
-// quoteSOSL is the term after FIND.
-func quoteSOSL(text string) string { return "{" + backslashed(text, `?&|!{}[]()^~*:"'+-`) + "}" }
+var soslWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\s\pZ]+`) })
+
+// quoteSOSL is the term after FIND. Its operators are words, in any letter case, which only quotes make text.
+func quoteSOSL(text string) string {
+	return "{" + soslWord().ReplaceAllStringFunc(text, func(word string) string {
+		switch strings.ToLower(word) {
+		case "and", "or", "not":
+			return `"` + word + `"`
+		}
+		return backslashed(word, `?&|!{}[]()^~*:"'+-`)
+	}) + "}"
+}
