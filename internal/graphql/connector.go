@@ -90,7 +90,7 @@ func textOf(setting jsontext.Value) string {
 func patternsOf(settings tool.Object, name string) (patterns []string, err error) {
 	written := settings.Get(name)
 	if written.Kind() == '"' {
-		return []string{textOf(written)}, nil
+		return strings.Fields(strings.ReplaceAll(textOf(written), ",", " ")), nil // no name has a comma or a space
 	}
 	if written != nil && json.Unmarshal(written, &patterns) != nil {
 		return nil, tool.InvalidField("settings."+name, `must be a list of names, such as [viewer, "issue*"]`)

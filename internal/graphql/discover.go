@@ -37,8 +37,8 @@ func (a *api) readSchema(ctx context.Context, from tool.Discovery) (*schema, err
 	reply, err := a.ask(ctx, from.AccessToken, introspectionQuery)
 	if fault, ok := errors.AsType[*tool.Error](err); ok && fault.Code != tool.CodeUnauthorized && isAnswer(fault.Code) {
 		return nil, tool.Errorf(fault.Code,
-			"The service did not give its schema: %s If it has no introspection, save the schema in the project and set schema.",
-			fault.Message)
+			"The service did not give its schema: %s. If it has no introspection, give a file as the setting schema.",
+			strings.TrimSuffix(fault.Message, "."))
 	} else if err != nil {
 		return nil, err
 	}

@@ -121,6 +121,13 @@ func TestIncludeAndExclude(t *testing.T) {
 	}
 }
 
+func TestOneTextMayNameSeveralFields(t *testing.T) {
+	patterns, err := patternsOf(tool.Object{{Name: "exclude", Value: tool.Quote("wipe, delete*")}}, "exclude")
+	if err != nil || strings.Join(patterns, "|") != "wipe|delete*" {
+		t.Errorf("%q, %v", patterns, err)
+	}
+}
+
 func TestToolsStaySmallWhereTypesReferToEachOther(t *testing.T) {
 	var text strings.Builder
 	text.WriteString("type Query { all(where: F0): T0 }")

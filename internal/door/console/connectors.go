@@ -64,6 +64,7 @@ func settingFields(of connection.ConnectorView) fields {
 		if f.Name == "spec" {
 			f.Required, f.Help = false, "The URL of the API's description, or the name of the file that was uploaded."
 		}
+		f.Folded = f.Folded && f.Name != "schema" // the upload stands below it
 	}
 	return made
 }
