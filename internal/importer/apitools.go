@@ -63,7 +63,9 @@ func (c *conversion) addAPITools() {
 }
 
 func (t *templater) request(from apiTool) *request {
-	r := &request{method: strings.ToUpper(cmp.Or(from.Method, http.MethodGet)), url: t.line(from.URL, "url")}
+	from.URL, from.Headers = moveLogin(from.URL, from.Headers)
+	r := &request{method: strings.ToUpper(cmp.Or(from.Method, http.MethodGet))}
+	r.url = t.line(from.URL, "url", keysInRequestURL)
 	r.query = fieldsOf(from.Query, t.field)
 	r.headers = fieldsOf(slices.DeleteFunc(slices.Clone(from.Headers), setByErrand), t.header)
 	// Voiceflow's editor keeps the body of a request that became a GET, and does not send it.
@@ -98,7 +100,7 @@ func (t *templater) rawBody(r *request, content markup, kind string) {
 		at = len(r.headers)
 		r.headers = append(r.headers, namedTexts{"Content-Type", []string{cmp.Or(contentTypes[kind], "text/plain")}})
 	}
-	parts := t.liftKeys(t.parse(content, "body"))
+	parts := t.liftKeys(t.parse(content, "body"), keysInBody)
 	if len(parts) > 1 && strings.Contains(strings.ToLower(r.headers[at].texts[0]), "json") {
 		r.isJSON = t.findJSONValues(parts)
 	}

@@ -62,6 +62,10 @@ func (c *conversion) addIntegration(connector *tool.Connector, uses []integratio
 	entry.setFilled("credentials", credentials.inline())
 	c.addConnection(name, entry)
 	c.integrations.setText(connector.Name, name)
+	if connector.OAuth != nil {
+		c.toDo("To sign in to %s in place of pasting a token, remove the credentials of %s and run `errand connect %[2]s`.",
+			connector.Title, name)
+	}
 
 	var seen names
 	var used []string
@@ -106,11 +110,13 @@ func findAction(connector *tool.Connector, toolName string) *tool.Definition {
 }
 
 func (c *conversion) addMCPServers() {
-	toolsOf := groupBy(c.export.MCPTools, func(t mcpTool) string { return t.ServerID })
+	listed := slices.Concat(c.export.MCPServerTools, c.export.MCPTools)
+	toolsOf := groupBy(listed, func(t mcpTool) string { return t.ServerID })
 	for _, server := range c.export.MCPServers {
 		service := cmp.Or(slug(server.Name), "mcp")
 		t := c.newTemplater(service, nil)
-		address, headers := t.line(server.URL, "url"), fieldsOf(server.Headers, t.header)
+		server.URL, server.Headers = moveLogin(server.URL, server.Headers)
+		address, headers := t.line(server.URL, "url", keysInServerURL), fieldsOf(server.Headers, t.header)
 		if !strings.HasPrefix(address, "http") && !strings.HasPrefix(address, "{") {
 			t.err = errors.New("it has no URL")
 		}
@@ -140,6 +146,9 @@ func (c *conversion) addMCPServers() {
 		name := c.newConnectionName(service)
 		c.addConnection(name, entry)
 		c.report.Writes = append(c.report.Writes, fmt.Sprintf("Every tool of %s that its server does not mark as read-only.", name))
+		if len(tools) == 0 {
+			c.toDo("The export has no ids for the tools of %s. Have clients call them as %[1]s.TOOL.", name)
+		}
 		if strings.Contains(strings.ToLower(server.AuthType), "oauth") {
 			c.toDo("Sign in to the MCP server with `errand connect %s`.", name)
 		}

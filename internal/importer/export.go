@@ -29,7 +29,8 @@ type Export struct {
 	APIToolInputs     []parameter      `json:"apiToolInputVariables"`
 	IntegrationTools  []integrationUse `json:"integrationTools"`
 	MCPServers        []mcpServer      `json:"mcpServers"`
-	MCPTools          []mcpTool        `json:"mcpServerTools"`
+	MCPServerTools    []mcpTool        `json:"mcpServerTools"`
+	MCPTools          []mcpTool        `json:"mcpTools"` // their name in Voiceflow's API description
 	FunctionUses      []functionUse    `json:"agentFunctionTools"`
 	Variables         []variable       `json:"variables"`
 	Entities          []variable       `json:"entities"`

@@ -108,7 +108,11 @@ func (c *conversion) toDo(format string, args ...any) {
 func (c *conversion) describe(name string, from item, settings settings) mapping {
 	var entry mapping
 	c.setID(&entry, from.ID)
-	entry.setText("description", strings.TrimSpace(from.Description))
+	description := strings.TrimSpace(from.Description)
+	if description == "" && slug(from.Name) == "" { // a name in another script would be lost
+		description = strings.TrimSpace(from.Name)
+	}
+	entry.setText("description", description)
 	if settings.TimeoutMs > tool.MaxTimeout.Milliseconds() {
 		c.toDo("Check that %s ends within %s. Voiceflow gave it %d ms.", name, tool.MaxTimeout, settings.TimeoutMs)
 	}

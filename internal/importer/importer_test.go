@@ -39,7 +39,7 @@ func convertAndLoad(t *testing.T, connectors *catalog.Catalog, export *Export) (
 }
 
 func builtIn(t testing.TB) *catalog.Catalog {
-	connectors, err := catalog.New("")
+	connectors, err := catalog.New("", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/placeholder"
@@ -141,45 +139,36 @@ func (t *templater) write(parts placeholder.Template) string {
 }
 
 // line is a value of one line. Voiceflow's editor puts a space after each variable.
-func (t *templater) line(text markup, place string) string {
-	return strings.TrimSpace(t.write(t.liftKeys(t.parse(text, place))))
+func (t *templater) line(text markup, place string, findKeys func(string) []foundKey) string {
+	return strings.TrimSpace(t.write(t.liftKeys(t.parse(text, place), findKeys)))
 }
 
-// namedValue finds NAME=VALUE in a URL and "NAME": "VALUE" in JSON, where the value needs no escaping.
-var namedValue = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[?&]([\w-]+)=([\w.~-]+)(?:&|\s*$)|"([\w-]+)"\s*:\s*"([\w.~+/=:-]+)"`)
-})
-
-// liftKeys replaces the credentials inside a URL or a body.
-func (t *templater) liftKeys(parts placeholder.Template) (lifted placeholder.Template) {
+// liftKeys replaces the credentials inside a URL or a body. Of those that overlap, the first counts.
+func (t *templater) liftKeys(parts placeholder.Template, find func(string) []foundKey) (lifted placeholder.Template) {
 	for _, part := range parts {
-		kept := 0
-		for from := 0; !part.IsName; {
-			match := namedValue().FindStringSubmatchIndex(part.Text[from:])
-			if match == nil {
-				break
-			}
-			if match[2] < 0 {
-				match = match[4:]
-			}
-			name, start, end := part.Text[from+match[2]:from+match[3]], from+match[4], from+match[5]
-			if namesKey(name) && looksLikeKey(part.Text[start:end]) {
-				lifted = append(lifted, placeholder.Part{Text: part.Text[kept:start]}, t.key(name, part.Text[start:end]))
-				kept = end
-			}
-			from = end
+		if part.IsName {
+			lifted = append(lifted, part)
+			continue
 		}
-		lifted = append(lifted, placeholder.Part{Text: part.Text[kept:], IsName: part.IsName})
+		keys, kept := find(part.Text), 0
+		slices.SortStableFunc(keys, func(a, b foundKey) int { return a.start - b.start })
+		for _, key := range keys {
+			if key.start >= kept && len(key.text) >= tool.MinSecretLength {
+				lifted = append(lifted, placeholder.Part{Text: part.Text[kept:key.start]}, t.key(key.name, key.text))
+				kept = key.end
+			}
+		}
+		lifted = append(lifted, placeholder.Part{Text: part.Text[kept:]})
 	}
 	return lifted
 }
 
 // field is the value of a query parameter or of a form's field.
 func (t *templater) field(f field) string {
-	if text, isLiteral := literalOf(f.Value); isLiteral && namesKey(f.Key) && looksLikeKey(text) {
+	if text, isLiteral := literalOf(f.Value); isLiteral && isKey(f.Key, text) {
 		return t.write(placeholder.Template{t.key(f.Key, text)})
 	}
-	return t.line(f.Value, f.Key)
+	return t.line(f.Value, f.Key, keysInLine)
 }
 
 func (t *templater) header(f field) string {
@@ -193,9 +182,9 @@ func (t *templater) header(f field) string {
 		key, scheme = text, ""
 	}
 	hasInput := slices.ContainsFunc(placeholder.Parse(text).Names(), func(name string) bool { return t.isInput[name] })
-	isKey := namesKey(f.Key) || hasScheme && looksLikeKey(key)
-	if !isLiteral || hasInput || len(key) < tool.MinSecretLength || !isKey {
-		return t.line(f.Value, f.Key)
+	holdsKey := namesKey(f.Key) || isKey(f.Key, key) || hasScheme && looksLikeKey(key)
+	if !isLiteral || hasInput || len(key) < tool.MinSecretLength || !holdsKey {
+		return t.line(f.Value, f.Key, keysInLine)
 	}
 	return t.write(placeholder.Template{{Text: scheme}, t.key(f.Key, key)})
 }

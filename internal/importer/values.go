@@ -44,7 +44,7 @@ func newValues(export *Export) *values {
 		} else if kind != 'n' {
 			text = string(exported.Default)
 		}
-		added := v.add(exported.Name, text, namesKey(exported.Name) && looksLikeKey(text))
+		added := v.add(exported.Name, text, isKey(exported.Name, text))
 		added.declared = text != "" && !exported.IsSystem
 		v.variables[exported.ID] = added
 	}
@@ -72,21 +72,6 @@ func (v *values) secretByID(id, name string) *value {
 		v.secrets[id] = v.add(name, "", true)
 	}
 	return v.secrets[id]
-}
-
-// namesKey reports whether a header, field or variable of this name usually holds a credential.
-func namesKey(name string) bool {
-	parts := words(name)
-	if len(parts) == 0 || slices.Contains(parts, "idempotency") {
-		return false
-	}
-	endings := []string{"key", "token", "secret", "password", "authorization", "auth", "cookie", "appid"}
-	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(parts[len(parts)-1], ending) })
-}
-
-// looksLikeKey spares ordinary words, which as secrets would be masked in every result.
-func looksLikeKey(text string) bool {
-	return len(text) >= 12 && strings.ContainsAny(text, "0123456789") && !strings.ContainsAny(text, " \n{}")
 }
 
 func (v *values) declared(secrets bool) []*value {

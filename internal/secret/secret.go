@@ -57,5 +57,10 @@ func (u *Used) Add(name, value string, hosts []string) {
 
 // Missing is the refusal for a secret without a value.
 func Missing(project, name string) *tool.Error {
-	return tool.Errorf(tool.CodeSecretMissing, "The secret %s has no value. Set it with `errand secret set %[1]s --project %s`.", name, project)
+	argument := name
+	if strings.ContainsAny(name, " $[]") { // all that a name may hold and a shell would read
+		argument = "'" + name + "'"
+	}
+	return tool.Errorf(tool.CodeSecretMissing, "The secret %s has no value. Set it with `errand secret set %s --project %s`.",
+		name, argument, project)
 }
