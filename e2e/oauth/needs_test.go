@@ -75,17 +75,20 @@ func TestAnAgentLearnsNothingOfAnAccountWithoutConsent(t *testing.T) {
 	member := newMember(s, "sam@example.test")
 	agent := newToken(s, `{"automation":"helpdesk","tools":["*"]}`).With("Errand-User", "sam@example.test")
 	before := agent.Get("/api/v1/connectable?q=acme").Want(200, "data.0.reason", "not_connected").Body
-	connect(member, `{"connector":"acme","name":"work"}`)
+	connect(member, `{"connector":"acme","name":"office"}`)
 	equal(t, "the list", []string{agent.Get("/api/v1/connectable?q=acme").Body}, before)
 
 	// The page then offers the account that exists, in place of a second one.
-	link := agent.Run("acme.whoami", nil).Want(404).Lacks("work").Text("error.connectUrl")
+	link := agent.Run("acme.whoami", nil).Want(404).Lacks("office").Text("error.connectUrl")
 	signedIn(s, "sam@example.test", link).Submit("Allow, and keep first@example.test", "do", "allow").Shows(200, "helpdesk")
-	works(agent, "work.whoami", "first@example.test")
-	agent.Run("work.add_note", nil).Want(403)
+	works(agent, "office.whoami", "first@example.test")
+	agent.Run("office.add_note", nil).Want(403)
 
 	s.Do(http.MethodPut, "/api/v1/connectors/gmail", `{"enabled":false}`).Want(200)
-	agent.Get("/api/v1/connectable").Mentions("data.#.name", `"slack"`).Lacks(`"gmail"`, `"zendesk"`, `"sql"`)
+	s.Write(rig.Files{"errand.yaml": "project: stripe\n"})
+	s.CLI("apply", "--publish").Want(0)
+	agent.Get("/api/v1/connectable").Mentions("data.#.name", `"slack"`).Lacks(`"gmail"`, `"zendesk"`, `"sql"`, `"stripe"`)
+	agent.Run("stripe.typo", nil).Want(404, "error.connectUrl", rig.Absent{})
 	newToken(s, `{"automation":"alone","tools":["*"]}`).Get("/api/v1/connectable").Want(200, "data.#", 0)
 }
 

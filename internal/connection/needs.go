@@ -94,6 +94,10 @@ func (s *Service) Needs(ctx context.Context, caller *access.Caller, text string)
 	if err != nil {
 		return nil, err
 	}
+	projects, err := s.projectNames(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
 	var candidates []Need
 	var documents []search.Document
 	add := func(connector *tool.Connector, name, reason string) {
@@ -107,7 +111,8 @@ func (s *Service) Needs(ctx context.Context, caller *access.Caller, text string)
 	}
 	for _, name := range s.ConnectorNames() {
 		isTaken := func(c *Connection) bool { return c.Name == name || c.IsPersonal() && c.Connector == name }
-		if connector, ok := s.connector(name); ok && !slices.ContainsFunc(known, isTaken) && isWanted(caller, connector) {
+		isFree := !slices.ContainsFunc(known, isTaken) && !slices.Contains(projects, name)
+		if connector, ok := s.connector(name); ok && isFree && isWanted(caller, connector) {
 			add(connector, name, notConnected)
 		}
 	}
@@ -126,12 +131,26 @@ func (s *Service) Needs(ctx context.Context, caller *access.Caller, text string)
 	return needs, s.addLinks(ctx, caller, needs)
 }
 
+// projectNames are those that a new connection of the caller's person must not take.
+func (s *Service) projectNames(ctx context.Context, caller *access.Caller) (names []string, err error) {
+	if !caller.SeesTeam() {
+		return nil, nil
+	}
+	projects, err := s.Store.Projects(ctx, caller.WorkspaceID)
+	for _, project := range projects {
+		names = append(names, project.Name)
+	}
+	return names, err
+}
+
 func documentOf(connector *tool.Connector) search.Document {
-	words := append([]string{connector.Title, connector.Description}, connector.Keywords...)
+	words := []string{connector.Description}
 	for _, action := range connector.Tools {
 		words = append(words, action.Name)
 	}
-	return search.Document{Name: connector.Name, Description: strings.Join(words, " ")}
+	return search.Document{
+		Name: connector.Name, Title: connector.Title, Keywords: connector.Keywords, Description: strings.Join(words, " "),
+	}
 }
 
 func matching(needs []Need, documents []search.Document, text string) (matches []Need) {
@@ -189,6 +208,9 @@ func (s *Service) needOfConnector(ctx context.Context, caller *access.Caller, na
 	connector, ok := s.connector(name)
 	if !ok || !isWanted(caller, connector) {
 		return nil, nil
+	}
+	if projects, err := s.projectNames(ctx, caller); err != nil || slices.Contains(projects, name) {
+		return nil, err
 	}
 	if connectable, err := s.isConnectable(ctx, caller, connector); !connectable {
 		return nil, err
