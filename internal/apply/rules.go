@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/errand-run/errand/internal/fitting"
+
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -39,6 +41,7 @@ func (a *application) checkRules(ctx context.Context) (bad []tool.FieldError, er
 			in.Unlisted, a.unlisted = append(in.Unlisted, owner), true
 		}
 		bad = append(bad, policy.CheckAutoApprovals("connections."+name+".tools.", &written.Rules, definitions)...)
+		bad = append(bad, fitting.CheckAll("connections."+name+".tools.", &written.Rules, definitions)...)
 	}
 	if file.Policy.IsZero() {
 		return bad, nil

@@ -240,16 +240,23 @@ func splitToolName(full string) (connectionName, toolName string, err error) {
 
 func newConnectionToolCommand() *cobra.Command {
 	var (
-		cmd               *cobra.Command
-		policy            toolset.ToolChange
-		enabled, approval bool
+		cmd                        *cobra.Command
+		policy                     toolset.ToolChange
+		enabled, approval          bool
+		description, fixed, output string
 	)
-	cmd = clientCommand("tool CONNECTION.TOOL", "Switch one tool or its approval on or off", cobra.ExactArgs(1), func(c *client, args []string) error {
+	cmd = clientCommand("tool CONNECTION.TOOL", "Switch one tool or its approval on or off, or fit it to its callers", cobra.ExactArgs(1), func(c *client, args []string) error {
 		connectionName, toolName, err := splitToolName(args[0])
 		if err != nil {
 			return err
 		}
 		policy.IsActive, policy.RequiresApproval = ifGiven(cmd, "enabled", &enabled), ifGiven(cmd, "requires-approval", &approval)
+		policy.Description, policy.Output = ifGiven(cmd, "description", &description), ifGiven(cmd, "output", &output)
+		if cmd.Flags().Changed("fixed") {
+			if policy.Fixed = jsontext.Value(cmp.Or(fixed, "{}")); !policy.Fixed.IsValid() {
+				return refused(errors.New(`--fixed takes a JSON object, such as '{"channel": "C01"}'`))
+			}
+		}
 		changed, err := call[toolset.Summary](c, http.MethodPatch, connectionPath(connectionName)+route("/tools/%s", toolName), policy)
 		if err != nil {
 			return err
@@ -260,6 +267,9 @@ func newConnectionToolCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&approval, "requires-approval", false, "have it wait for a person, or not with --requires-approval=false")
 	cmd.Flags().StringVar((*string)(&policy.Effect), "effect", "", "overrule the guess at its `effect`: read or write")
 	cmd.Flags().BoolVar(&policy.FollowRules, "follow-rules", false, "let the connection's rules decide on its approval again")
-	cmd.MarkFlagsOneRequired("enabled", "requires-approval", "effect", "follow-rules")
+	cmd.Flags().StringVar(&description, "description", "", "the `text` that callers read in place of its own; empty to undo")
+	cmd.Flags().StringVar(&fixed, "fixed", "", "arguments that callers neither see nor set, as `JSON`; empty to undo")
+	cmd.Flags().StringVar(&output, "output", "", "a CEL `expression` over output that callers get instead; empty to undo")
+	cmd.MarkFlagsOneRequired("description", "fixed", "output", "enabled", "requires-approval", "effect", "follow-rules")
 	return cmd
 }

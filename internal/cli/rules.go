@@ -49,6 +49,9 @@ func listRules(c *client, _ []string) error {
 				lines = append(lines, strings.TrimRight(fmt.Sprintf("        %s of %s used %s", use.Used, place.Usage[i].Max, use.Holder), " "))
 			}
 		}
+		for _, hiding := range place.Hide {
+			lines = append(lines, "  hide  "+hiding.Describe())
+		}
 	}
 	return c.lines(lines)
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/errand-run/errand/internal/fitting"
+
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -34,7 +36,9 @@ func (c *Connection) strays(definitions []*tool.Definition) (found []stray) {
 			add("tools."+name, "is no tool of "+c.Name, name, slices.Sorted(maps.Keys(byName)))
 			continue
 		}
-		for _, fault := range policy.CheckAutoApprove("tools."+name, c.content.Rules.Tools[name].AutoApprove, d.InputSchema) {
+		settings := c.content.Rules.Tools[name]
+		faults := policy.CheckAutoApprove("tools."+name, settings.AutoApprove, d.InputSchema)
+		for _, fault := range append(faults, fitting.Check("tools."+name, settings.Fit, d)...) {
 			found = append(found, stray{fault, name, true})
 		}
 	}

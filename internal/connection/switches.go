@@ -67,6 +67,9 @@ func (s *Service) SetPolicy(ctx context.Context, caller *access.Caller, of *Conn
 		if policy.AutoApprove != nil {
 			rule.AutoApprove, changed = policy.AutoApprove, append(changed, "autoApprove")
 		}
+		if policy.Fit.Changes() {
+			rule.Fit, changed = rule.Fit.With(policy.Fit), append(changed, "description, fixed or output")
+		}
 		if changed != nil {
 			if c.content.Declared != nil {
 				return c.declaredElsewhere("the tools' " + changed[0])

@@ -18,6 +18,9 @@ func (c *call) decide(ctx context.Context) (err error) {
 	if c.policy, err = s.Tools.Policy(ctx, r.WorkspaceID, c.found, c.request.Tool.Draft); err != nil {
 		return err
 	}
+	if err := c.policy.CheckHiding(); err != nil {
+		return err
+	}
 	facts := policy.Facts{
 		Caller: factsOf(c.caller), Effect: c.effect(), Environment: c.found.Environment, Now: time.Now(),
 		CanWait: c.request.Queue, Given: c.request.Input, Input: c.run.Input,

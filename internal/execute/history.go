@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand-run/errand/internal/fitting"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
@@ -106,7 +108,7 @@ func (s *Service) describe(caller *access.Caller, r *record, view callView) *Exe
 		e.Approval.Account, e.Approval.Target, e.Approval.Secrets = "", "", nil
 	}
 	if !view.decides && !caller.ActsAs(r.OwnerID) {
-		e.Account = ""
+		e.Account, e.Input = "", fitting.Without(e.Input, r.detail.Fixed)
 	}
 	e.MayDecide = view.decides && r.Status == tool.StatusPending
 	e.MayApprove = e.MayDecide && view.approves
@@ -156,6 +158,9 @@ func (s *Service) Get(ctx context.Context, caller *access.Caller, id string, rea
 	}
 	if e.Input, e.InputTruncated = waiting.Shown, false; e.Input == nil {
 		e.Input = waiting.Input
+	}
+	if !view.decides && !caller.ActsAs(r.OwnerID) {
+		e.Input = fitting.Without(e.Input, r.detail.Fixed)
 	}
 	return e, nil
 }

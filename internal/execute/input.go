@@ -6,6 +6,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/errand-run/errand/internal/fitting"
+
 	"github.com/errand-run/errand/internal/schema"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -80,6 +82,15 @@ func (c *call) load(ctx context.Context) (err error) {
 // readInput checks the input against the tool's schema. If it is read otherwise than it was written,
 // that reading is the request from here on: for rules, for approvers and for its key.
 func (c *call) readInput(ctx context.Context) (bad []tool.FieldError, err error) {
+	fixed := c.prepared.Fixed.Names()
+	if c.waiting != nil {
+		c.request.Input = fitting.Without(c.request.Input, fixed)
+		c.run.Input = c.request.Input
+	}
+	if c.run.Input, err = c.prepared.Fixed.AddTo(c.run.Input); err != nil {
+		return nil, err
+	}
+	c.record.detail.Fixed = fixed
 	given := c.run.Input
 	if c.request.Reading == schema.AsMeant {
 		c.run.Input = schema.ReadJSONInputs(given, c.prepared.Definition.Inputs)
@@ -88,7 +99,7 @@ func (c *call) readInput(ctx context.Context) (bad []tool.FieldError, err error)
 	if err != nil || bytes.Equal(c.run.Input, given) {
 		return bad, err
 	}
-	c.request.Input = c.run.Input
+	c.request.Input = fitting.Without(c.run.Input, fixed)
 	if c.record.Key != "" {
 		c.record.detail.Fingerprint += fingerprintJoint + c.fingerprint()
 	}

@@ -8,8 +8,6 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/errand-run/errand/internal/budget"
-	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -29,6 +27,9 @@ func (c *call) perform(ctx context.Context) (*Execution, error) {
 	defer cancel()
 	if c.run.Write || c.run.BeforeWrite != nil {
 		ctx = egress.WithPermit(ctx, c.permit(deadline))
+	}
+	if hider := c.policy.Hider(); hider != nil {
+		c.run.Mask = c.run.Mask.Then(hider.Text) // for errors, which runners cut
 	}
 	result, err := c.attempts(ctx)
 	c.intent.Lock()
@@ -82,21 +83,8 @@ func (c *call) attempt(ctx context.Context) (result tool.Result, err error) {
 }
 
 func (c *call) finish(result tool.Result) (*Execution, error) {
-	mask := c.outputMask
-	if c.run.AccessToken != "" {
-		mask = c.run.Mask
-	}
-	if result.Error != nil {
-		mask, result.Error = c.run.Mask, connection.Masked(result.Error, c.run.Mask)
-	}
+	result = c.conceal(result)
 	output := result.Output
-	if output != nil {
-		output = mask.JSON(output)
-	}
-	// Masking may have made a copy. A write has room for it, so only a read can be refused here.
-	if len(output) > 0 && &output[0] != &result.Output[0] && c.run.Memory.Grow(int64(len(output))) != nil {
-		output, result = nil, tool.Failed(tool.Errorf(tool.CodeUnavailable, "%s", budget.ErrExhausted))
-	}
 	if result.Unsent {
 		c.record.endUnsent(result.Status, result.Error)
 	} else {
@@ -107,9 +95,7 @@ func (c *call) finish(result tool.Result) (*Execution, error) {
 	var kept *store.Payload
 	if output != nil {
 		execution.fit(output, c.request.MaxOutputBytes)
-		if result.Headers != nil {
-			execution.Headers = mask.JSON(result.Headers)
-		}
+		execution.Headers = result.Headers
 		if life := c.outputLife(execution); life > 0 {
 			kept = &store.Payload{ID: c.record.ID, Kind: store.PayloadOutput, Caller: c.record.quotaKey(), ExpiresAt: store.Now().Add(life), Content: output}
 			c.record.detail.Stored, c.record.detail.Headers = true, execution.Headers

@@ -68,6 +68,9 @@ type detail struct {
 	// Charged says that the call was counted against a limit.
 	Charged bool `json:"charged,omitzero"`
 
+	// Fixed names the arguments in the input that its caller neither set nor may see.
+	Fixed []string `json:"fixed,omitempty"`
+
 	// Fingerprint tells a repeat of a keyed call from another call. Joinable marks a key that
 	// Errand made itself, which lasts only until the call ends.
 	Fingerprint string `json:"call,omitzero"`

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand-run/errand/internal/fitting"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
@@ -171,6 +173,7 @@ func (t *trial) judge(tried *triedTool, facts *policy.Facts, call TriedCall, ran
 		facts.Effect = tool.EffectRead
 	}
 	facts.Given = withoutDefaults(facts.Input, tried.found.Definition.Inputs)
+	facts.Given = fitting.Without(facts.Given, fitting.FixedBy(tried.found.Fit).Names())
 	decision := t.history.Decide(tried.policy, facts)
 	if t.report.Judged++; decision.Outcome != call.Was {
 		call.Decision, call.Rule = decision.Outcome, decision.Rule

@@ -2,6 +2,7 @@
 package hide
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -23,14 +24,14 @@ const (
 
 // Rule is one entry of hide.
 type Rule struct {
-	Tools    []string `json:"tools,omitempty" key:"tools" doc:"Full names of tools, in which * stands for any text. Without it the rule covers every tool."`
+	Tools    []string `json:"tools,omitempty" key:"tools,filled" doc:"Full names of tools, in which * stands for any text. Without it the rule covers every tool."`
 	Fields   []string `json:"fields,omitempty" key:"fields" doc:"Names of fields whose values are hidden at any depth."`
 	Kinds    []string `json:"kinds,omitempty" key:"kinds" doc:"Kinds of value that are hidden wherever they stand: card, iban and email."`
 	Patterns []string `json:"patterns,omitempty" key:"patterns" doc:"Regular expressions whose matches are hidden."`
 }
 
 // Check lists what is wrong with the rule, by paths such as kinds.0. It does not look at Tools.
-func (r *Rule) Check() (bad []tool.FieldError) {
+func (r Rule) Check() (bad []tool.FieldError) {
 	add := func(key string, i int, format string, args ...any) {
 		bad = append(bad, tool.FieldError{Field: key + "." + strconv.Itoa(i), Message: fmt.Sprintf(format, args...)})
 	}
@@ -63,6 +64,18 @@ func (r *Rule) Check() (bad []tool.FieldError) {
 		}
 	}
 	return bad
+}
+
+// Describe says the rule in words, as in "ssn, any card in crm.*".
+func (r Rule) Describe() string {
+	what := slices.Clone(r.Fields)
+	for _, kind := range r.Kinds {
+		what = append(what, "any "+kind)
+	}
+	for _, pattern := range r.Patterns {
+		what = append(what, "/"+pattern+"/")
+	}
+	return strings.Join(what, ", ") + " in " + cmp.Or(strings.Join(r.Tools, ", "), "every tool")
 }
 
 // Hider applies rules. It is safe for concurrent use. A nil Hider hides nothing.

@@ -42,7 +42,7 @@ func (c *compiler) project(environment string) *Project {
 		}
 	}
 	project.Policy = c.file.Policy
-	if _, err := policy.Compile(project.Policy, ""); err != nil && !c.spoilt["rules"] && !c.spoilt["limits"] {
+	if _, err := policy.Compile(project.Policy, ""); err != nil && !c.spoilt["rules"] && !c.spoilt["limits"] && !c.spoilt["hide"] {
 		c.addError("", err)
 	}
 	c.tools(project)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/errand-run/errand/internal/hide"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/tool"
@@ -17,6 +19,8 @@ type Tool struct {
 	Source string
 	// Personal marks a tool of one person's connection. Rules there only tighten, and only its owner is asked.
 	Personal bool
+	// OpenQuery names the input in which a caller writes SQL or a GraphQL selection, if there is one.
+	OpenQuery string
 	// Effect and Schema are for Check. A call brings its own effect.
 	Effect tool.Effect
 	Schema jsontext.Value
@@ -44,6 +48,7 @@ type Policy struct {
 	limits     []boundLimit
 	lookbacks  []lookback
 	readsInput bool
+	hider      *hide.Hider
 }
 
 // ruling is the rules of one source by their outcome. Each list is sorted by name, so that order never matters.
@@ -65,6 +70,7 @@ func Bind(t Tool, workspace *Compiled, releases ...Release) *Policy {
 		}
 		p.releases = append(p.releases, picked)
 	}
+	p.bindHiding(append([]Release{{Rules: workspace}}, releases...))
 	slices.SortStableFunc(p.limits, func(a, b boundLimit) int { return cmp.Compare(a.Name, b.Name) })
 	return p
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/errand-run/errand/internal/fitting"
+
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -24,7 +26,10 @@ func (in *Inventory) Add(owner Tool, definitions []*tool.Definition, settings *t
 	for _, definition := range definitions {
 		t := owner
 		t.Name, t.Schema = owner.Name+"."+definition.Name, definition.InputSchema
-		t.Effect = settings.Terms(definition, tool.ApprovalNever).Effect
+		terms := settings.Terms(definition, tool.ApprovalNever)
+		if t.Effect = terms.Effect; terms.IsActive {
+			t.OpenQuery = fitting.OpenQuery(owner.Connector, definition, fitting.Of(settings, definition))
+		}
 		in.Tools = append(in.Tools, t)
 	}
 }
@@ -36,7 +41,8 @@ func (c *Compiled) Mentions(connection Tool) bool {
 		return s.mayCover(connection) || s.when != nil && slices.ContainsFunc(s.when.lookbacks, looksBack)
 	}
 	return slices.ContainsFunc(c.rules, func(r *rule) bool { return mentions(&r.scope) }) ||
-		slices.ContainsFunc(c.limits, func(l *CompiledLimit) bool { return mentions(&l.scope) })
+		slices.ContainsFunc(c.limits, func(l *CompiledLimit) bool { return mentions(&l.scope) }) ||
+		slices.ContainsFunc(c.hidings, func(h *hiding) bool { return mentions(&h.scope) })
 }
 
 // Check lists the rules that match no tool, and the fields that a matching tool's schema lacks.
@@ -51,6 +57,9 @@ func (c *Compiled) Check(in Inventory) []tool.FieldError {
 	}
 	for _, l := range c.limits {
 		in.checkReads(&bad, l.scope.path+".sum", l.sum, in.checkScope(&bad, &l.scope))
+	}
+	for _, h := range c.hidings {
+		in.checkHiding(&bad, h)
 	}
 	return bad
 }

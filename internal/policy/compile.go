@@ -24,9 +24,10 @@ const (
 // Compiled is a Set that is ready to judge calls. It is safe for concurrent use, and nil stands for no rules.
 type Compiled struct {
 	// Set is what was compiled.
-	Set    Set
-	rules  []*rule
-	limits []*CompiledLimit
+	Set     Set
+	rules   []*rule
+	limits  []*CompiledLimit
+	hidings []*hiding
 }
 
 // scope is a Scope with its condition compiled.
@@ -77,7 +78,7 @@ func (f *faults) add(path, format string, args ...any) {
 // Compile checks all that can be checked without knowing the tools. owner keeps its limits' counts apart from
 // those of other projects, environments and workspaces.
 func Compile(set Set, owner string) (*Compiled, error) {
-	if len(set.Rules)+len(set.Limits) > maxRules {
+	if len(set.Rules)+len(set.Limits)+len(set.Hide) > maxRules {
 		return nil, tool.InvalidField("rules", "there may be at most %d rules and limits", maxRules)
 	}
 	c := &compiler{names: map[string]bool{}}
@@ -87,6 +88,9 @@ func Compile(set Set, owner string) (*Compiled, error) {
 	}
 	for i := range set.Limits {
 		compiled.limits = append(compiled.limits, c.limit("limits."+strconv.Itoa(i), &set.Limits[i], owner))
+	}
+	for i, written := range set.Hide {
+		compiled.hidings = append(compiled.hidings, c.hiding("hide."+strconv.Itoa(i), written))
 	}
 	if c.faults != nil {
 		return nil, tool.Invalid(c.faults...)

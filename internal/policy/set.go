@@ -7,6 +7,8 @@ package policy
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/hide"
+
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -22,12 +24,13 @@ const (
 
 // Set is the rules of a project or workspace, as errand.yaml and the API write them.
 type Set struct {
-	Rules  []Rule  `json:"rules,omitempty" key:"rules" doc:"What to allow, ask about or deny. deny beats ask, and ask beats allow."`
-	Limits []Limit `json:"limits,omitempty" key:"limits" doc:"How many calls, or how large a sum, may go in a length of time."`
+	Rules  []Rule      `json:"rules,omitempty" key:"rules" doc:"What to allow, ask about or deny. deny beats ask, and ask beats allow."`
+	Limits []Limit     `json:"limits,omitempty" key:"limits" doc:"How many calls, or how large a sum, may go in a length of time."`
+	Hide   []hide.Rule `json:"hide,omitempty" key:"hide" doc:"Data that reads [hidden] in results and errors."`
 }
 
 // IsZero reports whether there is nothing in the set.
-func (s Set) IsZero() bool { return len(s.Rules)+len(s.Limits) == 0 }
+func (s Set) IsZero() bool { return len(s.Rules)+len(s.Limits)+len(s.Hide) == 0 }
 
 // Asking names the rules and limits that can have a call wait.
 func (s Set) Asking() (names []string) {

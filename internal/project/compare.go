@@ -16,7 +16,7 @@ import (
 
 // Change is one difference between two contents.
 type Change struct {
-	Kind   string        `json:"kind" enum:"project,rule,limit,id,variable,secret,tool,connection,integration" doc:"What kind of thing changed."`
+	Kind   string        `json:"kind" enum:"project,rule,limit,hide,id,variable,secret,tool,connection,integration" doc:"What kind of thing changed."`
 	Name   string        `json:"name"`
 	Action string        `json:"action" enum:"added,changed,removed,created,disabled,deleted,set" doc:"What happened to it."`
 	Fields []FieldChange `json:"fields,omitempty" doc:"How it differs, or in a diff what an added thing is."`

@@ -121,6 +121,7 @@ func compareRules(before, after policy.Set, full bool) []Change {
 	return slices.Concat(
 		compare("rule", byName(before.Rules, ruleName), byName(after.Rules, ruleName), full),
 		compare("limit", byName(before.Limits, limitName), byName(after.Limits, limitName), full),
+		compare("hide", before.Hidings(), after.Hidings(), full),
 	)
 }
 

@@ -73,7 +73,12 @@ func (d *document) eachLong(visit func(extent)) {
 func (v Value) IndexBytes() int { return 8 * cap(v.document.long) }
 
 // Raw is the value's own text. It shares the document's memory.
-func (v Value) Raw() jsontext.Value { return v.document.text[v.start:v.end:v.end] }
+func (v Value) Raw() jsontext.Value {
+	if v.document == nil {
+		return nil
+	}
+	return v.document.text[v.start:v.end:v.end]
+}
 
 // Offset is where the value starts in its document.
 func (v Value) Offset() int { return v.start }

@@ -17,6 +17,8 @@ type Masker struct {
 	finder  *finder
 	// alphabet marks the bytes that an escape must stand for to be part of a secret.
 	alphabet [256]bool
+	// after, if set, is what Text does to a text once it is masked.
+	after func(string) string
 }
 
 // New prepares a Masker. It leaves out values under MinBytes.
@@ -47,7 +49,23 @@ func (m *Masker) With(more ...string) *Masker {
 	if m == nil {
 		return New(more...)
 	}
-	return New(slices.Concat(m.secrets, more)...)
+	return New(slices.Concat(m.secrets, more)...).Then(m.after)
+}
+
+// Then returns a Masker whose Text also passes each text through after. Runners call Text before they cut a message,
+// so this lets more be taken out of it while it is still whole.
+func (m *Masker) Then(after func(string) string) *Masker {
+	if after == nil {
+		return m
+	}
+	var then Masker
+	if m != nil {
+		then = *m
+	} else {
+		then.finder = newFinder(nil)
+	}
+	then.after = after
+	return &then
 }
 
 // Finds reports whether text holds a secret in any form.
@@ -65,7 +83,10 @@ func (m *Masker) Text(text string) string {
 	if m == nil {
 		return text
 	}
-	return string(m.Bytes([]byte(text)))
+	if text = string(m.Bytes([]byte(text))); m.after != nil {
+		return m.after(text)
+	}
+	return text
 }
 
 // Bytes masks plain text or binary data. It returns text itself if that holds no secret.

@@ -35,6 +35,35 @@ type Policy struct {
 	Effect           Effect        `json:"effect,omitzero" enum:"read,write"`
 	Allow            []string      `json:"allow,omitempty" doc:"Who may run it."`
 	AutoApprove      []AutoApprove `json:"autoApprove,omitempty" doc:"Inputs that need no person."`
+	Fit
+}
+
+// Fit fits a connection's tool to its callers. In a change, an empty value removes that part.
+type Fit struct {
+	Description *string        `json:"description,omitzero" key:"description" doc:"Replaces the tool's own description."`
+	Fixed       jsontext.Value `json:"fixed,omitzero" key:"fixed" doc:"Arguments that callers neither see nor set, by name."`
+	Output      *string        `json:"output,omitzero" key:"output" doc:"A CEL expression over output, whose value callers get instead."`
+}
+
+// Changes reports whether any part of the fit is given.
+func (f Fit) Changes() bool { return f.Description != nil || f.Fixed != nil || f.Output != nil }
+
+// With is the fit after a change.
+func (f Fit) With(change Fit) Fit {
+	replaced := func(was, given *string) *string {
+		if given != nil && *given == "" {
+			return nil
+		}
+		return cmp.Or(given, was)
+	}
+	f.Description, f.Output = replaced(f.Description, change.Description), replaced(f.Output, change.Output)
+	if change.Fixed != nil {
+		f.Fixed = change.Fixed
+	}
+	if string(Compact(f.Fixed)) == "{}" {
+		f.Fixed = nil
+	}
+	return f
 }
 
 // AutoApprove maps each argument to a list of its allowed values, or to the string "any".

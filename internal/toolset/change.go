@@ -4,6 +4,8 @@ import (
 	"context"
 	"reflect"
 
+	"github.com/errand-run/errand/internal/fitting"
+
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -26,6 +28,11 @@ func (s *Service) ChangeTool(
 		return Summary{}, tool.InvalidField("followRules", "undoes requiresApproval; give one of the two")
 	}
 	t, err := s.toolOf(ctx, caller, c, name)
+	if err == nil {
+		if bad := fitting.Check("tools."+name, tool.Fit{}.With(change.Fit), t.Unfitted); bad != nil {
+			err = tool.Invalid(bad...)
+		}
+	}
 	if err == nil && !reflect.ValueOf(change.Policy).IsZero() {
 		err = s.Connections.SetPolicy(ctx, caller, c, t.Definition.Name, change.Policy)
 	}

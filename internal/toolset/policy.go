@@ -3,6 +3,8 @@ package toolset
 import (
 	"context"
 
+	"github.com/errand-run/errand/internal/fitting"
+
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/project"
 	"github.com/errand-run/errand/internal/tool"
@@ -84,6 +86,7 @@ func (t *Tool) Bind(books Rulebooks) *policy.Policy {
 	known := policy.Tool{Name: t.Name, Source: t.OwnerID(), Personal: t.PersonID() != ""}
 	if t.Connection != nil {
 		known.Connector = t.Connection.Connector
+		known.OpenQuery = fitting.OpenQuery(known.Connector, t.Unfitted, t.Fit)
 	}
 	releases := []policy.Release{{Rules: books.Own, Terms: t.Terms}}
 	if books.Draft != nil {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/errand-run/errand/internal/fitting"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/errand-run/errand/internal/connection"
@@ -24,6 +26,9 @@ type Prepared struct {
 	Revision string
 	Schema   *schema.Schema
 	Runner   tool.Runner
+	// Fixed and Output are those of a connection's tool, if it has them.
+	Fixed  fitting.Fixed
+	Output *fitting.Output
 
 	Secrets   map[string]string
 	Variables map[string]string
@@ -74,8 +79,22 @@ func (s *Service) Prepare(t *Tool) (*Prepared, error) {
 		if session.PlainOutput {
 			p.OutputMask = nil
 		}
-		return p, p.compile(t.Definition, session.Runner)
+		if err := p.compile(t.Unfitted, session.Runner); err != nil {
+			return nil, err
+		}
+		return p, p.fit(t.Fit)
 	})
+}
+
+func (p *Prepared) fit(fit tool.Fit) (err error) {
+	// A call that waits was shown with its fixed arguments, so it must not run once they have changed.
+	if p.Fixed = fitting.FixedBy(fit); len(p.Fixed) > 0 {
+		p.Revision = store.Digest([]byte(p.Revision), tool.Canonical(fit.Fixed))[:len(p.Revision)]
+	}
+	if p.Output, err = fitting.OutputOf(fit); err != nil {
+		return tool.Errorf(tool.CodeConnector, "The output expression of %s is not valid: %s", p.Definition.Name, err)
+	}
+	return nil
 }
 
 // PrepareAs compiles a project's tool as it once was, with the secrets and hosts that the project has now.

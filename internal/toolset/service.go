@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/errand-run/errand/internal/fitting"
+
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/egress"
@@ -84,8 +86,10 @@ type Tool struct {
 	origin
 	tool.Terms
 	// Name is the full name, and ID the same with the project's or connection's id in front.
-	Name, ID   string
-	Definition *tool.Definition
+	Name, ID string
+	// Definition is the tool as callers know it, which is Unfitted after Fit.
+	Definition, Unfitted *tool.Definition
+	Fit                  tool.Fit
 	// Main is set for a tool in a draft or another environment that uses a secret value of main's.
 	Main *InMain
 }
@@ -124,12 +128,13 @@ func (s *Service) shelf(ctx context.Context, from origin) (*shelf, error) {
 		}
 		made := &shelf{origin: from, serial: s.serial.Add(1), byName: make(map[string]*Tool, len(definitions))}
 		for _, definition := range definitions {
-			t := &Tool{origin: from, Name: from.OwnerName() + "." + definition.Name, ID: from.OwnerID() + "." + definition.Name, Definition: definition}
+			t := &Tool{origin: from, Name: from.OwnerName() + "." + definition.Name, ID: from.OwnerID() + "." + definition.Name}
 			if from.Stage != nil {
 				t.Terms = from.Stage.Rules.Terms(definition, tool.ApprovalNever)
 			} else {
-				t.Terms = from.Connection.Terms(definition)
+				t.Terms, t.Fit = from.Connection.Terms(definition), fitting.Of(from.Rules(), definition)
 			}
+			t.Definition, t.Unfitted = fitting.Shown(definition, t.Fit), definition
 			made.sorted, made.byName[definition.Name] = append(made.sorted, t), t
 		}
 		slices.SortFunc(made.sorted, func(a, b *Tool) int { return cmp.Compare(a.Name, b.Name) })
