@@ -19,6 +19,9 @@ type Holder struct {
 	// Owner is the person or application behind one or more callers.
 	Owner     string
 	Workspace string
+	// Depth is how far inside other calls this one is made. Each level doubles its shares, so that calls
+	// which have used up theirs still leave room for the calls that they wait for.
+	Depth int
 }
 
 // multiples say how many times what is free a caller, an owner and a workspace may hold.
@@ -106,7 +109,7 @@ func (b *Budget) take(l *Lease, amount int64, shares multiples) bool {
 		return false
 	}
 	for level, a := range l.accounts {
-		if (a.held+amount-1)/shares[level] >= b.free {
+		if (a.held+amount-1)/(shares[level]<<l.holder.Depth) >= b.free {
 			return false
 		}
 	}

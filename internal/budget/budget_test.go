@@ -23,15 +23,15 @@ func fill(lease *Lease) (taken int) {
 
 func TestNoHolderTakesEverything(t *testing.T) {
 	for name, holderOf := range map[string]func(string) Holder{
-		"one caller":                   func(string) Holder { return Holder{"c", "o", "w"} },
-		"the users of one application": func(n string) Holder { return Holder{n, "o", "w"} },
-		"the callers of one workspace": func(n string) Holder { return Holder{n, n, "w"} },
+		"one caller":                   func(string) Holder { return Holder{Caller: "c", Owner: "o", Workspace: "w"} },
+		"the users of one application": func(n string) Holder { return Holder{Caller: n, Owner: "o", Workspace: "w"} },
+		"the callers of one workspace": func(n string) Holder { return Holder{Caller: n, Owner: n, Workspace: "w"} },
 	} {
 		budget := New(900)
 		for i := range 50 {
 			fill(budget.LeaseFor(holderOf(strconv.Itoa(i))))
 		}
-		if got := fill(budget.LeaseFor(Holder{"other", "other", "other"})); got < 60 {
+		if got := fill(budget.LeaseFor(Holder{Caller: "other", Owner: "other", Workspace: "other"})); got < 60 {
 			t.Errorf("after %s, another gets only %d", name, got)
 		}
 	}
@@ -39,11 +39,11 @@ func TestNoHolderTakesEverything(t *testing.T) {
 
 func TestACallerLeavesRoomForItsNeighbours(t *testing.T) {
 	budget := New(900)
-	greedy := budget.LeaseFor(Holder{"u1", "app", "w"})
+	greedy := budget.LeaseFor(Holder{Caller: "u1", Owner: "app", Workspace: "w"})
 	if got := fill(greedy); got != 600 {
 		t.Errorf("a lone caller gets %d", got)
 	}
-	if !budget.LeaseFor(Holder{"u2", "app", "w"}).Admit(100) || greedy.Sibling().Admit(1) {
+	if !budget.LeaseFor(Holder{Caller: "u2", Owner: "app", Workspace: "w"}).Admit(100) || greedy.Sibling().Admit(1) {
 		t.Error("new work must be admitted for the other user alone")
 	}
 	greedy.Release()
@@ -134,5 +134,19 @@ func TestRepliesReadSideBySideNeverShareABuffer(t *testing.T) {
 		if !bytes.Equal(reply, sent(i)) {
 			t.Errorf("reply %d was changed", i)
 		}
+	}
+}
+
+func TestCallsThatUsedUpTheirShareLeaveRoomForTheirInnerCalls(t *testing.T) {
+	lease := New(1000).LeaseFor(Holder{Caller: "agent", Owner: "agent", Workspace: "w"})
+	for depth := range 4 {
+		admitted := 0
+		for lease.Admit(10) {
+			admitted++
+		}
+		if admitted == 0 {
+			t.Fatalf("nothing fits at the depth %d", depth)
+		}
+		lease = lease.Inner()
 	}
 }

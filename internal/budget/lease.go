@@ -45,6 +45,15 @@ func (l *Lease) Sibling() *Lease {
 	return l.budget.LeaseFor(l.holder)
 }
 
+// Inner starts the lease of a call that this one's code makes.
+func (l *Lease) Inner() *Lease {
+	inner := l.Sibling()
+	if inner != nil {
+		inner.holder.Depth++
+	}
+	return inner
+}
+
 // Grow takes more for work that is under way, or fails with ErrExhausted.
 func (l *Lease) Grow(amount int64) error {
 	if l == nil || amount <= 0 {

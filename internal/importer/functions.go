@@ -43,6 +43,11 @@ func (c *conversion) addFunctions() error {
 			c.leaveOut("function", f.item, fmt.Errorf("its code is kept in functions/, but does not load: %w", err))
 			continue
 		}
+		for _, variable := range variables[f.ID] {
+			if kind := slug(variable.Type); kind != "input" && kind != "output" {
+				c.leaveOut("variable", variable.item, fmt.Errorf("it is neither an input nor an output of %s", name))
+			}
+		}
 		entry := c.describe(name, f.item, f.Settings)
 		entry.setText("file", file)
 		entry.setFilled("inputs", parameterList(ofType(variables[f.ID], "input"), nil))
@@ -79,7 +84,7 @@ func groupBy[T any](all []T, key func(T) string) map[string][]T {
 }
 
 func ofType(parameters []parameter, kind string) []parameter {
-	return slices.DeleteFunc(slices.Clone(parameters), func(p parameter) bool { return !strings.EqualFold(p.Type, kind) })
+	return slices.DeleteFunc(slices.Clone(parameters), func(p parameter) bool { return slug(p.Type) != kind })
 }
 
 // distinct drops the nameless, and the second of a name. Voiceflow's editor saves both.

@@ -14,6 +14,7 @@ type Kind string
 // The kinds of tool.
 const (
 	KindFunction Kind = "function"
+	KindScript   Kind = "script" // code that came with the call
 	KindAPI      Kind = "api"
 	KindAction   Kind = "action" // of a catalog service, a database or an OpenAPI description
 	KindMCP      Kind = "mcp"
@@ -47,6 +48,7 @@ type Definition struct {
 	Inputs    []Input           `json:"inputs,omitempty" doc:"The declared inputs, with their defaults."`
 	Outputs   []Output          `json:"outputs,omitempty" doc:"The variables that a function returns."`
 	Paths     []string          `json:"paths,omitempty" doc:"The paths that a function may take."`
+	Uses      []string          `json:"uses,omitempty" doc:"The full names of the tools that a function may call."`
 	Secrets   map[string]string `json:"secrets,omitempty" doc:"The project's secret behind each name that it uses."`
 	TimeoutMs int64             `json:"timeoutMs,omitzero" doc:"How long a call may take."`
 
@@ -62,7 +64,7 @@ type Output struct {
 // Timeout is how long one call may take.
 func (d *Definition) Timeout() time.Duration {
 	switch {
-	case d.Kind == KindAction || d.Kind == KindMCP:
+	case d.Kind == KindAction || d.Kind == KindMCP || d.Kind == KindScript:
 		return ConnectionTimeout
 	case d.TimeoutMs <= 0:
 		return DefaultTimeout

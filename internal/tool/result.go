@@ -37,6 +37,8 @@ type Result struct {
 	// Headers is the JSON object of those that the caller is shown, or nil.
 	ReplyHeader http.Header
 	Headers     jsontext.Value
+	// Suspension comes with StatusPending, from code that waits for an inner call.
+	Suspension *Suspension
 	// Unsent marks a failure before the call's own request reached the service, which frees an idempotency key.
 	Unsent bool
 	// Transient marks a failure that a read may try again, after Error.RetryAfter.

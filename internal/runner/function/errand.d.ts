@@ -11,6 +11,25 @@ declare namespace Errand {
   /** What a function is called with. Bound secrets arrive among the inputs. */
   interface Args<Inputs = Record<string, any>> {
     inputVars: Inputs;
+    /** Only a function that has `uses` gets this. */
+    tools: Tools;
+  }
+
+  /** The input of each tool, by its full name. `errand types` fills this in. */
+  interface ToolInputs {}
+
+  interface Tools {
+    /** Gives the tool's output, or throws a ToolError. It may wait for a person's approval. */
+    call<Name extends ToolName>(name: Name, input?: Name extends keyof ToolInputs ? ToolInputs[Name] : object): Promise<any>;
+  }
+
+  type ToolName = [keyof ToolInputs] extends [never] ? string : keyof ToolInputs;
+
+  interface ToolError extends Error {
+    status: "failed" | "unknown" | "refused" | "denied" | "expired" | "succeeded";
+    code: string;
+    executionId?: string;
+    output: any;
   }
 
   /** What a function returns. Every key is optional. */

@@ -82,12 +82,15 @@ func (s *session) startFetch(ctx context.Context, frame wire.Frame) error {
 			response, body = wire.Response{Error: err.Error()}, nil
 		}
 		head, _ := json.Marshal(&response, jsontext.AllowInvalidUTF8(true)) // nothing else can fail
-		s.send(wire.Frame{Kind: wire.Reply, ID: id, Head: head, Body: body})
+		s.reply(wire.Frame{Kind: wire.Reply, ID: id, Head: head, Body: body})
 	})
 	return nil
 }
 
 func (s *session) fetch(ctx context.Context, asked *wire.Request, body []byte, memory *share) (wire.Response, []byte, error) {
+	if s.isScript {
+		return wire.Response{}, nil, errors.New("a script cannot fetch; use tools.call")
+	}
 	request, err := outgoing(asked, body)
 	if err != nil {
 		return wire.Response{}, nil, err
@@ -97,6 +100,12 @@ func (s *session) fetch(ctx context.Context, asked *wire.Request, body []byte, m
 	if asked.Writes() {
 		if r.intent.Do(func() { r.refusal = s.call.BeforeWrite() }); r.refusal != nil {
 			return wire.Response{}, nil, r.refusal
+		}
+	}
+	// What came of an inner call may forbid a write after earlier ones were allowed.
+	if asked.Writes() && s.steps != nil {
+		if err := s.call.BeforeWrite(); err != nil {
+			return wire.Response{}, nil, err
 		}
 	}
 	if asked.Writes() {

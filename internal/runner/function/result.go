@@ -19,6 +19,9 @@ const maxErrorBytes = 8 << 10
 
 // result says what came of a call that has ended.
 func (s *session) result(end ending) (tool.Result, error) {
+	if end.lost == nil && s.steps != nil && s.steps.suspended {
+		return s.suspension(), nil
+	}
 	if end.lost == nil {
 		end.lost = s.call.Memory.Grow(int64(len(end.output)))
 	}
@@ -101,6 +104,8 @@ func withHint(message string) string {
 		first += " (a function has a memory limit of 128 MiB)"
 	case strings.HasSuffix(first, "'Buffer' is not defined"):
 		first += " (functions do not run in Node; use TextEncoder, atob and btoa, or Uint8Array's toBase64 and toHex)"
+	case strings.HasSuffix(first, "property 'call' of undefined"):
+		first += " (a function gets tools only if errand.yaml lists them under its uses)"
 	case strings.HasSuffix(first, "'process' is not defined"):
 		first += " (functions have no environment; bind a secret in errand.yaml and read it from inputVars)"
 	}

@@ -81,15 +81,20 @@ func (p *Pool) Runner(definition *tool.Definition) (tool.Runner, error) {
 }
 
 type runner struct {
-	pool    *Pool
-	key     []byte
-	code    wire.Frame
-	locator *bundle.Locator
-	paths   []string
-	timeout time.Duration
+	pool     *Pool
+	key      []byte
+	code     wire.Frame
+	locator  *bundle.Locator
+	paths    []string
+	timeout  time.Duration
+	isScript bool
 }
 
 func (r *runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) {
+	return r.RunWith(ctx, call, nil)
+}
+
+func (r *runner) RunWith(ctx context.Context, call *tool.Call, inner *tool.Inner) (tool.Result, error) {
 	inputVars, err := withSecrets(call.Input, call.Secrets)
 	if err != nil {
 		return tool.Result{}, tool.InvalidField("input", "must be a JSON object")
@@ -101,7 +106,7 @@ func (r *runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) 
 		} else if err != nil {
 			return tool.Result{}, unavailable(err)
 		}
-		s := &session{runner: r, call: call, worker: w}
+		s := &session{runner: r, call: call, inner: inner, worker: w}
 		// A worker that died while idle never saw the call, so another may take it.
 		if ending := s.run(ctx, inputVars); ending.delivered || ctx.Err() != nil {
 			return s.result(ending)

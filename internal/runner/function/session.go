@@ -3,9 +3,11 @@ package function
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/runner/function/pool"
 	"github.com/errand-run/errand/internal/runner/function/wire"
 	"github.com/errand-run/errand/internal/tool"
@@ -28,6 +30,9 @@ type session struct {
 	waited   bool
 	alarm    *time.Timer
 	requests requests
+	// inner and steps are nil unless the code may call tools.
+	inner *tool.Inner
+	steps *steps
 }
 
 // ending is how a call left its worker.
@@ -43,11 +48,21 @@ type ending struct {
 func (s *session) run(ctx context.Context, inputVars []byte) ending {
 	spare := context.AfterFunc(ctx, func() { s.worker.Kill(ctx.Err()) })
 	var end ending
-	err := s.worker.Write(wire.Frame{Kind: wire.Run, Head: s.key, Body: inputVars})
-	if end.delivered = err == nil; end.delivered {
+	var err error
+	start := wire.Frame{Kind: wire.Run, Head: s.key, Body: inputVars}
+	if s.inner != nil {
+		if start, err = s.startSteps(inputVars); err != nil {
+			end.delivered, err = true, errDiverged
+		}
+	}
+	if err == nil {
+		err = s.worker.Write(start)
+		end.delivered = err == nil
+	}
+	if err == nil {
 		err = s.converse(ctx, &end)
 	}
-	if errors.Is(err, errProtocol) || errors.Is(err, wire.ErrOversized) {
+	if isOurReason(err) {
 		s.worker.Kill(err)
 	}
 	if err != nil {
@@ -62,14 +77,31 @@ func (s *session) run(ctx context.Context, inputVars []byte) ending {
 	return end
 }
 
+// isOurReason tells why the server ends a worker from the broken pipe of one that ended by itself.
+func isOurReason(err error) bool {
+	reasons := []error{
+		errProtocol, errDiverged, errNotKept, wire.ErrOversized, budget.ErrExhausted, context.DeadlineExceeded, context.Canceled,
+	}
+	return err != nil && slices.ContainsFunc(reasons, func(reason error) bool { return errors.Is(err, reason) })
+}
+
 func (s *session) converse(ctx context.Context, end *ending) error {
 	for {
 		frame, err := s.worker.Read()
 		if err != nil {
 			return err
 		}
+		if s.steps != nil && frame.Kind != wire.Done && frame.Kind != wire.Need {
+			if err := s.step(ctx, frame); err != nil {
+				return err
+			}
+			continue
+		}
 		switch frame.Kind {
 		case wire.Done:
+			if s.steps != nil && s.steps.replaying() {
+				return errDiverged
+			}
 			if end.output = frame.Body; json.Unmarshal(frame.Head, &end.outcome) != nil {
 				return errProtocol
 			}
@@ -107,6 +139,15 @@ func (s *session) wakeAfter(delay time.Duration) {
 	s.alarm = time.AfterFunc(delay, func() { s.send(wire.Frame{Kind: wire.Wake}) })
 }
 
+// reply passes on the answer to a fetch.
+func (s *session) reply(frame wire.Frame) {
+	if s.steps != nil {
+		s.steps.hand(arrival{frame: frame})
+	} else {
+		s.send(frame)
+	}
+}
+
 func (s *session) send(frame wire.Frame) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
@@ -123,5 +164,9 @@ func (s *session) hangUp() {
 	s.writing.Lock()
 	s.over = true
 	s.writing.Unlock()
+	if s.steps != nil {
+		close(s.steps.over)
+		s.steps.memory.Release()
+	}
 	s.requests.abortAll()
 }

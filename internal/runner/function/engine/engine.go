@@ -218,7 +218,12 @@ func (e *Engine) Snapshot() *Image {
 // Restore goes back to an image, wipes all that came after it, and gives Math.random a new seed.
 func (e *Engine) Restore(image *Image) {
 	e.heap.reset(image.contents, &image.cursor)
-	e.seed = rand.Uint64() | 1 //nolint:gosec // Math.random promises no secrecy
+	e.Seed(rand.Uint64()) //nolint:gosec // Math.random promises no secrecy
+}
+
+// Seed decides what Math.random gives from now on.
+func (e *Engine) Seed(seed uint64) {
+	e.seed = seed | 1 // from zero it would give only zeros
 	at[qjs.TJSContext](e.context).Frandom_state = e.seed
 }
 

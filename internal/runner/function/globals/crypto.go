@@ -2,13 +2,10 @@ package globals
 
 import (
 	"crypto/hmac"
-	"crypto/rand"
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"hash"
-
-	"github.com/google/uuid"
 
 	"github.com/errand-run/errand/internal/runner/function/engine"
 )
@@ -37,10 +34,3 @@ func signHMAC(args engine.Args) (engine.Value, error) {
 	sum.Write(args.Bytes(2))
 	return engine.Binary(sum.Sum(nil)), nil
 }
-
-func fillRandom(args engine.Args) (engine.Value, error) {
-	_, err := rand.Read(args.Bytes(0))
-	return engine.Value{}, err
-}
-
-func randomUUID(engine.Args) (engine.Value, error) { return engine.Text(uuid.NewString()), nil }

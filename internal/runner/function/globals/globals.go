@@ -5,6 +5,7 @@ package globals
 
 import (
 	"embed"
+	"io"
 	"path"
 	"slices"
 
@@ -15,11 +16,9 @@ import (
 var files embed.FS
 
 // Install readies a new engine for functions, and returns its image.
-// The worker's natives act on the call; varies is told whenever a script does that, or reads the clock or chance.
-func Install(e *engine.Engine, worker []engine.Native, varies func()) (*engine.Image, error) {
-	varying := slices.Concat(worker, []engine.Native{
-		{Name: "noteClock", Run: func(engine.Args) (engine.Value, error) { return engine.Value{}, nil }},
-	}, randomNatives())
+// The worker's natives act on the call; varies is told whenever a script uses one, or reads from random.
+func Install(e *engine.Engine, worker []engine.Native, random io.Reader, varies func()) (*engine.Image, error) {
+	varying := slices.Concat(worker, randomNatives(random))
 	for i, native := range varying {
 		varying[i].Run = func(args engine.Args) (engine.Value, error) {
 			varies()

@@ -1,17 +1,26 @@
 package globals
 
 import (
+	"io"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 
 	"github.com/errand-run/errand/internal/runner/function/engine"
 )
 
 // randomNatives give another result each time. js/host.d.ts describes every native.
-func randomNatives() []engine.Native {
+func randomNatives(random io.Reader) []engine.Native {
 	return []engine.Native{
-		{Name: "fillRandom", Run: fillRandom},
-		{Name: "randomUUID", Run: randomUUID},
+		{Name: "fillRandom", Run: func(args engine.Args) (engine.Value, error) {
+			_, err := io.ReadFull(random, args.Bytes(0))
+			return engine.Value{}, err
+		}},
+		{Name: "randomUUID", Run: func(engine.Args) (engine.Value, error) {
+			id, err := uuid.NewRandomFromReader(random)
+			return engine.Text(id.String()), err
+		}},
 	}
 }
 

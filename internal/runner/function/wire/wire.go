@@ -17,6 +17,10 @@ const (
 	MaxHeadBytes = 1 << 20
 	// MaxRequests bounds the requests of one call.
 	MaxRequests = 100
+	// MaxToolCalls bounds the tools that one function or script calls.
+	MaxToolCalls = 100
+	// SeedBytes is the size of the seed of a replayable call.
+	SeedBytes = 32
 )
 
 // BundleName is the file name that a function's stack frames carry until they are mapped to its sources.
@@ -30,7 +34,12 @@ const (
 	Run   Kind = iota + 1 // Head: the program's key; Body: inputVars
 	Code                  // answers Need. Head: the kind of fetch; Body: the bundle
 	Reply                 // answers Fetch. Head: a Response; Body: its body
-	Wake                  // answers Sleep
+	Wake                  // answers Sleep, or an Idle whose timer is due
+	// A replayable call may call tools. It takes its clock and its chance from the server, and gets one frame for
+	// each Idle, so the same frames always bring it to the same point.
+	RunReplayable // Head: a seed, then the program's key; Body: inputVars
+	Answer        // answers Call. Head: a tool.Answer; Body: the output
+	Stop          // answers Idle: the call ends here, and will be replayed
 )
 
 // What a worker sends.
@@ -41,6 +50,8 @@ const (
 	Abort                  // gives up the Fetch with this ID
 	Sleep                  // ID: milliseconds until the next timer
 	Done                   // Head: an Outcome; Body: the call's output
+	Call                   // Head: a tool's name; Body: its input
+	Idle                   // a replayable call needs a frame. ID: 0, or one more than the milliseconds until the next timer
 )
 
 // Request is the head of a Fetch.
@@ -75,12 +86,14 @@ type Outcome struct {
 
 // Frame is one message.
 type Frame struct {
-	Kind       Kind
-	ID         uint32
+	Kind Kind
+	ID   uint32
+	// Clock is the time, in Unix milliseconds, in frames to a replayable call.
+	Clock      int64
 	Head, Body []byte
 }
 
-const prefixBytes = 13
+const prefixBytes = 21
 
 // ErrOversized reports a frame that no honest peer sends.
 var ErrOversized = errors.New("oversized frame")
@@ -103,6 +116,7 @@ func (c *Conn) Write(frame Frame) error {
 	prefix = binary.LittleEndian.AppendUint32(prefix, frame.ID)
 	prefix = binary.LittleEndian.AppendUint32(prefix, uint32(len(frame.Head)))
 	prefix = binary.LittleEndian.AppendUint32(prefix, uint32(len(frame.Body)))
+	prefix = binary.LittleEndian.AppendUint64(prefix, uint64(frame.Clock))
 	for _, part := range [...][]byte{prefix, frame.Head, frame.Body} {
 		_, _ = c.writer.Write(part) // Flush reports it
 	}
@@ -116,6 +130,7 @@ func (c *Conn) Read() (Frame, error) {
 		return Frame{}, err
 	}
 	frame := Frame{Kind: Kind(prefix[0]), ID: binary.LittleEndian.Uint32(prefix[1:])}
+	frame.Clock = int64(binary.LittleEndian.Uint64(prefix[13:]))
 	head, body := int64(binary.LittleEndian.Uint32(prefix[5:])), int64(binary.LittleEndian.Uint32(prefix[9:]))
 	// Escaping and console lines come on top of the limits that a script is held to.
 	if head > 8*MaxHeadBytes || body > 2*MaxBodyBytes {

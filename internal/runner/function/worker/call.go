@@ -19,6 +19,9 @@ type call struct {
 	// varies is set once the script has done anything that could go differently another time.
 	varies bool
 
+	// replayable is nil unless the code may call tools.
+	replayable *replayable
+
 	timers   []timer
 	requests int
 	// pending maps each unanswered request to whether it writes.

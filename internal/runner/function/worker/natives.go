@@ -21,6 +21,8 @@ func (w *worker) natives() []engine.Native {
 		{Name: "clearTimer", Run: w.clearTimer},
 		{Name: "request", Run: w.request},
 		{Name: "abort", Run: w.abort},
+		{Name: "readClock", Run: w.readClock},
+		{Name: "callTool", Run: w.callTool},
 	}
 }
 

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/errand-run/errand/internal/runner/function/engine"
@@ -62,11 +63,14 @@ func (w *worker) load(key string) error {
 	source := w.receive()
 	w.enter(w.blank)
 	code, err := w.engine.CompileModule(wire.BundleName, source.Body)
-	if err != nil {
+	if thrown, ok := errors.AsType[*engine.Exception](err); ok { // its stack has the line
+		return errors.New(thrown.Message + "\n" + thrown.Stack)
+	} else if err != nil {
 		return err
 	}
 	p = &program{key: key, fetch: string(source.Head), code: code}
-	if err := w.evaluate(p); err != nil {
+	// A script has no key, and is not kept.
+	if err := w.evaluate(p); err != nil || key == "" {
 		return err
 	}
 	if !w.call.varies && !w.engine.DrewRandom() {
@@ -89,4 +93,7 @@ func (w *worker) enter(image *engine.Image) {
 		w.engine.Restore(image)
 	}
 	w.ready = nil
+	if r := w.call.replayable; r != nil {
+		w.engine.Seed(r.mathSeed)
+	}
 }

@@ -40,8 +40,12 @@ func Main() {
 	w.send(wire.Frame{Kind: wire.Ready})
 	for {
 		// Any other frame comes late for a call that has ended.
-		if frame := w.receive(); frame.Kind == wire.Run {
-			w.serve(string(frame.Head), frame.Body)
+		switch frame := w.receive(); frame.Kind {
+		case wire.Run:
+			w.serve(string(frame.Head), frame.Body, nil)
+		case wire.RunReplayable:
+			seed, key := [wire.SeedBytes]byte(frame.Head), frame.Head[wire.SeedBytes:]
+			w.serve(string(key), frame.Body, newReplayable(seed, frame.Clock))
 		}
 	}
 }
@@ -55,7 +59,7 @@ func (w *worker) start() (err error) {
 	if w.engine, err = engine.Open(); err != nil {
 		return err
 	}
-	w.blank, err = globals.Install(w.engine, w.natives(), func() { w.call.varies = true })
+	w.blank, err = globals.Install(w.engine, w.natives(), &w.call, func() { w.call.varies = true })
 	return err
 }
 
@@ -73,8 +77,8 @@ func (w *worker) receive() wire.Frame {
 	return frame
 }
 
-func (w *worker) serve(key string, input []byte) {
-	w.call = call{}
+func (w *worker) serve(key string, input []byte, replayable *replayable) {
+	w.call = call{replayable: replayable}
 	spent := w.runGuarded(key, input)
 	outcome, output := w.call.result()
 	outcome.Spent = spent
@@ -119,7 +123,7 @@ func (w *worker) run(key string, input []byte) error {
 	if exact {
 		inputVars = engine.Text(input)
 	}
-	if err := w.engine.Call("run", inputVars, engine.Flag(exact)); err != nil {
+	if err := w.engine.Call("run", inputVars, engine.Flag(exact), engine.Flag(w.call.replayable != nil)); err != nil {
 		return err
 	}
 	return w.loop()

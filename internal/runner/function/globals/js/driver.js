@@ -141,15 +141,16 @@ module.exports = {
   /**
    * @param {unknown} input the inputs, or their JSON text if it holds a number that needs care
    * @param {number} isText
+   * @param {number} hasTools
    */
-  async run(input, isText) {
+  async run(input, isText, hasTools) {
     try {
       const main = (loaded ?? (await loading)).default;
       if (typeof main !== "function") throw misshapen("The file's default export", "a function", main);
       const inputVars = isText ? require("./numbers.js").parseExactly(String(input)) : input;
       let result;
       try {
-        result = await main({ inputVars });
+        result = await main(hasTools ? { inputVars, tools: { call: require("./tools.js").call } } : { inputVars });
       } finally {
         scope.runLastCheck();
       }
@@ -178,6 +179,15 @@ module.exports = {
   },
 
   /**
+   * @param {number} id
+   * @param {AnswerHead} head
+   * @param {ArrayBuffer} body
+   */
+  answer(id, head, body) {
+    require("./tools.js").receive(id, head, body);
+  },
+
+  /**
    * @param {Promise<unknown>} promise
    * @param {unknown} reason
    * @param {number} handled
@@ -189,6 +199,9 @@ module.exports = {
 
   finish() {
     if (unhandled.size === 0) return;
+    // Code that forgot to await a tool must not succeed when that tool did not.
+    const failedCall = [...unhandled.values()].find((reason) => reason instanceof require("./tools.js").ToolError);
+    if (failedCall) return fail(failedCall);
     for (const reason of [...unhandled.values()].slice(0, 10)) {
       host.log(`Unhandled promise rejection: ${require("./inspect.js").describeThrown(reason)}`);
     }

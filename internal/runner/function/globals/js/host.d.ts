@@ -8,14 +8,16 @@ interface Host {
   succeed(outputVars: string, traces: string, hasPath: boolean, path: string): void;
   fail(message: string): void;
   log(line: string): void;
-  /** Says that the script has read the clock. */
-  noteClock(): void;
+  /** Says that the script reads the clock. A replayable call gets its own time. */
+  readClock(): number | undefined;
   /** The driver's fire(id) is called once, after the delay. */
   setTimer(id: number, milliseconds: number): void;
   clearTimer(id: number): void;
   /** head is a wire.Request. The driver's reply() is called with the id that this returns. */
   request(head: string, body: ArrayBuffer): number;
   abort(id: number): void;
+  /** The driver's answer() is called with the id that this returns. */
+  callTool(name: string, input: string): number;
 
   fillRandom(buffer: ArrayBuffer): void;
   randomUUID(): string;
@@ -63,6 +65,14 @@ interface ReplyHead {
   url: string;
   redirected: boolean;
   headers: [string, string][];
+}
+
+/** A tool.Answer. */
+interface AnswerHead {
+  status: string;
+  executionId?: string;
+  code?: string;
+  message?: string;
 }
 
 declare const host: Host;

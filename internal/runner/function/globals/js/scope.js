@@ -61,14 +61,12 @@ define(BigInt.prototype, "toJSON", /** @this {bigint} */ function () {
 });
 
 // The worker reuses the state after a program's top level only if that never looked at the clock.
-const { now } = Date;
-define(Date, "now", () => (host.noteClock(), now()));
+const realNow = Date.now;
+const now = () => host.readClock() ?? realNow();
+define(Date, "now", now);
 const WatchedDate = new Proxy(Date, {
-  apply: (target) => (host.noteClock(), target()),
-  construct(target, args, newTarget) {
-    if (args.length === 0) host.noteClock();
-    return Reflect.construct(target, args, newTarget);
-  },
+  apply: (target) => String(new target(now())),
+  construct: (target, args, newTarget) => Reflect.construct(target, args.length === 0 ? [now()] : args, newTarget),
 });
 define(Date.prototype, "constructor", WatchedDate);
 define(globalThis, "Date", WatchedDate);

@@ -1,0 +1,94 @@
+package function
+
+import (
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/runner/function/bundle"
+	"github.com/errand-run/errand/internal/runner/function/wire"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// A script is wrapped as text and compiled in the worker, so the server never parses a caller's code.
+// Its first line is the module's second.
+const (
+	beforeScript = `const body = async (tools) => {` + "\n"
+	afterScript  = "\n" + `};
+export default async ({tools}) => {
+  let called = false;
+  const result = await body({call: (name, input) => (called = true, tools.call(name, input))});
+  if (typeof result === "function" || result === undefined && !called) {
+    throw new TypeError("The script returned no value. Write the body of a function, with await and return at its top level.");
+  }
+  return {outputVars: {result}};
+}`
+)
+
+// scriptRunner runs the code in its input.
+type scriptRunner struct {
+	pool       *Pool
+	definition *tool.Definition
+}
+
+// ScriptRunner runs the body of an async function, which is its input's `code`.
+func (p *Pool) ScriptRunner(definition *tool.Definition) tool.Runner {
+	return scriptRunner{p, definition}
+}
+
+func (r scriptRunner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) {
+	return r.RunWith(ctx, call, nil)
+}
+
+func (r scriptRunner) RunWith(ctx context.Context, call *tool.Call, inner *tool.Inner) (tool.Result, error) {
+	input, err := tool.ParseObject(call.Input)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	code := tool.Text(input.Get("code"))
+	if len(code) > bundle.MaxBytes {
+		return tool.Result{}, tool.Errorf(tool.CodeTooLarge, "The script is larger than the limit of 1 MiB.")
+	}
+	wrapped := &runner{
+		pool: r.pool, isScript: true, locator: bundle.NewLocator(""), timeout: r.definition.Timeout(),
+		code: wire.Frame{Kind: wire.Code, Body: []byte(beforeScript + code + afterScript)},
+	}
+	withoutCode := *call
+	withoutCode.Input = jsontext.Value("{}")
+	result, err := wrapped.RunWith(ctx, &withoutCode, inner)
+	if result.Error != nil {
+		result.Error.Message = withScriptLines(result.Error.Message, code)
+	}
+	// Only a call that succeeded has a result. Both are objects, or else nil.
+	output, _ := tool.ParseObject(result.Output)
+	variables, _ := tool.ParseObject(output.Get("outputVars"))
+	result.Output = variables.Get("result")
+	return result, err
+}
+
+var stackFrame = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\n +at (?:[^\n]*` + regexp.QuoteMeta(wire.BundleName) + `:(\d+)|[^\n]*)[:\d)]*`)
+})
+
+// withScriptLines rewrites a stack as the script's own lines, and drops the frames that are not in it.
+func withScriptLines(message, code string) string {
+	const mostShown = 5
+	lines, shown := strings.Split(code, "\n"), 0
+	return stackFrame().ReplaceAllStringFunc(message, func(frame string) string {
+		number, _ := strconv.Atoi(stackFrame().FindStringSubmatch(frame)[1]) // 0 stands for none
+		number--
+		// An unclosed bracket is noticed only in what follows the script.
+		if number > len(lines) && strings.HasPrefix(message, "SyntaxError") {
+			number = len(lines)
+		}
+		if number < 1 || number > len(lines) || shown == mostShown {
+			return ""
+		}
+		shown++
+		return "\n    at line " + strconv.Itoa(number) + ": " + tool.Cut(strings.TrimSpace(lines[number-1]), 120)
+	})
+}
