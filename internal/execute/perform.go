@@ -76,6 +76,11 @@ func (c *call) attempt(ctx context.Context) (result tool.Result, err error) {
 			result, err = tool.Unanswered(c.record.detail.Write, tool.Errorf(tool.CodeInterrupted, "Errand failed while the tool ran; its log has the details.")), nil
 		}
 	}()
+	if standIn := c.service.StandIn; standIn != nil {
+		if result, ok := standIn(c.found.Name, &c.run); ok {
+			return result, nil
+		}
+	}
 	if c.found.Connection == nil {
 		return c.prepared.Runner.Run(ctx, &c.run)
 	}

@@ -153,7 +153,10 @@ func (r *record) end(status tool.Status, fault *tool.Error, keepsKey bool) {
 	if !keepsKey || r.detail.Joinable {
 		r.Key = ""
 	}
-	if r.Key != "" {
+	switch {
+	case r.Key != "" && r.asked(): // the agent that waited may be resumed days after the decision
+		r.DueAt = store.Now().Add(approvalLife)
+	case r.Key != "":
 		r.DueAt = store.Now().Add(keyLife)
 	}
 }
