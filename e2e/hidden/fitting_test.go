@@ -75,6 +75,6 @@ func TestFittingATool(t *testing.T) {
 	fit("--output", "output.nothing", "--requires-approval=false").Want(0)
 	model.Run("chat.send_message", rig.Object{"text": "Help"}).Want(200, "data.status", "succeeded").Mentions("data.error.message", "output expression")
 
-	fit("--fixed", "", "--output", "", "--description", "").Want(0)
+	fit("--unfit").Want(0)
 	model.Run("chat.send_message", rig.Object{"text": "Help", "channel": channel}).Want(200, "data.output.channel", channel)
 }

@@ -242,7 +242,7 @@ func newConnectionToolCommand() *cobra.Command {
 	var (
 		cmd                        *cobra.Command
 		policy                     toolset.ToolChange
-		enabled, approval          bool
+		enabled, approval, unfit   bool
 		description, fixed, output string
 	)
 	cmd = clientCommand("tool CONNECTION.TOOL", "Switch one tool or its approval on or off, or fit it to its callers", cobra.ExactArgs(1), func(c *client, args []string) error {
@@ -252,10 +252,13 @@ func newConnectionToolCommand() *cobra.Command {
 		}
 		policy.IsActive, policy.RequiresApproval = ifGiven(cmd, "enabled", &enabled), ifGiven(cmd, "requires-approval", &approval)
 		policy.Description, policy.Output = ifGiven(cmd, "description", &description), ifGiven(cmd, "output", &output)
-		if cmd.Flags().Changed("fixed") {
-			if policy.Fixed = jsontext.Value(cmp.Or(fixed, "{}")); !policy.Fixed.IsValid() {
+		if fixed != "" {
+			if policy.Fixed = jsontext.Value(fixed); !policy.Fixed.IsValid() {
 				return refused(errors.New(`--fixed takes a JSON object, such as '{"channel": "C01"}'`))
 			}
+		}
+		if unfit {
+			policy.Description, policy.Output, policy.Fixed = &description, &output, jsontext.Value(cmp.Or(fixed, "{}"))
 		}
 		changed, err := call[toolset.Summary](c, http.MethodPatch, connectionPath(connectionName)+route("/tools/%s", toolName), policy)
 		if err != nil {
@@ -267,9 +270,10 @@ func newConnectionToolCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&approval, "requires-approval", false, "have it wait for a person, or not with --requires-approval=false")
 	cmd.Flags().StringVar((*string)(&policy.Effect), "effect", "", "overrule the guess at its `effect`: read or write")
 	cmd.Flags().BoolVar(&policy.FollowRules, "follow-rules", false, "let the connection's rules decide on its approval again")
-	cmd.Flags().StringVar(&description, "description", "", "the `text` that callers read in place of its own; empty to undo")
-	cmd.Flags().StringVar(&fixed, "fixed", "", "arguments that callers neither see nor set, as `JSON`; empty to undo")
-	cmd.Flags().StringVar(&output, "output", "", "a CEL `expression` over output that callers get instead; empty to undo")
-	cmd.MarkFlagsOneRequired("description", "fixed", "output", "enabled", "requires-approval", "effect", "follow-rules")
+	cmd.Flags().StringVar(&description, "description", "", "the `text` that callers read in place of its own")
+	cmd.Flags().StringVar(&fixed, "fixed", "", "arguments that callers neither see nor set, as `JSON`")
+	cmd.Flags().StringVar(&output, "output", "", "a CEL `expression` over output that callers get instead")
+	cmd.Flags().BoolVar(&unfit, "unfit", false, "undo its description, fixed and output, except those given beside this")
+	cmd.MarkFlagsOneRequired("unfit", "description", "fixed", "output", "enabled", "requires-approval", "effect", "follow-rules")
 	return cmd
 }
