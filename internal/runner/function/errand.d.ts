@@ -1,3 +1,5 @@
+// biome-ignore-all lint/suspicious/noExplicitAny: JSON that a function has not typed must stay usable.
+// biome-ignore-all lint/suspicious/noConfusingVoidType: a function may have no return statement.
 // Types for Errand functions. In TypeScript:
 //
 //   export default async function main({inputVars}: Errand.Args<{price: number}>): Promise<Errand.Result> { … }

@@ -93,7 +93,7 @@ function refusePromises(outputVars) {
   if (outputVars instanceof Promise) throw new ShapeError("The function's outputVars is a promise; put await before it.");
   /** @type {[string, object][]} */
   const unseen = [["", outputVars]];
-  for (let next; (next = unseen.pop()); ) {
+  for (let next = unseen.pop(); next; next = unseen.pop()) {
     const [place, holder] = next;
     if ("toJSON" in holder && typeof holder.toJSON === "function") continue; // its members are not what is written
     for (const key of keys(holder)) {
