@@ -264,7 +264,7 @@ func (s *Service) visit(ctx context.Context, code string) (*visit, error) {
 		v.caller, err = s.Access.Person(ctx, found.WorkspaceID, found.PersonID)
 	}
 	if err == nil {
-		err = s.Access.Admit(v.caller)
+		err = s.Access.AdmitChange(v.caller)
 	}
 	if err == nil {
 		v.c, err = (&reader{Service: s, q: &s.Store.Queries}).linked(ctx, v.caller, &v.link)
