@@ -16,6 +16,10 @@ func TestTheExampleProjects(t *testing.T) {
 			"Sent on ticket 1", "202 pending_approval", "202 pending_approval", "403 An automation never approves", "Sent on ticket 2",
 			"starts over", "reply-to-2", "200 succeeded", "200 denied", "We promise no refunds", "The helpdesk sent 2 replies.",
 		},
+		"guarded-agent": {
+			"Pays with [hidden]", "200 succeeded", "202 pending_approval", "200 pending_approval", "200 pending_approval", "200 succeeded",
+			"202 pending_approval", "200 succeeded", "200 succeeded", "429 This call would pass", "403 The rule payroll-stays-inside", "2 of 2 used",
+		},
 		"data-agent": {
 			`"name":"customers"`, `"primaryKey":["id"]`, "this connection is read-only", `[{"orders":4}]`,
 			`[{"country":"DE","cents":14000},{"country":"JP","cents":12500}]`, "FORBIDDEN", "$ errand logs", "dashboard",
