@@ -16,19 +16,21 @@ type aim struct {
 	Goal   float64 `json:"goal"`
 }
 
+func compare(name, title string, aim aim, t task, entrants ...entrant) workload {
+	return workload{label{name, title}, targetsSuite, func(l *lab, named label) error { return l.compare(named, aim, t, entrants...) }}
+}
+
 func comparisons() []workload {
-	compare := func(name, title string, aim aim, t task, entrants ...entrant) workload {
-		return workload{label{name, title}, targetsSuite, func(l *lab, named label) error { return l.compare(named, aim, t, entrants...) }}
-	}
+	errandNative := errandWith("Errand", setup{}, native)
 	return []workload{
-		compare("api-1k", "API tool, 1 KiB", aim{1.6, 2}, smallDocument, errandNative, toolbox, bare("/documents/1024")),
-		compare("api-48k", "API tool, 48 KiB", aim{7, 10}, largeDocument, errandNative, toolbox, bare("/documents/49152")),
-		compare("sql-10", "SQL, 10 rows", aim{0.85, 1.2}, selectUsers(10), errandNative, toolbox, bare("/users")),
-		compare("sql-1000", "SQL, 1,000 rows", aim{4, 5}, selectUsers(1000), errandNative, toolbox, bare("/users")),
-		compare("remote-mcp", "Remote MCP tool, 1 KiB", aim{0.27, 0.5}, remoteTool, errandNative, bare("/mcp")),
-		compare("function", "Function, fresh state each call", aim{0.3, 1}, transformOrders, errandNative, workerd("warm"), workerd("fresh")),
-		compare("mcp-1k", "API tool through /mcp, 1 KiB", aim{1, 2}, smallDocument, errandMCP, toolboxMCP),
-		compare("mcp-48k", "API tool through /mcp, 48 KiB", aim{3, 6}, largeDocument, errandMCP, toolboxMCP),
+		compare("api-1k", "API tool, 1 KiB", aim{2, 3}, smallDocument, errandNative, toolbox, bare("/documents/1024")),
+		compare("api-48k", "API tool, 48 KiB", aim{10, 15}, largeDocument, errandNative, toolbox, bare("/documents/49152")),
+		compare("sql-10", "SQL, 10 rows", aim{1.15, 1.5}, selectUsers(10), errandNative, toolbox, bare("/users")),
+		compare("sql-1000", "SQL, 1,000 rows", aim{7, 10}, selectUsers(1000), errandNative, toolbox, bare("/users")),
+		compare("remote-mcp", "Remote MCP tool, 1 KiB", aim{0.55, 0.7}, remoteTool, errandNative, bare("/mcp")),
+		compare("function", "Function, fresh state each call", aim{1, 1.5}, transformOrders, errandNative, workerd("warm"), workerd("fresh")),
+		compare("mcp-1k", "API tool through /mcp, 1 KiB", aim{2.2, 3}, smallDocument, errandMCP, toolboxMCP),
+		compare("mcp-48k", "API tool through /mcp, 48 KiB", aim{7, 12}, largeDocument, errandMCP, toolboxMCP),
 	}
 }
 
@@ -39,10 +41,14 @@ func (l *lab) compare(named label, aim aim, t task, entrants ...entrant) error {
 		if err != nil {
 			return err
 		}
-		if _, err := l.send(entered.call); err != nil {
+		once, flatOut := l.repeatable(entered.call), l.wrk(entered.call, l.Connections)
+		if entered.steps != nil {
+			once, flatOut = entered.steps, l.loop(entered.steps, entered.connections)
+		}
+		if err := once(); err != nil {
 			return fmt.Errorf("%s: %w", entered.name, err)
 		}
-		lanes = append(lanes, lane{entered.server, l.wrk(entered.call, l.Connections)})
+		lanes = append(lanes, lane{entered.server, flatOut})
 	}
 	servers, err := l.race(named.Name, lanes...)
 	if err != nil {

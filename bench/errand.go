@@ -25,8 +25,11 @@ import (
 type setup struct {
 	// extraTools are never called. extraSecrets are all bound to bench.masked.
 	extraTools, extraSecrets int
-	postgresStore            bool
-	flags                    []string
+	// rules is how many there are, of which three cover bench.small. limited puts bench.write under a limit.
+	rules         int
+	limited       bool
+	postgresStore bool
+	flags         []string
 }
 
 // errand is the real binary, serving config/errand.yaml.tmpl.
@@ -88,9 +91,10 @@ func (e *errand) writeProject(s setup) error {
 	}
 	var manifest bytes.Buffer
 	err = template.Must(template.ParseFS(config, "config/errand.yaml.tmpl")).Execute(&manifest, struct {
-		Upstream, UpstreamTLS string
-		Tools, Secrets        int
-	}{e.lab.upstream.addr, upstream.TLSAddr, s.extraTools, s.extraSecrets})
+		Upstream, UpstreamTLS      string
+		Tools, Secrets, OtherRules int
+		Limited                    bool
+	}{e.lab.upstream.addr, upstream.TLSAddr, s.extraTools, s.extraSecrets, max(s.rules-3, 0), s.limited})
 	env := fmt.Appendf(nil, "UPSTREAM_KEY=%s\nDATABASE_URL=%s\n", service.Key, e.lab.databaseURL)
 	for i := range s.extraSecrets {
 		env = fmt.Appendf(env, "EXTRA_%d=%s\n", i, rand.Text())
@@ -176,18 +180,10 @@ func (e *errand) cli(c command) ([]byte, error) {
 	return output, nil
 }
 
-func errandNative(l *lab, t task) (contender, error) {
-	e, err := l.startErrand(setup{})
-	if err != nil {
-		return contender{}, err
-	}
-	return contender{e.server, e.native(t)}, nil
-}
-
 func errandMCP(l *lab, t task) (contender, error) {
 	e, err := l.startErrand(setup{})
 	if err != nil {
 		return contender{}, err
 	}
-	return contender{e.server, t.overMCP(e.url("/mcp?maxResultBytes=1048576"), strings.Replace(t.tool, ".", "_", 1)).as(e.automation)}, nil
+	return contender{server: e.server, call: t.overMCP(e.url("/mcp?maxResultBytes=1048576"), strings.Replace(t.tool, ".", "_", 1)).as(e.automation)}, nil
 }

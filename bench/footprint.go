@@ -21,7 +21,7 @@ func footprints(s settings) []workload {
 	return []workload{
 		{label{"footprint", "Memory, start-up and connection reuse"}, targetsSuite, compareFootprints},
 		{label{"full-store", s.whenFull("API tool")}, targetsSuite, func(l *lab, named label) error {
-			return l.compare(named, aim{0.9, 1}, smallDocument, fullErrand, newErrand)
+			return l.compare(named, aim{0.9, 1}, smallDocument, fullErrand, errandWith("Errand, new", setup{}, native))
 		}},
 	}
 }
@@ -60,15 +60,7 @@ func fullErrand(l *lab, t task) (contender, error) {
 	if err != nil {
 		return contender{}, err
 	}
-	return contender{e.server, e.native(t)}, nil
-}
-
-func newErrand(l *lab, t task) (contender, error) {
-	entered, err := errandNative(l, t)
-	if err == nil {
-		entered.name = "Errand, new"
-	}
-	return entered, err
+	return contender{server: e.server, call: e.native(t)}, nil
 }
 
 func compareFootprints(l *lab, _ label) error {
@@ -91,7 +83,7 @@ func compareFootprints(l *lab, _ label) error {
 	l.report.Footprint = []figure{
 		{"Memory when idle, MiB", ours.idleMiB, theirs.idleMiB, 45},
 		{"Most memory under the API and SQL workloads, MiB", ours.loadedMiB, theirs.loadedMiB, 90},
-		{"Start to first call, on existing data, ms", ours.startMs, theirs.startMs, 100},
+		{"Start to first call, on existing data, ms", ours.startMs, theirs.startMs, 50},
 		{"New upstream connections a call", ours.connectionsPerCall, theirs.connectionsPerCall, 0.01},
 	}
 	return nil

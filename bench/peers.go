@@ -15,6 +15,9 @@ import (
 type contender struct {
 	*server
 	call call
+	// steps, if set, is measured in place of call, by that many connections at once.
+	steps       operation
+	connections int
 }
 
 // entrant starts a server for a task.
@@ -65,7 +68,7 @@ func toolbox(l *lab, t task) (contender, error) {
 	if err != nil {
 		return contender{}, err
 	}
-	return contender{started, toolboxCall(started, t)}, nil
+	return contender{server: started, call: toolboxCall(started, t)}, nil
 }
 
 func toolboxMCP(l *lab, t task) (contender, error) {
@@ -73,7 +76,7 @@ func toolboxMCP(l *lab, t task) (contender, error) {
 	if err != nil {
 		return contender{}, err
 	}
-	return contender{started, t.overMCP(started.url("/mcp"), t.shortName())}, nil
+	return contender{server: started, call: t.overMCP(started.url("/mcp"), t.shortName())}, nil
 }
 
 // workerd is "warm" if it keeps one isolate, or "fresh" if it makes one for each call.
@@ -89,7 +92,7 @@ func workerd(isolate string) entrant {
 		if err != nil {
 			return contender{}, err
 		}
-		return contender{started, t.at(started.url("/"+isolate), t.input)}, nil
+		return contender{server: started, call: t.at(started.url("/"+isolate), t.input)}, nil
 	}
 }
 
@@ -103,8 +106,8 @@ func bare(route string) entrant {
 			return contender{}, err
 		}
 		if route == "/mcp" {
-			return contender{started, t.overMCP(started.url(route), t.shortName())}, nil
+			return contender{server: started, call: t.overMCP(started.url(route), t.shortName())}, nil
 		}
-		return contender{started, t.at(started.url(route), t.input)}, nil
+		return contender{server: started, call: t.at(started.url(route), t.input)}, nil
 	}
 }
