@@ -1,6 +1,7 @@
 connector: asana
 title: Asana
 description: Find, create, update and comment on tasks in Asana.
+keywords: [tasks, projects, todo]
 baseUrl: https://app.asana.com/api/1.0
 auth:
   description: A personal access token
@@ -21,6 +22,7 @@ test:
 actions:
   list_workspaces:
     description: List the account's workspaces with their ids, which Asana calls gids.
+    keywords: [organizations]
     inputs:
       limit: &limit {type: integer, minimum: 1, maximum: 100, default: 50, description: The most to return in one page}
     url: /workspaces
@@ -29,6 +31,7 @@ actions:
 
   search:
     description: Find tasks, projects, people or tags by name. It returns the best matches, not all of them.
+    keywords: [find task, by name]
     inputs:
       workspace: &workspace The workspace's gid, from list_workspaces
       kind: {enum: [task, project, user, tag], default: task, description: What to look for}
@@ -40,6 +43,7 @@ actions:
 
   list_projects:
     description: List a workspace's projects that are not archived.
+    keywords: [boards]
     inputs: {workspace: *workspace, limit: *limit}
     required: [workspace]
     url: /workspaces/{workspace}/projects
@@ -48,6 +52,7 @@ actions:
 
   list_sections:
     description: List a project's sections, which are the columns of its board.
+    keywords: [columns, board]
     inputs:
       project: &project The project's gid
       limit: *limit
@@ -58,6 +63,7 @@ actions:
 
   list_project_tasks:
     description: List a project's tasks.
+    keywords: [tasks in project, backlog]
     inputs:
       project: *project
       completed_since: &since {default: now, description: "now lists only open tasks. A time such as 2025-06-01T00:00:00Z adds those completed since"}
@@ -70,6 +76,7 @@ actions:
 
   list_assigned_tasks:
     description: List the tasks that are assigned to someone.
+    keywords: [my tasks, todo list, workload, working on]
     inputs:
       workspace: *workspace
       assignee: {default: me, description: "me, an email address or a user's gid"}
@@ -83,6 +90,7 @@ actions:
 
   get_task:
     description: Get one task with its notes, projects and custom fields.
+    keywords: [details, due date]
     inputs:
       task: &task The task's gid
     required: [task]
@@ -90,6 +98,7 @@ actions:
 
   create_task:
     description: Create a task in a project or a workspace, or as a subtask.
+    keywords: [todo, reminder, subtask]
     inputs:
       project: The gid of the project to put it in
       workspace: The workspace's gid, if there is no project or parent
@@ -113,6 +122,7 @@ actions:
 
   update_task:
     description: Change the given fields of a task, or complete it.
+    keywords: [mark complete, done, due date, assign, rename]
     inputs:
       task: *task
       completed: {type: boolean, description: "True completes it, false opens it again"}
@@ -125,6 +135,7 @@ actions:
 
   move_task:
     description: Move a task to the top of a section.
+    keywords: [section, column]
     inputs:
       task: *task
       section: The section's gid, from list_sections
@@ -142,6 +153,7 @@ actions:
 
   list_subtasks:
     description: List a task's subtasks.
+    keywords: [children, checklist]
     inputs: &ofTask {task: *task, limit: *limit}
     required: [task]
     url: /tasks/{task}/subtasks
@@ -150,6 +162,7 @@ actions:
 
   list_comments:
     description: Read a task's comments and the record of its changes, oldest first.
+    keywords: [discussion, activity, stories]
     inputs: *ofTask
     required: [task]
     url: /tasks/{task}/stories

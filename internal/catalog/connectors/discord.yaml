@@ -1,6 +1,7 @@
 connector: discord
 title: Discord
 description: Read and send messages, and look up channels and members, as a Discord bot.
+keywords: [chat, community]
 baseUrl: https://discord.com/api/v10
 auth:
   description: A bot's token
@@ -17,6 +18,7 @@ test:
 actions:
   list_servers:
     description: List the servers (guilds) that the bot is in, with their ids.
+    keywords: [guilds]
     inputs:
       limit: &limit {type: integer, minimum: 1, maximum: 100, default: 50, description: The most to return in one page}
     url: /users/@me/guilds
@@ -32,6 +34,7 @@ actions:
 
   get_messages:
     description: Read the messages of a channel or thread, newest first. Their text is empty unless the bot has the Message Content intent.
+    keywords: [read, history, recent]
     inputs:
       channel_id: &channel {pattern: *id, description: "The id of a channel or thread, as a string"}
       limit: *limit
@@ -42,6 +45,7 @@ actions:
 
   send_message:
     description: Post a message to a channel or thread. It can mention people, but never pings a role or @everyone.
+    keywords: [post, announce]
     inputs:
       channel_id: *channel
       content: &content {minLength: 1, maxLength: 2000, description: "The text in Markdown, with <@USER_ID> to mention someone"}
@@ -78,6 +82,7 @@ actions:
 
   add_reaction:
     description: Add an emoji reaction to a message.
+    keywords: [emoji, react]
     inputs:
       <<: *message
       emoji: The emoji itself, such as 👍, or NAME:ID for a server's own
@@ -87,6 +92,7 @@ actions:
 
   create_thread:
     description: Start a thread from a message. Its id then works as a channel's.
+    keywords: [discussion]
     inputs:
       <<: *message
       name: {minLength: 1, maxLength: 100, description: The thread's name}
@@ -97,6 +103,7 @@ actions:
 
   open_direct_message:
     description: Get the channel for direct messages to a person, whose id send_message then takes.
+    keywords: [dm, private]
     inputs:
       user_id: &user {pattern: *id, description: "The person's user id, as a string"}
     required: [user_id]
@@ -106,6 +113,7 @@ actions:
 
   list_members:
     description: List a server's members. The bot needs the Server Members intent.
+    keywords: [people, users]
     inputs: {guild_id: *server, limit: *limit}
     required: [guild_id]
     url: /guilds/{guild_id}/members
@@ -114,6 +122,7 @@ actions:
 
   search_members:
     description: Find a server's members, and so their user ids, by name.
+    keywords: [find user, nickname]
     inputs:
       guild_id: *server
       query: {minLength: 1, maxLength: 100, description: The start of a username or nickname}
@@ -130,6 +139,7 @@ actions:
 
   add_role:
     description: Give a member a role, and with it that role's permissions.
+    keywords: [give, grant, promote]
     inputs: &role
       guild_id: *server
       user_id: *user
@@ -140,6 +150,7 @@ actions:
 
   remove_role:
     description: Take a role from a member.
+    keywords: [revoke, demote]
     inputs: *role
     required: [guild_id, user_id, role_id]
     method: DELETE

@@ -1,6 +1,7 @@
 connector: github
 title: GitHub
 description: Work with the issues, pull requests and files of GitHub repositories.
+keywords: [code, git, repository]
 baseUrl: https://api.github.com
 auth:
   description: A personal access token, or an app's installation token
@@ -28,6 +29,7 @@ test:
 actions:
   list_repositories:
     description: List the repositories that the account can reach, the most recently pushed first.
+    keywords: [projects]
     inputs:
       limit: &limit {type: integer, minimum: 1, maximum: 100, default: 20, description: The most to return in one page}
     url: /user/repos
@@ -37,6 +39,7 @@ actions:
 
   search_issues:
     description: Search issues and pull requests across repositories.
+    keywords: [find pull requests, across repositories]
     inputs:
       query: GitHub's search syntax. Include is:issue or is:pr, as in repo:acme/shop is:issue is:open label:bug timeout
       sort: {enum: [created, updated, comments, reactions], description: The order. The default is the best match first}
@@ -48,6 +51,7 @@ actions:
 
   list_issues:
     description: List a repository's issues, newest first. GitHub includes pull requests, which have a pull_request key.
+    keywords: [open bugs]
     inputs:
       owner: &owner The user or organisation that owns the repository
       repo: &repo The repository's name, without its owner
@@ -79,6 +83,7 @@ actions:
 
   create_issue:
     description: Open an issue.
+    keywords: [report bug, feature request]
     inputs: &issue
       owner: *owner
       repo: *repo
@@ -93,6 +98,7 @@ actions:
 
   update_issue:
     description: Change, close or reopen an issue. A list of labels or assignees replaces the whole list.
+    keywords: [close, reopen, label, assign]
     inputs:
       number: *number
       state: {enum: [open, closed], description: Close or reopen it}
@@ -105,6 +111,7 @@ actions:
 
   list_comments:
     description: Read the comments on an issue or pull request, oldest first.
+    keywords: [discussion]
     inputs: &numberedList {<<: *numbered, limit: *limit}
     required: [owner, repo, number]
     url: /repos/{owner}/{repo}/issues/{number}/comments
@@ -113,6 +120,7 @@ actions:
 
   add_comment:
     description: Comment on an issue or pull request.
+    keywords: [reply]
     inputs: {<<: *numbered, body: *body}
     required: [owner, repo, number, body]
     method: POST
@@ -121,6 +129,7 @@ actions:
 
   list_pull_requests:
     description: List a repository's pull requests, newest first.
+    keywords: [open, waiting for review]
     inputs:
       owner: *owner
       repo: *repo
@@ -134,12 +143,14 @@ actions:
 
   get_pull_request:
     description: Get one pull request with its branches, its head commit and whether it can be merged.
+    keywords: [mergeable, status]
     inputs: *numbered
     required: [owner, repo, number]
     url: /repos/{owner}/{repo}/pulls/{number}
 
   list_pull_request_files:
     description: List the files that a pull request changes, each with its diff.
+    keywords: [diff, changed]
     inputs: *numberedList
     required: [owner, repo, number]
     url: /repos/{owner}/{repo}/pulls/{number}/files
@@ -148,6 +159,7 @@ actions:
 
   create_pull_request:
     description: Open a pull request from a branch that is already pushed.
+    keywords: [propose changes, branch]
     inputs:
       owner: *owner
       repo: *repo
@@ -163,6 +175,7 @@ actions:
 
   merge_pull_request:
     description: Merge a pull request.
+    keywords: [squash, land]
     inputs:
       <<: *numbered
       merge_method: {enum: [merge, squash, rebase], description: The default is merge}
@@ -174,6 +187,7 @@ actions:
 
   get_file:
     description: Read a file of up to 1 MB with its sha, or list a folder.
+    keywords: [read source, contents, readme, folder]
     inputs:
       owner: *owner
       repo: *repo
@@ -187,6 +201,7 @@ actions:
 
   write_file:
     description: Create or replace one text file, as a commit.
+    keywords: [commit, push, edit]
     inputs:
       owner: *owner
       repo: *repo

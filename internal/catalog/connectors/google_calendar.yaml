@@ -1,6 +1,7 @@
 connector: google_calendar
 title: Google Calendar
 description: Find free time, and read and change the events of Google calendars.
+keywords: [meetings, schedule]
 baseUrl: https://www.googleapis.com
 oauth:
   dialect: google
@@ -34,6 +35,7 @@ actions:
 
   list_events:
     description: List or search a calendar's events in order of their start, with each occurrence of a repeating event by itself. Give timeMin, or the list starts with the oldest.
+    keywords: [agenda, upcoming meetings, today, tomorrow, week]
     scopes: [*read]
     inputs:
       calendarId: &calendar {default: primary, description: "A calendar's id, from list_calendars"}
@@ -48,6 +50,7 @@ actions:
 
   get_event:
     description: Get one event with its attendees and their answers.
+    keywords: [details, attendees]
     scopes: [*read]
     inputs:
       calendarId: *calendar
@@ -57,6 +60,7 @@ actions:
 
   find_busy_times:
     description: Get the times at which people or calendars are busy, to find a slot that is free.
+    keywords: [free slot, availability]
     effect: read
     scopes: [*read]
     inputs:
@@ -78,6 +82,7 @@ actions:
 
   create_event:
     description: Create an event, and invite its attendees.
+    keywords: [schedule, book, invite]
     scopes: [&write https://www.googleapis.com/auth/calendar.events]
     inputs: &details
       calendarId: *calendar
@@ -117,6 +122,7 @@ actions:
 
   update_event:
     description: Change the given parts of an event. A list of attendees replaces the whole list; those who stay on it keep their answers.
+    keywords: [reschedule, move, attendees, location]
     scopes: [*write]
     inputs: {eventId: *event, <<: *details}
     required: [eventId]
@@ -142,6 +148,7 @@ actions:
 
   quick_add_event:
     description: Create an event from a sentence, such as "Lunch with Ana tomorrow at 12".
+    keywords: [from a sentence, natural language]
     scopes: [*write]
     inputs:
       calendarId: *calendar
@@ -153,6 +160,7 @@ actions:
 
   delete_event:
     description: Delete an event, which cancels it for its attendees.
+    keywords: [cancel]
     scopes: [*write]
     inputs: {calendarId: *calendar, eventId: *event, sendUpdates: *notify}
     required: [eventId]

@@ -1,6 +1,7 @@
 connector: google_sheets
 title: Google Sheets
 description: Read and write the cells of Google spreadsheets.
+keywords: [spreadsheet, table]
 baseUrl: https://sheets.googleapis.com
 oauth:
   dialect: google
@@ -22,6 +23,7 @@ test:
 actions:
   get_spreadsheet:
     description: Get a spreadsheet's title, and the name, id and size of each of its sheets. It returns no cells.
+    keywords: [list tabs, metadata]
     scopes: [&read https://www.googleapis.com/auth/spreadsheets.readonly]
     inputs:
       spreadsheetId: &id The long id in the spreadsheet's URL, after /d/
@@ -31,6 +33,7 @@ actions:
 
   get_values:
     description: Read a range of cells as a list of rows. Empty cells at the end of a row are left out. Read a large sheet in several ranges.
+    keywords: [read cells, range, rows, column]
     scopes: [*read]
     inputs:
       spreadsheetId: *id
@@ -42,6 +45,7 @@ actions:
 
   batch_get_values:
     description: Read several ranges of cells at once.
+    keywords: [read several ranges, multiple]
     scopes: [*read]
     inputs:
       spreadsheetId: *id
@@ -53,6 +57,7 @@ actions:
 
   append_rows:
     description: Add rows below the last row of a table, overwriting nothing.
+    keywords: [add, log]
     scopes: [&write https://www.googleapis.com/auth/spreadsheets]
     inputs:
       spreadsheetId: *id
@@ -74,6 +79,7 @@ actions:
 
   update_values:
     description: Overwrite a range of cells. A null leaves its cell as it is, and an empty string clears it.
+    keywords: [write cells, range]
     scopes: [*write]
     inputs: {spreadsheetId: *id, range: *range, values: *values, valueInputOption: *parse}
     required: [spreadsheetId, range, values]
@@ -84,6 +90,7 @@ actions:
 
   batch_update_values:
     description: Overwrite several ranges of cells at once.
+    keywords: [write several ranges, multiple]
     scopes: [*write]
     inputs:
       spreadsheetId: *id
@@ -104,6 +111,7 @@ actions:
 
   clear_values:
     description: Empty a range of cells, keeping their formatting.
+    keywords: [empty cells, range]
     scopes: [*write]
     inputs: {spreadsheetId: *id, range: *range}
     required: [spreadsheetId, range]
@@ -124,6 +132,7 @@ actions:
 
   add_sheet:
     description: Add a sheet (a tab) to a spreadsheet.
+    keywords: [new tab, worksheet]
     scopes: [*write]
     inputs:
       spreadsheetId: *id

@@ -1,6 +1,7 @@
 connector: jira
 title: Jira
 description: Search, create, comment on and move issues in Jira Cloud.
+keywords: [tickets, issues, atlassian]
 baseUrl: https://{site}.atlassian.net
 settings:
   site: {description: The name in front of .atlassian.net. With OAuth or a token that has scopes set baseUrl to https://api.atlassian.com/ex/jira/CLOUD_ID instead}
@@ -25,6 +26,7 @@ test:
 actions:
   search_issues:
     description: Find issues with JQL.
+    keywords: [jql, list, sprint, assigned, open bugs]
     scopes: &read ["read:jira-work"]
     inputs:
       jql: It needs at least one condition, as in project = SHOP AND statusCategory != Done ORDER BY updated DESC
@@ -39,6 +41,7 @@ actions:
 
   get_issue:
     description: Get one issue, with its description as plain text.
+    keywords: [details, status]
     scopes: *read
     inputs:
       issue: &issue The issue's key, such as SHOP-42
@@ -56,6 +59,7 @@ actions:
 
   create_issue:
     description: Create an issue. Returns its key.
+    keywords: [bug, story, task]
     scopes: &write ["write:jira-work"]
     inputs:
       project: The project's key, such as SHOP
@@ -89,6 +93,7 @@ actions:
 
   update_issue:
     description: Change the given fields of an issue. Use transition_issue for its status and assign_issue for its assignee.
+    keywords: [priority, summary, labels, fields]
     scopes: *write
     inputs: {issue: *issue, <<: *details}
     required: [issue]
@@ -100,6 +105,7 @@ actions:
 
   assign_issue:
     description: Assign an issue to someone, or to nobody.
+    keywords: [assignee, unassign]
     scopes: *write
     inputs:
       issue: *issue
@@ -111,6 +117,7 @@ actions:
 
   list_transitions:
     description: List the changes of status that an issue allows now, with their ids.
+    keywords: [possible statuses, workflow]
     scopes: *read
     inputs: {issue: *issue}
     required: [issue]
@@ -118,6 +125,7 @@ actions:
 
   transition_issue:
     description: Change an issue's status.
+    keywords: [move, status, done, in progress, close, reopen]
     scopes: *write
     inputs:
       issue: *issue
@@ -153,6 +161,7 @@ actions:
 
   add_worklog:
     description: Log time spent on an issue.
+    keywords: [log time, hours spent]
     scopes: *write
     inputs:
       issue: *issue
@@ -177,6 +186,7 @@ actions:
 
   get_project:
     description: Get one project with its issue types, components and versions.
+    keywords: [issue types, components]
     scopes: *read
     inputs:
       project: The project's key, such as SHOP
@@ -185,6 +195,7 @@ actions:
 
   search_users:
     description: Find people, and so their accountId, by name or email address.
+    keywords: [account id]
     scopes: ["read:jira-user"]
     inputs:
       query: The start of a name or an email address

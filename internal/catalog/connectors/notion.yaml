@@ -1,6 +1,7 @@
 connector: notion
 title: Notion
 description: Search, read and write the Notion pages and databases that are shared with the integration.
+keywords: [wiki, notes, pages]
 baseUrl: https://api.notion.com
 auth:
   description: An integration's secret (ntn_)
@@ -22,6 +23,7 @@ test:
 actions:
   search:
     description: Find pages and data sources (the tables of databases) by title. Only those shared with the integration are found.
+    keywords: [find page, by title]
     effect: read
     inputs:
       query: Words of the title. Leave it out to list everything
@@ -34,6 +36,7 @@ actions:
 
   get_page:
     description: Get a page's properties. Use read_page for its content.
+    keywords: [properties]
     inputs:
       page_id: &page The page's id, the 32 characters at the end of its URL
     required: [page_id]
@@ -41,6 +44,7 @@ actions:
 
   read_page:
     description: Read a page's content as Markdown.
+    keywords: [content, text]
     inputs: {page_id: *page}
     required: [page_id]
     url: /v1/pages/{page_id}/markdown
@@ -48,6 +52,7 @@ actions:
 
   list_blocks:
     description: List the blocks of a page, or those inside a block, with their ids.
+    keywords: [children]
     inputs:
       block_id: &block The id of a page or block
       limit: *limit
@@ -58,6 +63,7 @@ actions:
 
   create_page:
     description: Create a page inside another page. Use create_row for a page in a database.
+    keywords: [note, document]
     inputs:
       parent_id: The id of the page to put it in
       title: {minLength: 1, maxLength: 2000, description: The title}
@@ -79,6 +85,7 @@ actions:
 
   append_text:
     description: Add paragraphs of plain text to the end of a page or block.
+    keywords: [add paragraph, write]
     inputs: {block_id: *block, text: *text}
     required: [block_id, text]
     compute: *paragraphs
@@ -103,6 +110,7 @@ actions:
 
   update_page:
     description: Change the given properties of a page or database row, or move it into or out of the trash.
+    keywords: [properties, rename, archive, edit row]
     inputs:
       page_id: *page
       properties: &properties
@@ -124,6 +132,7 @@ actions:
 
   get_data_source:
     description: Get the names, types and options of a data source's properties.
+    keywords: [database schema, columns]
     inputs:
       data_source_id: &source The data source's id, from search or get_database
     required: [data_source_id]
@@ -131,6 +140,7 @@ actions:
 
   query_data_source:
     description: List the rows of a database's data source, filtered and sorted.
+    keywords: [database rows, entries, filter]
     effect: read
     inputs:
       data_source_id: *source
@@ -145,6 +155,7 @@ actions:
 
   create_row:
     description: Add a row to a database's data source. get_data_source names its properties.
+    keywords: [database entry, item]
     inputs: {data_source_id: *source, properties: *properties, text: *text}
     required: [data_source_id, properties]
     compute: *paragraphs

@@ -1,6 +1,7 @@
 connector: stripe
 title: Stripe
 description: Look up customers, payments, invoices and subscriptions in Stripe, refund payments and make payment links.
+keywords: [payments, billing]
 baseUrl: https://api.stripe.com
 auth:
   description: A secret key (sk_) or a restricted key (rk_)
@@ -27,6 +28,7 @@ actions:
 
   search_customers:
     description: Search customers by name, email address, phone or metadata. A change takes about a minute to be found.
+    keywords: [find by email, name]
     inputs:
       query: Stripe's search syntax, such as name~"ana" or metadata["order"]:"42"
       limit: *limit
@@ -66,6 +68,7 @@ actions:
 
   list_payments:
     description: List payments (payment intents), newest first. Amounts are in the currency's smallest unit, such as cents.
+    keywords: [charges, transactions]
     inputs:
       customer: &ofCustomer Only those of this customer (cus_)
       created_after: {type: integer, description: Only those made at or after this Unix time}
@@ -76,6 +79,7 @@ actions:
 
   get_payment:
     description: Get one payment with its status and, if it failed, the reason.
+    keywords: [charge, status]
     inputs:
       payment_intent: &payment The payment's id (pi_)
     required: [payment_intent]
@@ -83,6 +87,7 @@ actions:
 
   create_refund:
     description: Refund a payment, in full unless an amount is given. This moves money and cannot be undone.
+    keywords: [money back]
     inputs:
       payment_intent: *payment
       amount: {type: integer, minimum: 1, description: "In the currency's smallest unit: 1050 is $10.50, but ¥1050"}
@@ -96,6 +101,7 @@ actions:
 
   list_invoices:
     description: List invoices, newest first.
+    keywords: [bills, unpaid]
     inputs:
       customer: *ofCustomer
       status: {enum: [draft, open, paid, uncollectible, void], description: Only those with this status}
@@ -113,6 +119,7 @@ actions:
 
   list_subscriptions:
     description: List subscriptions, newest first.
+    keywords: [plans, subscribers]
     inputs:
       customer: *ofCustomer
       status: {enum: [active, trialing, past_due, unpaid, paused, incomplete, canceled, all], description: The default is all but the cancelled ones}
@@ -134,6 +141,7 @@ actions:
 
   list_prices:
     description: List the prices that are on sale, each with its product.
+    keywords: [products, plans]
     inputs:
       product: Only those of this product (prod_)
       limit: *limit
@@ -144,6 +152,7 @@ actions:
 
   create_payment_link:
     description: Make a link to a page where anyone can pay one price. Nobody is charged until they do.
+    keywords: [checkout, pay]
     inputs:
       price: The price's id (price_), from list_prices
       quantity: {type: integer, minimum: 1, default: 1, description: How many}
@@ -156,4 +165,5 @@ actions:
 
   get_balance:
     description: Get the account's available and pending balance in each currency.
+    keywords: [funds, available money]
     url: /v1/balance

@@ -1,6 +1,7 @@
 connector: twilio
 title: Twilio
 description: Send and read SMS and WhatsApp messages, and make phone calls, with Twilio.
+keywords: [sms, phone]
 baseUrl: https://api.twilio.com
 settings:
   accountSid: {description: "The account's SID (AC…), unless that is the username"}
@@ -19,6 +20,7 @@ test:
 actions:
   send_message:
     description: Send an SMS, MMS or WhatsApp message. It is only queued at first; get_message says whether it arrived. WhatsApp takes it only within 24 hours of the person's last message; otherwise use send_template.
+    keywords: [text, whatsapp]
     inputs:
       <<: &parties
         to: A number such as +15551234567, or whatsapp:+15551234567
@@ -34,6 +36,7 @@ actions:
 
   send_template:
     description: Send a message made from a content template, which is the only way to start a WhatsApp conversation.
+    keywords: [whatsapp]
     inputs:
       <<: *parties
       contentSid: {pattern: '^HX[0-9a-fA-F]{32}$', description: "The template's SID (HX…), from Twilio's Content Template Builder"}
@@ -47,6 +50,7 @@ actions:
 
   list_messages:
     description: List sent and received messages, newest first.
+    keywords: [texts, received]
     inputs:
       to: &to Only those to this number, such as +15551234567
       from: &from Only those from this number
@@ -63,6 +67,7 @@ actions:
 
   get_message:
     description: Get one message with its delivery status and any error.
+    keywords: [delivered, status]
     inputs:
       sid: The message's SID (SM… or MM…)
     required: [sid]
@@ -70,6 +75,7 @@ actions:
 
   make_call:
     description: Phone someone and read a text aloud to them.
+    keywords: [dial, ring, voice]
     inputs:
       to: A number such as +15551234567
       from: One of the account's numbers
@@ -82,6 +88,7 @@ actions:
 
   list_calls:
     description: List calls made and received, newest first.
+    keywords: [history]
     inputs:
       to: *to
       from: *from
@@ -93,6 +100,7 @@ actions:
 
   get_call:
     description: Get one call with its status, duration and price.
+    keywords: [duration, status]
     inputs: &call
       sid: The call's SID (CA…)
     required: [sid]
@@ -100,6 +108,7 @@ actions:
 
   end_call:
     description: Hang up a call.
+    keywords: [hang up]
     inputs: *call
     required: [sid]
     method: POST
@@ -115,4 +124,5 @@ actions:
 
   get_balance:
     description: Get the account's balance.
+    keywords: [credit]
     url: /2010-04-01/Accounts/{accountSid}/Balance.json

@@ -1,6 +1,7 @@
 connector: zendesk
 title: Zendesk
 description: Search, create and answer tickets, and look up their people, in Zendesk Support.
+keywords: [support, helpdesk, tickets]
 baseUrl: https://{subdomain}.zendesk.com
 settings:
   subdomain: {description: The name in front of .zendesk.com}
@@ -30,6 +31,7 @@ test:
 actions:
   search:
     description: Search tickets, users and organisations. A change takes about a minute to be found.
+    keywords: [find tickets]
     inputs:
       query: Zendesk's search syntax, such as type:ticket status<solved requester:ana@example.com refund
       sort_by: {enum: [updated_at, created_at, priority, status, ticket_type], description: The default is the best match first}
@@ -42,6 +44,7 @@ actions:
 
   list_tickets:
     description: List tickets, the most recently changed first. Use search to filter them.
+    keywords: [queue]
     inputs: {limit: *limit}
     url: /api/v2/tickets
     query:
@@ -94,6 +97,7 @@ actions:
 
   update_ticket:
     description: Change the given fields of a ticket. A list of tags replaces the whole list; add_tags keeps it.
+    keywords: [solve, close, priority, assign, status]
     scopes: *write
     inputs:
       ticket_id: *ticket
@@ -107,6 +111,7 @@ actions:
 
   list_comments:
     description: Read a ticket's conversation, oldest first, internal notes included.
+    keywords: [conversation]
     inputs: {ticket_id: *ticket, limit: *limit}
     required: [ticket_id]
     url: /api/v2/tickets/{ticket_id}/comments
@@ -115,6 +120,7 @@ actions:
 
   get_latest_comment:
     description: Read the newest comment of a ticket, which may be an internal note. It is null if there is none.
+    keywords: [last reply]
     inputs: {ticket_id: *ticket}
     required: [ticket_id]
     url: /api/v2/tickets/{ticket_id}/comments
@@ -137,6 +143,7 @@ actions:
 
   reply_to_ticket:
     description: Answer a ticket. The customer sees the answer, and usually gets it by email.
+    keywords: [answer customer, public]
     scopes: *write
     inputs: &comment
       ticket_id: *ticket
@@ -149,6 +156,7 @@ actions:
 
   add_internal_note:
     description: Add a note to a ticket that only agents see.
+    keywords: [private]
     scopes: *write
     inputs: *comment
     required: [ticket_id, body]
@@ -169,6 +177,7 @@ actions:
 
   search_users:
     description: Find customers and agents, and so their ids.
+    keywords: [find customer, agent]
     inputs:
       query: Part of a name, an email address or a phone number
       limit: *limit
@@ -186,6 +195,7 @@ actions:
 
   save_user:
     description: Create a customer, or update the one who has this email address.
+    keywords: [create, update, customer]
     scopes: *write
     inputs:
       email: Their email address
@@ -199,6 +209,7 @@ actions:
 
   list_groups:
     description: List the groups of agents that a ticket can be given to.
+    keywords: [teams]
     inputs: {limit: *limit}
     url: /api/v2/groups
     query: *page
