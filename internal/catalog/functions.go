@@ -36,6 +36,7 @@ func functions() []cel.EnvOption {
 		function("mailboxes", cel.DynType, readMailboxes, cel.DynType),
 		function("paragraphs", texts, paragraphs, text),
 		function("chunks", texts, chunks, text, cel.IntType),
+		function("plainText", text, plainText, text),
 		function("withSeconds", text, withSeconds, text),
 		quoting("single", quoteSingle),
 		quoting("double", quoteDouble),
@@ -82,6 +83,8 @@ func readMailboxes(arguments ...ref.Val) ref.Val {
 	}
 	return expression.FromJSON(list)
 }
+
+func plainText(arguments ...ref.Val) ref.Val { return types.String(textOfPage(textOf(arguments[0]))) }
 
 func paragraphs(arguments ...ref.Val) ref.Val {
 	return types.NewStringList(types.DefaultTypeAdapter, paragraphsOf(textOf(arguments[0])))

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -63,19 +62,26 @@ func (p *paging) cursor(body gjson.Result, header http.Header, inputs tool.Objec
 	if err != nil {
 		return ""
 	}
-	query := address.Query()
-	if len(p.Parameters) == 1 {
-		return query.Get(p.Parameters[0])
+	// Microsoft Graph spells one parameter both $skiptoken and $skipToken.
+	kept := url.Values{}
+	for written, values := range address.Query() {
+		if i := slices.IndexFunc(p.Parameters, func(name string) bool { return strings.EqualFold(name, written) }); i >= 0 {
+			kept[partName(p.Parameters[i])] = values
+		}
 	}
-	maps.DeleteFunc(query, func(name string, _ []string) bool { return !slices.Contains(p.Parameters, name) })
-	return query.Encode()
+	if len(p.Parameters) == 1 {
+		return kept.Get(partName(p.Parameters[0]))
+	}
+	return kept.Encode()
 }
+
+func partName(parameter string) string { return strings.TrimPrefix(parameter, "$") }
 
 // partNames are the placeholders for a cursor that is made of several parameters.
 func (p *paging) partNames() (names []string) {
 	if len(p.Parameters) > 1 {
 		for _, parameter := range p.Parameters {
-			names = append(names, cursorInput+"."+parameter)
+			names = append(names, cursorInput+"."+partName(parameter))
 		}
 	}
 	return names
@@ -88,7 +94,7 @@ func (p *paging) parts(cursor string) (parts tool.Object, err error) {
 	}
 	query, _ := url.ParseQuery(cursor) // what cannot be read gives no part
 	for i, name := range p.partNames() {
-		if value := query.Get(p.Parameters[i]); value != "" {
+		if value := query.Get(partName(p.Parameters[i])); value != "" {
 			parts = append(parts, tool.Member{Name: name, Value: tool.Quote(value)})
 		}
 	}
@@ -101,7 +107,9 @@ func (p *paging) parts(cursor string) (parts tool.Object, err error) {
 func nextLink(header http.Header) string {
 	for link := range strings.SplitSeq(strings.Join(header.Values("Link"), ","), "<") {
 		target, params, _ := strings.Cut(link, ">")
-		if strings.Contains(strings.ReplaceAll(params, `"`, ""), "rel=next") {
+		params = strings.ReplaceAll(params, `"`, "")
+		// Sentry links to a next page from the last one too, and marks it so.
+		if strings.Contains(params, "rel=next") && !strings.Contains(params, "results=false") {
 			return target
 		}
 	}

@@ -49,7 +49,7 @@ func (c *Connection) checkSignIn() error {
 	case app == nil && !c.mcpServer().TakesRegistration(), app != nil && app.Grant == oauth.ClientCredentials:
 		return tool.Errorf(tool.CodeConnector, "No admin has set up an OAuth app for %s. Until then, only a pasted token works.", c.connector.Title)
 	case c.connector.OAuth != nil && c.connector.OAuth.Dialect == oauth.Atlassian && members(c.account.Settings).Get(baseURL) == nil:
-		return tool.Errorf(tool.CodeConnector, "Atlassian takes OAuth tokens only at https://api.atlassian.com/ex/jira/CLOUD_ID. An admin must set that as the connector's baseUrl.")
+		return tool.Errorf(tool.CodeConnector, "Atlassian takes OAuth tokens only at https://api.atlassian.com/ex/%s/CLOUD_ID. An admin must set that as the connector's baseUrl.", c.Connector)
 	}
 	return nil
 }
