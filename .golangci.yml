@@ -88,6 +88,10 @@ linters:
           files: ["**/internal/toolset/**", "!$test"]
           deny:
             - &execute {pkg: github.com/errand-run/errand/internal/execute, desc: imports point down}
+        file:
+          files: ["**/internal/file/**", "!$test"]
+          deny:
+            - *execute
         apply:
           files: ["**/internal/apply/**", "!$test"]
           deny:

@@ -77,6 +77,10 @@ var table = map[string][]attempt{
 	"PUT /rules":                    {{"", "{}", admins}},
 	"GET /rules/live":               {{"", "", admins}},
 	"POST /rules/try":               {{"", `{"project":"{project}"}`, adminsOnOurs}},
+	"POST /files":                   {{"/files?name=a.txt", "text", created(anyone)}},
+	"GET /files":                    {{"", "", anyone}},
+	"GET /files/{id}":               {{"/files/{ownFile}", "", anyone}, {"/files/{theirFile}", "", hidden}},
+	"DELETE /files/{id}":            {{"/files/{ownFile}", "", anyone}, {"/files/{theirFile}", "", hidden}},
 	"GET /executions":               {{"", "", anyone}},
 	"GET /executions/{id}":          {{"/executions/{waiting}", "", adminsSee}, {"/executions/{theirWaiting}", "", adminsSee}, {"/executions/{ownWaiting}", "", "401 200 200 200 200 200 404 200 200"}},
 	"GET /executions/{id}/output":   {{"/executions/{unknown}/output", "", adminsSee}, {"/executions/{theirOutput}/output", "", hidden}},
@@ -204,6 +208,8 @@ func things(w *world) map[string]func(kind string, c rig.Client) string {
 			return made
 		},
 		"waiting":      func(string, rig.Client) string { return id(asker.Run("shop.gated", `{"id":"matrix"}`).Want(202)) },
+		"ownFile":      func(_ string, c rig.Client) string { return cmp.Or(id(c.Post(v1+"/files", "text")), "none") },
+		"theirFile":    fixed(id(other.Post(v1+"/files", "text").Want(201))),
 		"theirWaiting": func(string, rig.Client) string { return id(other.Run("theirs.send_message", message).Want(202)) },
 		"ownWaiting": func(kind string, c rig.Client) string {
 			if kind == "agent" {

@@ -37,7 +37,7 @@ apiTools:
   get: &get
     url: SERVICE/{do}/{id}
     headers: {Authorization: "Bearer {key}"}
-    inputs: {do: {default: echo}, id: {default: any}}
+    inputs: {do: {default: echo}, id: {default: any}, note: {default: ""}}
     secrets: {key: key}
     timeout: 18s
   post: &post {<<: *get, method: POST}

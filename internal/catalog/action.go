@@ -18,8 +18,10 @@ import (
 type action struct {
 	*actionEntry
 	endpoint *httpcall.Endpoint
-	inputs   []string
-	defaults tool.Object
+	// resumable opens the upload of a large file.
+	resumable *httpcall.Endpoint
+	inputs    []string
+	defaults  tool.Object
 	// computed are the keys of Compute, in order.
 	computed []string
 	// formulas has those of them that are expressions, and not helpers.
@@ -36,6 +38,11 @@ type request struct {
 	write    bool
 	// cases are tried before the file's.
 	cases []errorCase
+	// mayBeFile lets the reply become a stored file, and download says that it is known to hold one.
+	mayBeFile bool
+	download  *httpcall.Download
+	// transfer, if set, is sent in the endpoint's place.
+	transfer *httpcall.Transfer
 }
 
 type actionRunner struct {
@@ -50,6 +57,8 @@ type run struct {
 	inputs tool.Object
 	// answered is true once the service has replied to anything.
 	answered atomic.Bool
+	// large is a file that is too large for the action's own request.
+	large *tool.File
 	// dry ends the run with errDry in place of its first request.
 	dry bool
 }
@@ -87,20 +96,20 @@ func (r *run) perform(ctx context.Context, a *action) (tool.Result, error) {
 	if refusal, ok := errors.AsType[*tool.Error](err); ok && r.answered.Load() {
 		err = &endedError{tool.Failed(refusal)}
 	}
-	if ended, ok := errors.AsType[*endedError](err); ok && r.call.Write {
-		ended.result.Unsent = true // only a look-up went out, so the write may be tried again
+	if r.call.Write {
+		err = unsent(err)
 	}
 	if err != nil {
 		return tool.Result{}, err
 	}
-	reply, err := r.send(ctx, request{a.endpoint, values, r.call.Write, a.cases})
+	reply, err := r.sendOwn(ctx, a, values)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	result := reply.Success()
 	received := asObject(result.Output)
 	result.Output = received
-	if a.Output != "" {
+	if a.Output != "" && (a.download() == nil || !reply.IsUnreadable()) {
 		shaped, err := r.shape(ctx, a, &reply)
 		if err != nil {
 			return tool.Result{}, err
@@ -165,19 +174,32 @@ func (r *run) send(ctx context.Context, next request) (httpcall.Reply, error) {
 	if r.dry {
 		return httpcall.Reply{}, cmp.Or(r.service.Check(next.endpoint, &call), errDry)
 	}
-	reply, err := r.service.Exchange(ctx, next.endpoint, &call)
+	if !next.mayBeFile {
+		call.Files.Keep = nil
+	}
+	var reply httpcall.Reply
+	var err error
+	if next.transfer != nil {
+		reply, err = r.service.Transfer(ctx, *next.transfer, &call)
+	} else {
+		reply, err = r.service.ExchangeFor(ctx, next.endpoint, &call, next.download)
+	}
 	if err != nil {
-		result, refusal := httpcall.Failure(next.write, err)
-		if refusal != nil {
-			return reply, refusal
-		}
-		return reply, &endedError{result}
+		return reply, sendFailure(next.write, err)
 	}
 	r.answered.Store(true)
 	if result, failed := r.judge(next, &reply); failed {
 		return reply, &endedError{result}
 	}
 	return reply, nil
+}
+
+func sendFailure(write bool, err error) error {
+	result, refusal := httpcall.Failure(write, err)
+	if refusal != nil {
+		return refusal
+	}
+	return &endedError{result}
 }
 
 // read makes a request of a helper's own, whose values are all text.

@@ -88,6 +88,9 @@ func TestSlackEmulator(t *testing.T) {
 	w.do("remove_reaction", `{"channel":"#alerts","ts":"$ts","name":"tada"}`)
 	w.do("delete_message", `{"channel":"#alerts","ts":"$reply"}`)
 	w.do("get_replies", `{"channel":"#alerts","ts":"$ts"}`, "messages.#", "1", "messages.0.reactions.0", "")
+	w.do("upload_file", `{"channel":"#alerts","filename":"a.bin","base64":"AP/+","title":"Bytes"}`, "files.0.id", "as $file")
+	w.do("get_history", `{"channel":"#alerts"}`, "messages.0.files.0.title", "Bytes")
+	w.do("download_file", `{"fileId":"$file"}`, "base64", "AP/+")
 	w.fails("send_message", `{"channel":"C404","text":"Hi"}`, "channel_not_found: ")
 }
 

@@ -89,6 +89,7 @@ type requestEntry struct {
 	JSON      jsontext.Value    `key:"json"`
 	Form      jsontext.Value    `key:"form"`
 	Multipart jsontext.Value    `key:"multipart"`
+	Binary    string            `key:"binary"`
 	XML       string            `key:"xml"`
 	Text      string            `key:"text"`
 	GraphQL   *httpcall.GraphQL `key:"graphql"`
@@ -117,6 +118,7 @@ type actionEntry struct {
 	Compute     map[string]string       `key:"compute"`
 	Lookups     map[string]requestEntry `key:"lookups"`
 	Request     requestEntry            `key:",inline"`
+	Resumable   requestEntry            `key:"resumable"`
 	Paging      paging                  `key:"paging"`
 	Output      string                  `key:"output"`
 	Errors      []caseEntry             `key:"errors"`

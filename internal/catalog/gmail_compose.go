@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -30,7 +31,7 @@ const longestAddressList = 64 << 10
 type letter struct {
 	to, cc, bcc           []*mail.Address
 	subject, text, html   string
-	attachments           []httpcall.File
+	attachments           []tool.File
 	threadID              string
 	inReplyTo, references string
 }
@@ -40,7 +41,7 @@ func gmailNewMessage(_ context.Context, r *run, _ tool.Member) (jsontext.Value, 
 	if err != nil {
 		return nil, err
 	}
-	return l.message()
+	return l.message(r)
 }
 
 func gmailReply(ctx context.Context, r *run, _ tool.Member) (jsontext.Value, error) {
@@ -81,7 +82,7 @@ func gmailReply(ctx context.Context, r *run, _ tool.Member) (jsontext.Value, err
 			return nil, err
 		}
 	}
-	return l.message()
+	return l.message(r)
 }
 
 // copyOthers adds to Cc whoever is not the account itself and not a recipient already.
@@ -128,8 +129,10 @@ func letterFrom(r *run) (*letter, error) {
 		note(tool.InvalidField("subject", "cannot hold a line break or another control character"))
 	}
 	for _, attachment := range gjson.ParseBytes(r.inputs.Get("attachments")).Array() {
-		file, err := httpcall.ParseFile("attachments", jsontext.Value(attachment.Raw))
-		note(err)
+		file, err := httpcall.ParseFile("attachments", jsontext.Value(attachment.Raw), r.call.Files)
+		if note(err); err == nil && file.Name == "" {
+			note(tool.InvalidField("attachments", "needs a filename beside base64 or text"))
+		}
 		l.attachments = append(l.attachments, file)
 	}
 	if bad != nil {
@@ -138,8 +141,8 @@ func letterFrom(r *run) (*letter, error) {
 	return l, nil
 }
 
-// message is the letter as the API's Message.
-func (l *letter) message() (jsontext.Value, error) {
+// message is the letter as the API's Message. A large one is left out of that, and becomes the run's upload.
+func (l *letter) message(r *run) (jsontext.Value, error) {
 	var header mail.Header
 	header.SetDate(time.Now())
 	header.Set("Subject", encodeSubject(l.subject))
@@ -151,13 +154,45 @@ func (l *letter) message() (jsontext.Value, error) {
 		header.Set("References", l.references)
 	}
 	var raw bytes.Buffer
-	if err := l.write(&raw, header); err != nil {
+	var err error
+	if attached := l.attachedBytes(); attached > mostAttached {
+		return nil, tool.InvalidField("attachments", "may have at most 25 MiB in all, which is Gmail's limit")
+	} else if base64.StdEncoding.EncodedLen(int(attached)) > largestSimpleUpload {
+		r.large, err = l.asUpload(header)
+	} else {
+		err = l.write(&raw, header)
+	}
+	if err != nil {
 		return nil, tool.Errorf(tool.CodeValidation, "The email cannot be written: %s", err)
 	}
 	return json.Marshal(struct {
-		Raw      string `json:"raw"`
+		Raw      string `json:"raw,omitzero"`
 		ThreadID string `json:"threadId,omitzero"`
 	}{base64.URLEncoding.EncodeToString(raw.Bytes()), l.threadID})
+}
+
+const mostAttached = 25 << 20
+
+func (l *letter) attachedBytes() (total int64) {
+	for _, file := range l.attachments {
+		total += file.Size
+	}
+	return total
+}
+
+// asUpload gives the letter as a file that is written while it is sent. It is written once before, to measure it.
+func (l *letter) asUpload(header mail.Header) (*tool.File, error) {
+	open := func() io.Reader {
+		reader, writer := io.Pipe()
+		go func() {
+			buffered := bufio.NewWriterSize(writer, 64<<10)
+			err := l.write(buffered, header.Copy())
+			writer.CloseWithError(cmp.Or(err, buffered.Flush()))
+		}()
+		return reader
+	}
+	size, err := io.Copy(io.Discard, open())
+	return &tool.File{FileInfo: tool.FileInfo{ContentType: "message/rfc822", Size: size}, Open: open}, err
 }
 
 // encodeSubject also encodes ASCII that would not survive as it is: what looks like an
@@ -193,7 +228,7 @@ func (l *letter) write(out io.Writer, header mail.Header) error {
 		err = fill(l.text)(mixed.CreateSingleInline(textHeader("text/plain")))
 	}
 	for _, file := range l.attachments {
-		err = errors.Join(err, fill(string(file.Content))(mixed.CreateAttachment(attachmentHeader(file))))
+		err = errors.Join(err, fillFrom(file.Open())(mixed.CreateAttachment(attachmentHeader(file))))
 	}
 	return errors.Join(err, mixed.Close())
 }
@@ -207,11 +242,15 @@ func (l *letter) fillAlternatives(parts *mail.InlineWriter, err error) error {
 
 // fill writes content into a part that has just been created, and closes it.
 func fill(content string) func(io.WriteCloser, error) error {
+	return fillFrom(strings.NewReader(content))
+}
+
+func fillFrom(content io.Reader) func(io.WriteCloser, error) error {
 	return func(part io.WriteCloser, err error) error {
 		if err != nil {
 			return err
 		}
-		_, err = io.WriteString(part, content)
+		_, err = io.Copy(part, content)
 		return errors.Join(err, part.Close())
 	}
 }
@@ -223,7 +262,7 @@ func textHeader(mediaType string) (header mail.InlineHeader) {
 	return header
 }
 
-func attachmentHeader(file httpcall.File) (header mail.AttachmentHeader) {
+func attachmentHeader(file tool.File) (header mail.AttachmentHeader) {
 	mediaType, params, err := mime.ParseMediaType(cmp.Or(file.ContentType, mime.TypeByExtension(path.Ext(file.Name))))
 	// MIME forbids base64 for these two kinds, and a file is only bytes.
 	if err != nil || strings.HasPrefix(mediaType, "multipart/") || strings.HasPrefix(mediaType, "message/") {

@@ -3,7 +3,6 @@ package catalog
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"errors"
 	"html"
 	"mime"
@@ -233,16 +232,4 @@ func gmailSummaries(ctx context.Context, r *run, reply *httpcall.Reply) (jsontex
 		return nil, err
 	}
 	return json.Marshal(emailList{Messages: slices.DeleteFunc(found, func(summary email) bool { return summary.ID == "" })})
-}
-
-// gmailAttachment gives the usual alphabet of base64, where Gmail uses that of URLs.
-func gmailAttachment(_ context.Context, r *run, reply *httpcall.Reply) (jsontext.Value, error) {
-	content, err := httpcall.DecodeBase64(gjson.GetBytes(reply.Body, "data").Str)
-	if err != nil {
-		return nil, tool.Errorf(tool.CodeNoAnswer, "The attachment is not in base64, as Gmail's are. Check the connection's baseUrl.")
-	}
-	return json.Marshal(struct {
-		Size   int    `json:"size"`
-		Base64 string `json:"base64"`
-	}{len(content), base64.StdEncoding.EncodeToString(r.call.Mask.Bytes(content))})
 }

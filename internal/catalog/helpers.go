@@ -23,6 +23,8 @@ type (
 func inputHelpers() map[string]inputHelper {
 	return map[string]inputHelper{
 		"base64":            toBase64,
+		"base64_files":      base64Files,
+		"slack_upload":      slackUpload,
 		"email_object":      emailObject,
 		"email_objects":     emailObjects,
 		"gmail_new_message": gmailNewMessage,
@@ -35,6 +37,7 @@ func inputHelpers() map[string]inputHelper {
 func outputHelpers() map[string]outputHelper {
 	return map[string]outputHelper{
 		"file_content":     fileContent,
+		"slack_download":   slackDownload,
 		"github_file":      githubFile,
 		"gmail_attachment": gmailAttachment,
 		"gmail_message":    gmailReadMessage,
@@ -48,7 +51,7 @@ func toBase64(_ context.Context, _ *run, input tool.Member) (jsontext.Value, err
 	return tool.Quote(base64.StdEncoding.EncodeToString([]byte(tool.Text(input.Value)))), nil
 }
 
-// fileContent gives {contentType, text} or {contentType, base64}, also for a file that is JSON.
+// fileContent gives {contentType, text}, {contentType, base64} or a stored file, also for a file that is JSON.
 func fileContent(_ context.Context, _ *run, reply *httpcall.Reply) (jsontext.Value, error) {
 	text := reply.Body
 	switch {

@@ -28,6 +28,9 @@ func (l loader) action(entry *actionEntry) tool.Definition {
 	lookups := l.lookups(path, compiled, names)
 	var request *httpcall.Request
 	request, compiled.endpoint = l.request(path, entry.Request, names)
+	if entry.Resumable.URL != "" {
+		_, compiled.resumable = l.request(path+".resumable", entry.Resumable, append(names, uploadType, uploadSize))
+	}
 	if compiled.endpoint != nil && l.thorough {
 		l.checkInputsAreSent(path, compiled)
 		l.checkNoCircle(path, compiled)

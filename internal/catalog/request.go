@@ -20,6 +20,9 @@ func (l loader) request(path string, entry requestEntry, inputs []string) (*http
 		Method: entry.Method, URL: entry.URL, Query: entry.Query, Headers: entry.Headers,
 		JSON: entry.JSON, Form: entry.Form, Multipart: entry.Multipart, GraphQL: entry.GraphQL,
 	}
+	if entry.Binary != "" {
+		written.Binary = &entry.Binary
+	}
 	if entry.XML != "" {
 		written.XML = &entry.XML
 	}

@@ -17,7 +17,8 @@ import (
 )
 
 // anyReply is a good reply to every action and lookup.
-const anyReply = `{"ok":true,"id":"1","user":{"id":1},"messages":[{"id":"m1"}],"comments":[],"channels":[{"id":"C1","name":"general"}],
+const anyReply = `{"data":"","ok":true,"id":"1","user":{"id":1},"messages":[{"id":"m1"}],"comments":[],
+	"channels":[{"id":"C1","name":"general"}],
 	"payload":{"headers":[{"name":"From","value":"bo@example.test"}]}}`
 
 // ownReplies are for the connectors whose outputs need more than anyReply has.
@@ -65,6 +66,9 @@ func sample(connector, name string, s gjson.Result) string {
 	case "object":
 		var object tool.Object
 		for key, property := range s.Get("properties").Map() {
+			if key == "file" { // stored files need a server
+				continue
+			}
 			value := `"any"`
 			if property.Get("type").Exists() {
 				value = sample(connector, key, property)
@@ -91,7 +95,7 @@ func sampleInputs(connector string, def tool.Definition, entry *actionEntry) (le
 		if slices.Contains(entry.Required, name.Str) || slices.Index(entry.RequiredAny, name.Str) == 0 {
 			least = append(least, member)
 		}
-		if name.Str != "text" || !slices.Contains(entry.RequiredAny, "base64") { // a file has one content
+		if name.Str != "text" && name.Str != "file" || !slices.Contains(entry.RequiredAny, "base64") { // a file has one content
 			fullest = append(fullest, member)
 		}
 		return true
@@ -104,6 +108,9 @@ func eachAction(t *testing.T, connector string, visit func(s *standIn, entry *ac
 	s := connect(t, connector, goodReply(connector))
 	written := writtenFile(t, connector)
 	for i, def := range s.connector.Tools {
+		if connector == "slack" && strings.HasSuffix(def.Name, "load_file") { // they go where the emulator's replies say
+			continue
+		}
 		least, fullest := sampleInputs(connector, def, &written.Actions[i])
 		visit(s, &written.Actions[i], least, fullest)
 	}

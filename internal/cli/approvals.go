@@ -122,6 +122,9 @@ func describeCall(t terminal, e *execute.Execution) error {
 		"Version", strings.TrimSpace(e.Environment + " " + e.Version), "Error", errorText(e)}
 	fields = append(fields, "Account", e.Account)
 	if a := e.Approval; a != nil {
+		for _, file := range a.Files {
+			fields = append(fields, "File", fmt.Sprintf("%s (%s, %d bytes): %s", file.Name, file.ContentType, file.Size, file.ID))
+		}
 		fields = append(fields, "Description", a.Description, "Method", a.Method, "Target", a.Target,
 			"Secrets", strings.Join(a.Secrets, ", "), "Approval", decisionOn(a))
 		for _, assent := range a.Assents {

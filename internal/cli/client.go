@@ -193,22 +193,35 @@ type envelope struct {
 // errNoAnswer marks a server that could not be reached, or that broke off.
 var errNoAnswer = errors.New("no answer")
 
+// send makes a request. A body that is an io.Reader goes as it is, and any other as JSON.
 func (c *client) send(method, path string, body any) (envelope, error) {
+	response, err := c.exchange(method, path, body)
+	if err != nil {
+		return envelope{}, err
+	}
+	defer response.Body.Close()
+	return c.read(method, response)
+}
+
+func (c *client) exchange(method, path string, body any) (*http.Response, error) {
 	var connected atomic.Bool
 	ctx := httptrace.WithClientTrace(c.ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	request, err := c.request(ctx, method, path, body)
 	if err != nil {
-		return envelope{}, refused(err)
+		return nil, refused(err)
 	}
 	response, err := c.http.Do(request)
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return envelope{}, refused(fmt.Errorf("%w from %s: its certificate is not trusted (%s); set ERRAND_URL to an address that the certificate names, and trust its authority, on Linux with SSL_CERT_FILE", errNoAnswer, c.URL, untrusted.Err))
+		return nil, refused(fmt.Errorf("%w from %s: its certificate is not trusted (%s); set ERRAND_URL to an address that the certificate names, and trust its authority, on Linux with SSL_CERT_FILE", errNoAnswer, c.URL, untrusted.Err))
 	} else if err != nil && !connected.Load() {
-		return envelope{}, refused(fmt.Errorf("%w from %s: %s; start a server with `errand dev` or `errand serve`, or name one with ERRAND_URL or `errand login`", errNoAnswer, c.URL, errors.Unwrap(err)))
+		return nil, refused(fmt.Errorf("%w from %s: %s; start a server with `errand dev` or `errand serve`, or name one with ERRAND_URL or `errand login`", errNoAnswer, c.URL, errors.Unwrap(err)))
 	} else if err != nil {
-		return envelope{}, unanswered(method, fmt.Errorf("%w from %s: %s", errNoAnswer, c.URL, errors.Unwrap(err)))
+		return nil, unanswered(method, fmt.Errorf("%w from %s: %s", errNoAnswer, c.URL, errors.Unwrap(err)))
 	}
-	defer response.Body.Close()
+	return response, nil
+}
+
+func (c *client) read(method string, response *http.Response) (envelope, error) {
 	content, err := io.ReadAll(response.Body)
 	if err != nil {
 		return envelope{}, unanswered(method, fmt.Errorf("%w from %s: %s", errNoAnswer, c.URL, err))
@@ -217,19 +230,20 @@ func (c *client) send(method, path string, body any) (envelope, error) {
 }
 
 func (c *client) request(ctx context.Context, method, path string, body any) (*http.Request, error) {
-	var content []byte
+	content, isRaw := body.(io.Reader)
 	header := c.header.Clone()
-	if body != nil {
-		var err error
-		if content, err = json.Marshal(body, json.Deterministic(true)); err != nil {
+	if body != nil && !isRaw {
+		encoded, err := json.Marshal(body, json.Deterministic(true))
+		if err != nil {
 			return nil, fmt.Errorf("the request cannot be written as JSON: %w", err)
 		}
+		content = bytes.NewReader(encoded)
 		header.Set("Content-Type", "application/json")
 	}
 	if c.Token != "" {
 		header.Set("Authorization", "Bearer "+c.Token)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.URL+api.Prefix+path, bytes.NewReader(content))
+	request, err := http.NewRequestWithContext(ctx, method, c.URL+api.Prefix+path, content)
 	if err == nil {
 		request.Header = header
 	}

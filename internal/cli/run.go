@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,14 +27,15 @@ func newRunCommand() *cobra.Command {
 	var (
 		in                 stage
 		input, key, reason string
-		dryRun             bool
+		dryRun, asFiles    bool
+		files              []string
 		wait               span
 	)
 	cmd := clientCommand("run TOOL [name=value ...]", "Run a tool", cobra.MinimumNArgs(1), func(c *client, args []string) error {
 		if strings.ContainsFunc(key, unicode.IsControl) {
 			return refused(errors.New("--idempotency-key takes one line of plain text"))
 		}
-		object, err := inputFor(c, in.path(route("/tools/%s", args[0])), input, args[1:])
+		object, err := inputFor(c, in.path(route("/tools/%s", args[0])), input, args[1:], files)
 		if err != nil {
 			return err
 		}
@@ -41,6 +43,7 @@ func newRunCommand() *cobra.Command {
 			c.header.Set("Idempotency-Key", key)
 		}
 		asked := api.Call{Tool: args[0], Input: object, Environment: in.environment, Version: in.version(), Reason: reason}
+		asked.Files = asFiles
 		if dryRun {
 			return showVerdict(c, asked)
 		}
@@ -59,14 +62,16 @@ func newRunCommand() *cobra.Command {
 	cmd.Flags().Var(&wait, "wait", "how long to wait for an approval, such as 10m")
 	cmd.Flags().StringVar(&reason, "reason", "", "`text` that tells an approver why")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say whether the call would run, wait or be denied, and run nothing")
+	cmd.Flags().StringArrayVar(&files, "file", nil, "upload a file as an input, written `NAME=PATH`; repeatable")
+	cmd.Flags().BoolVar(&asFiles, "files", false, "store a download, and print its id in place of its content")
 	userFlag(cmd)
 	return cmd
 }
 
 // inputFor lays the assignments over --input. Only they need the tool's schema.
-func inputFor(c *client, toolPath, input string, assignments []string) (jsontext.Value, error) {
+func inputFor(c *client, toolPath, input string, assignments, files []string) (jsontext.Value, error) {
 	object, err := readObject("--input", input, os.Stdin)
-	if err != nil || len(assignments) == 0 {
+	if err != nil || len(assignments)+len(files) == 0 {
 		return object.JSON(), refused(err)
 	}
 	described, err := get[toolset.Summary](c, toolPath)
@@ -75,7 +80,11 @@ func inputFor(c *client, toolPath, input string, assignments []string) (jsontext
 	} else if err != nil {
 		return nil, err
 	}
-	object, err = assign(object, assignments, described.data.InputSchema)
+	attached, err := c.attach(files, described.data.InputSchema)
+	if err != nil {
+		return nil, err
+	}
+	object, err = assign(object, slices.Concat(assignments, attached), described.data.InputSchema)
 	return object.JSON(), refused(err)
 }
 

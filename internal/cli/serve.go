@@ -48,6 +48,7 @@ func serverFlags(cmd *cobra.Command, o *server.Options, defaultData string) {
 	flags.StringVar(&o.ConnectorsDir, "connectors", "", "a `folder` of connector files to add to the catalog")
 	flags.StringArrayVar(&o.Disable, "disable", nil, "do not run this `kind` of tool: function, api or a connector; repeatable")
 	flags.Float64Var(&o.RateLimit, "rate-limit", 100, "`calls` a second for each caller; twice as many may come at once")
+	flags.Uint32Var(&o.FileQuotaMiB, "file-quota", 1024, "how many `MiB` of files one caller may have stored")
 	flags.IntVar(&o.MaxCalls, "max-calls", 4096, "`calls` that may run at once; one caller or service gets half")
 	flags.IntVar(&o.MaxLocalServers, "max-local-servers", 16, "local MCP `servers` that may run at once")
 	flags.StringVar(&o.Profile, "pprof", "", "a loopback `address` at which to serve Go's CPU and heap profiles")

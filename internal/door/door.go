@@ -20,6 +20,7 @@ import (
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/doctor"
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/file"
 	"github.com/errand-run/errand/internal/keyring"
 	"github.com/errand-run/errand/internal/notice"
 	"github.com/errand-run/errand/internal/observe"
@@ -38,6 +39,7 @@ type Services struct {
 	Apply       *apply.Service
 	Tools       *toolset.Service
 	Executions  *execute.Service
+	Files       *file.Service
 	Notices     *notice.Service
 	Doctor      *doctor.Doctor
 	Observer    *observe.Observer

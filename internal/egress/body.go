@@ -150,6 +150,14 @@ func (p *pooledGzip) Read(into []byte) (int, error) {
 	return n, err
 }
 
+// Bounded applies MaxReplyBytes to the body of an Endless reply, which announced that length.
+func Bounded(body io.Reader, length int64) (io.Reader, error) {
+	if length > MaxReplyBytes {
+		return nil, ErrTooLarge
+	}
+	return &boundedBody{reader: body, left: MaxReplyBytes}, nil
+}
+
 type boundedBody struct {
 	reader io.Reader
 	closer io.Closer

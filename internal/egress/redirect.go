@@ -48,7 +48,7 @@ func (g *Gate) redirected(request Request, response *http.Response, hops int) (R
 	}
 	request.URL, request.Header = to, request.Header.Clone()
 	if becomesGet(request.Method, response.StatusCode) {
-		request.Method, request.Body = http.MethodGet, nil
+		request.Method, request.Body, request.Stream = http.MethodGet, nil, nil
 		request.Header.Del("Content-Type")
 	}
 	if SameOrigin(from, to) {
@@ -60,7 +60,7 @@ func (g *Gate) redirected(request Request, response *http.Response, hops int) (R
 		}
 	}
 	secret := func(text string) bool { return g.holdsSecret != nil && g.holdsSecret([]byte(text)) }
-	if len(request.Body) > 0 || secret(to.String()) {
+	if len(request.Body) > 0 || request.Stream != nil || secret(to.String()) {
 		return request, &BlockedError{fmt.Sprintf("It would carry the request's body or a secret to another origin, %s. Call that address directly if you trust it.", to.Host)}
 	}
 	kept := http.Header{}

@@ -30,13 +30,30 @@ type Request struct {
 	URL    *url.URL
 	Header http.Header
 	Body   []byte
+	// Stream takes the place of a Body that is too large to hold.
+	Stream *Stream
 	// Write marks a request that must never be sent twice, even if it is a GET.
 	Write     bool
 	Redirects Redirects
-	// Endless lifts MaxReplyBytes for a stream of events, whose reader bounds each one.
+	// Endless lifts MaxReplyBytes for a reply whose reader bounds it: a stream of events, or a file.
 	Endless bool
 	// MaxReplyBytes, if set, replaces the usual limit.
 	MaxReplyBytes int64
+}
+
+// Stream is a body of a known size that is read as it is sent.
+type Stream struct {
+	Size int64
+	// Open reads it from the start. A reader that is an io.Closer is closed.
+	Open func() io.Reader
+}
+
+func (s *Stream) body() (io.ReadCloser, error) {
+	reader := s.Open()
+	if closer, ok := reader.(io.ReadCloser); ok {
+		return closer, nil
+	}
+	return io.NopCloser(reader), nil
 }
 
 func (r *Request) replyLimit() int64 {
@@ -135,6 +152,9 @@ func (g *Gate) roundTrip(ctx context.Context, request Request) (*http.Response, 
 	if len(request.Body) > 0 {
 		outgoing.ContentLength = int64(len(request.Body))
 		outgoing.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(request.Body)), nil }
+		outgoing.Body, _ = outgoing.GetBody()
+	} else if request.Stream != nil && request.Stream.Size > 0 {
+		outgoing.ContentLength, outgoing.GetBody = request.Stream.Size, request.Stream.body
 		outgoing.Body, _ = outgoing.GetBody()
 	}
 	if request.Write {

@@ -33,6 +33,9 @@ func (c *call) admit(ctx context.Context) (earlier *record, err error) {
 	if earlier != nil {
 		return earlier, nil
 	}
+	if err := c.loadFiles(ctx); err != nil {
+		return nil, err
+	}
 	if err := c.decide(ctx); err != nil {
 		return nil, err
 	}

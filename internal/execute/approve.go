@@ -215,7 +215,7 @@ func (c *call) resume(ctx context.Context) (err error) {
 		return err
 	}
 	c.request.Tool = r.ref(c.waiting.ToolID)
-	c.request.Input, c.request.Queue = c.waiting.Input, true
+	c.request.Input, c.request.Queue, c.request.Downloads = c.waiting.Input, true, c.waiting.Downloads
 	if c.waiting.TokenID != "" {
 		c.caller, err = s.Access.Automation(ctx, c.waiting.TokenID, r.UserID)
 	} else {

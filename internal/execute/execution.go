@@ -68,18 +68,19 @@ type History struct {
 
 // Approval is the part of a record that asks a person.
 type Approval struct {
-	Account     string    `json:"account,omitzero" doc:"As whom the call would act."`
-	Target      string    `json:"target,omitzero" doc:"Where the call would go."`
-	Description string    `json:"description,omitzero" doc:"What the tool does."`
-	ExpiresAt   time.Time `json:"expiresAt,omitzero" doc:"When it stops waiting."`
-	Method      string    `json:"method,omitzero" doc:"An API tool's HTTP method."`
-	Secrets     []string  `json:"secrets,omitempty" doc:"The secrets that the function or API tool is given."`
-	Needs       []Need    `json:"needs,omitempty" doc:"All must be met. Left out if the usual approval of one person will do."`
-	Assents     []Assent  `json:"assents,omitempty" doc:"The approvals given so far."`
-	Automatic   bool      `json:"automatic,omitzero" doc:"autoApprove or an allow rule let it through."`
-	DecidedBy   string    `json:"decidedBy,omitzero" doc:"Who decided."`
-	DecidedAt   time.Time `json:"decidedAt,omitzero" doc:"When they decided."`
-	Approved    bool      `json:"approved,omitzero" doc:"Whether they approved."`
+	Files       []tool.FileInfo `json:"files,omitempty" doc:"The files that the input names. Who decides may download them."`
+	Account     string          `json:"account,omitzero" doc:"As whom the call would act."`
+	Target      string          `json:"target,omitzero" doc:"Where the call would go."`
+	Description string          `json:"description,omitzero" doc:"What the tool does."`
+	ExpiresAt   time.Time       `json:"expiresAt,omitzero" doc:"When it stops waiting."`
+	Method      string          `json:"method,omitzero" doc:"An API tool's HTTP method."`
+	Secrets     []string        `json:"secrets,omitempty" doc:"The secrets that the function or API tool is given."`
+	Needs       []Need          `json:"needs,omitempty" doc:"All must be met. Left out if the usual approval of one person will do."`
+	Assents     []Assent        `json:"assents,omitempty" doc:"The approvals given so far."`
+	Automatic   bool            `json:"automatic,omitzero" doc:"autoApprove or an allow rule let it through."`
+	DecidedBy   string          `json:"decidedBy,omitzero" doc:"Who decided."`
+	DecidedAt   time.Time       `json:"decidedAt,omitzero" doc:"When they decided."`
+	Approved    bool            `json:"approved,omitzero" doc:"Whether they approved."`
 }
 
 // Settlement is a person's word on a call whose outcome was unknown.

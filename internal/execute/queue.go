@@ -25,7 +25,8 @@ type waitingCall struct {
 	Input jsontext.Value `json:"input"`
 	Shown jsontext.Value `json:"shown,omitzero"`
 	// ReadOnly marks a function that could send only GET and HEAD when it was called.
-	ReadOnly bool `json:"readOnly,omitzero"`
+	ReadOnly  bool           `json:"readOnly,omitzero"`
+	Downloads tool.Downloads `json:"downloads,omitzero"`
 	// TokenID is set if an automation asked.
 	TokenID string `json:"token,omitzero"`
 	// Definition and Variables are a project tool's; Connection is the fingerprint of any other's.
@@ -47,7 +48,8 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 	c.record.detail.Source, c.record.detail.Write = c.found.OwnerID(), c.run.Write
 	c.record.detail.Approval = &Approval{ExpiresAt: c.record.DueAt.UTC(), Description: tool.Cut(c.found.Definition.Description, 500)}
 	waiting := waitingCall{ToolID: c.found.ID, Input: c.run.Input}
-	waiting.ReadOnly = c.readOnly()
+	waiting.ReadOnly, waiting.Downloads = c.readOnly(), c.request.Downloads
+	c.record.detail.Approval.Files = c.namedFiles()
 	c.record.setNeeds(c.decision.Needs, nil, c.run.Mask)
 	if shown := c.run.Mask.JSON(c.run.Input); !bytes.Equal(shown, c.run.Input) {
 		waiting.Shown = shown
@@ -89,6 +91,9 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 			return tx.DeleteExecution(ctx, c.record.ID) // an error would fail the other calls of this commit too
 		}
 		if err := tx.PutPayload(ctx, store.Payload{ID: c.record.ID, Kind: store.PayloadRequest, Caller: c.record.quotaKey(), ExpiresAt: c.record.DueAt.Add(time.Hour), Content: content}); err != nil {
+			return err
+		}
+		if err := c.holdFiles(ctx, tx); err != nil {
 			return err
 		}
 		return tx.QueueNotices(ctx, &c.record.Execution, store.EventRequested)

@@ -38,6 +38,8 @@ type Request struct {
 	Reading schema.Reading
 	// Convert is set by a route whose clients write the input in a form of their own.
 	Convert Converter
+	// Downloads says which replies become stored files. None does without Queue.
+	Downloads tool.Downloads
 	// MaxOutputBytes, if set, cuts the output to fit. The rest can then be read with ReadOutput.
 	MaxOutputBytes int
 }

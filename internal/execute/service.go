@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/file"
 	"github.com/errand-run/errand/internal/observe"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -36,6 +37,7 @@ type Options struct {
 	Store  *store.Store
 	Access *access.Service
 	Tools  *toolset.Service
+	Files  *file.Service
 	// MaxCalls is how many calls may run at once.
 	MaxCalls int
 	Log      *slog.Logger

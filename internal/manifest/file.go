@@ -85,7 +85,7 @@ type projectTool struct {
 type inputEntry struct {
 	named
 	Description string         `key:"description" doc:"What the input means."`
-	Type        tool.InputType `key:"type" enum:"string,number,boolean,json" doc:"The default is string."`
+	Type        tool.InputType `key:"type" enum:"string,number,boolean,json,file" doc:"The default is string."`
 	Default     jsontext.Value `key:"default" doc:"Makes the input optional."`
 }
 
@@ -112,6 +112,7 @@ type apiToolEntry struct {
 	JSON      jsontext.Value    `key:"json" doc:"A JSON body. A leaf that is exactly {name} takes the input's type."`
 	Form      jsontext.Value    `key:"form" doc:"A URL-encoded body."`
 	Multipart jsontext.Value    `key:"multipart" doc:"A multipart body."`
+	Binary    *string           `key:"binary" doc:"The input whose file is the whole body, as {name}."`
 	XML       *string           `key:"xml" doc:"An XML body."`
 	Text      *string           `key:"text" doc:"A plain text body."`
 	GraphQL   *httpcall.GraphQL `key:"graphql" doc:"A GraphQL query or mutation."`

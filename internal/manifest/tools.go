@@ -40,7 +40,7 @@ func (c *compiler) tools(project *Project) {
 		request := httpcall.APITool{
 			Method: entry.Method, URL: entry.URL, Query: entry.Query, Headers: entry.Headers,
 			JSON: entry.JSON, Form: entry.Form, Multipart: entry.Multipart, XML: entry.XML, Text: entry.Text,
-			GraphQL: entry.GraphQL,
+			GraphQL: entry.GraphQL, Binary: entry.Binary,
 		}
 		if !c.spoilt[path] && !c.full() {
 			c.addError(path, httpcall.CompileAPITool(&def, request, variables))
@@ -100,7 +100,11 @@ func (c *compiler) inputs(path string, written signature) []tool.Input {
 		if entry.Name == "" {
 			c.add(path+".inputs", "an input has no name")
 		}
-		if given := typeOfDefault(input); input.Default != nil && input.Type != tool.TypeJSON && given != input.Type && !c.spoilt[at] {
+		if input.Type == tool.TypeFile {
+			if input.Default != nil {
+				c.add(at+".default", "a file has no default; remove it")
+			}
+		} else if given := typeOfDefault(input); input.Default != nil && input.Type != tool.TypeJSON && given != input.Type && !c.spoilt[at] {
 			c.add(at+".default", "is not a %s; write one, or add `type: %s`", input.Type, given)
 		}
 		inputs = append(inputs, input)

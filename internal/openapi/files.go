@@ -107,13 +107,12 @@ func (d *draft) partUse(m *member, contentType string) fileUse {
 	return fileUse{other: true}
 }
 
-const fileMembers = `{"base64":{"type":"string"},"text":{"type":"string"},"filename":{"type":"string"},"contentType":{"type":"string"}}`
-
 func fileSchema() tool.Object {
 	return tool.Object{
 		{Name: "type", Value: jsontext.Value(`["string","object"]`)},
-		{Name: "description", Value: tool.Quote("A file: its content in base64, or an object with base64 or text, and optionally filename and contentType.")},
-		{Name: "properties", Value: jsontext.Value(fileMembers)},
+		{Name: "description", Value: tool.Quote("A file: its content in base64, or an object with one of " +
+			"file, base64 and text, and optionally filename and contentType.")},
+		{Name: "properties", Value: jsontext.Value(tool.FileMembers)},
 		{Name: "additionalProperties", Value: jsontext.Value("false")},
 	}
 }
@@ -121,8 +120,10 @@ func fileSchema() tool.Object {
 // fileObjectSchema is a file where a string would be taken for text.
 func fileObjectSchema() tool.Object {
 	schema := set(fileSchema(), "type", tool.Quote("object"))
-	schema = set(schema, "description", tool.Quote("A file: base64, or text with a filename, and optionally contentType."))
-	return set(schema, "anyOf", jsontext.Value(`[{"required":["base64"]},{"required":["text","filename"]}]`))
+	schema = set(schema, "description",
+		tool.Quote("A file: file, base64, or text with a filename, and optionally contentType."))
+	return set(schema, "anyOf",
+		jsontext.Value(`[{"required":["file"]},{"required":["base64"]},{"required":["text","filename"]}]`))
 }
 
 // schema is that of an input which may be a file. other is what else the description lets it be.

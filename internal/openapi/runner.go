@@ -98,8 +98,9 @@ func (r *operationRunner) Check(ctx context.Context, call *tool.Call) error {
 
 // departure quotes only the description, since the reply is not yet masked. Of a list it looks at the first item.
 func (o replyOutline) departure(reply jsontext.Value) string {
-	// An empty reply, text and a file come as {}, a string and {contentType, base64}: no JSON to judge.
-	if string(reply) == "{}" || reply.Kind() == '"' || bytes.HasPrefix(reply, []byte(`{"contentType":`)) {
+	// An empty reply, text and a file come as {}, a string and {contentType, …} or {file, …}: no JSON to judge.
+	if string(reply) == "{}" || reply.Kind() == '"' || bytes.HasPrefix(reply, []byte(`{"contentType":`)) ||
+		bytes.HasPrefix(reply, []byte(`{"file":"`+tool.FileIDPrefix)) {
 		return ""
 	}
 	if !fits(reply, o.Types) {

@@ -37,8 +37,9 @@ type Options struct {
 	Disable           []string
 	StandIns          StandIns
 
-	RateLimit float64
-	MaxCalls  int
+	RateLimit    float64
+	FileQuotaMiB uint32
+	MaxCalls     int
 	// MaxLocalServers is how many local MCP servers may run at once.
 	MaxLocalServers int
 	// Retention is how long records are kept, and Rediscover how often MCP servers are asked for their tools.

@@ -27,6 +27,7 @@ func (s *Server) jobs() []job {
 		{name: "pruning", every: min(time.Minute, max(s.options.Retention, time.Second)), alone: true, run: func(ctx context.Context) error {
 			return s.store.Prune(ctx, store.Now().Add(-s.options.Retention))
 		}},
+		{name: "files", every: min(time.Minute, max(s.options.Retention, time.Second)), alone: true, run: s.Files.Prune},
 		{name: "discovery", every: s.options.Rediscover, alone: true, run: s.Projects.Rediscover},
 		{name: "revocations", every: time.Minute, alone: true, run: func(ctx context.Context) error {
 			s.Connections.RevokeRemoved(ctx)

@@ -15,6 +15,7 @@ import (
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/doctor"
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/file"
 	"github.com/errand-run/errand/internal/graphql"
 	"github.com/errand-run/errand/internal/notice"
 	"github.com/errand-run/errand/internal/observe"
@@ -66,7 +67,9 @@ func (s *Server) wire() error {
 	s.Projects = project.New(s.store, s.Connections)
 	s.Apply = &apply.Service{Store: s.store, Projects: s.Projects, Connections: s.Connections, Compile: s.compile}
 	s.Tools = toolset.New(toolset.Options{Access: s.Access, Projects: s.Projects, Connections: s.Connections, Network: s.network, Compile: s.compile})
+	s.Files = &file.Service{Store: s.store, QuotaBytes: int64(o.FileQuotaMiB) << 20}
 	s.Executions = execute.New(execute.Options{
+		Files: s.Files,
 		Store: s.store, Access: s.Access, Tools: s.Tools, MaxCalls: o.MaxCalls, Log: s.Log, Observer: s.Observer,
 		StandIn: o.StandIns.Tool,
 	})

@@ -44,6 +44,8 @@ type Call struct {
 	// AccessToken is a fresh OAuth token, if the connection has a grant. It replaces a pasted token.
 	AccessToken string
 
+	Files Files
+
 	// Write is true if the tool's effect, after overrides, is write.
 	Write bool
 	// BeforeWrite must succeed before a function sends anything but a GET or HEAD.

@@ -1,6 +1,8 @@
 package tool
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -14,6 +16,7 @@ const (
 	TypeNumber  InputType = "number"
 	TypeBoolean InputType = "boolean"
 	TypeJSON    InputType = "json"
+	TypeFile    InputType = "file"
 )
 
 // Input is one declared input. It is required unless it has a default.
@@ -30,13 +33,17 @@ func InputSchema(inputs []Input) (jsontext.Value, error) {
 		Type        InputType      `json:"type,omitzero"`
 		Description string         `json:"description,omitzero"`
 		Default     jsontext.Value `json:"default,omitzero"`
+		Properties  jsontext.Value `json:"properties,omitzero"`
 	}
 	var properties Object
 	var required []string
 	for _, input := range inputs {
-		described := property{input.Type, input.Description, input.Default}
+		described := property{Type: input.Type, Description: input.Description, Default: input.Default}
 		if input.Type == TypeJSON {
 			described.Type = ""
+		} else if input.Type == TypeFile {
+			described.Type, described.Properties = "object", jsontext.Value(FileMembers)
+			described.Description = cmp.Or(input.Description, "A file: give one of file, base64 and text.")
 		}
 		encoded, err := json.Marshal(described)
 		if err != nil {

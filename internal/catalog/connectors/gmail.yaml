@@ -36,21 +36,29 @@ actions:
       attachments: &attachments
         type: array
         maxItems: 50
-        description: Files to attach
+        description: Files to attach, 25 MiB in all. Each needs a filename, unless it is a stored file
         items:
           type: object
           properties:
             filename: {type: string, minLength: 1, maxLength: 255}
             contentType: {type: string, maxLength: 255, description: Such as application/pdf}
-            base64: {type: string, description: The file's bytes}
+            file: {type: string, description: "A stored file's id, from an upload or a download"}
+            base64: {type: string, description: "The file's bytes, in place of file"}
             text: {type: string, description: "A text file's content, in place of base64"}
-          required: [filename]
+            size: {type: integer}
+            sha256: {type: string}
           additionalProperties: false
     required: [to, subject, body]
     compute: {message: gmail_new_message}
     method: POST
     url: /gmail/v1/users/me/messages/send
     json: "{message}"
+    resumable: &sendLarge
+      method: POST
+      url: /upload/gmail/v1/users/me/messages/send
+      query: {uploadType: resumable}
+      headers: {X-Upload-Content-Type: "{uploadContentType}", X-Upload-Content-Length: "{uploadSize}"}
+      json: "{message}"
 
   reply_to_email:
     description: Reply to a message in its thread. The reply goes to its sender unless to is given, and keeps its subject.
@@ -69,6 +77,7 @@ actions:
     method: POST
     url: /gmail/v1/users/me/messages/send
     json: "{message}"
+    resumable: *sendLarge
 
   search_emails:
     description: Find messages, newest first, each with its id, sender, subject, date and a snippet. Use get_email for the text.
@@ -102,7 +111,7 @@ actions:
     output: gmail_thread
 
   get_attachment:
-    description: Download one attachment, as base64.
+    description: Download one attachment, as base64 or as a stored file.
     scopes: [*read]
     inputs:
       messageId: *messageId
@@ -120,6 +129,7 @@ actions:
     method: POST
     url: /gmail/v1/users/me/drafts
     json: {message: "{message}"}
+    resumable: &saveLarge {<<: *sendLarge, url: /upload/gmail/v1/users/me/drafts, json: {message: "{message}"}}
 
   create_reply_draft:
     description: Save a reply to a message as a draft in its thread, without sending it.
@@ -130,6 +140,7 @@ actions:
     method: POST
     url: /gmail/v1/users/me/drafts
     json: {message: "{message}"}
+    resumable: *saveLarge
 
   list_drafts:
     description: List the drafts' ids, each with the id of its message for get_email.

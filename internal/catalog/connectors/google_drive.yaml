@@ -53,7 +53,7 @@ actions:
       fields: id,name,mimeType,description,size,createdTime,modifiedTime,parents,owners(displayName,emailAddress),trashed,webViewLink
 
   download_file:
-    description: Get the content of an uploaded file of up to 16 MiB, as text or else as base64. For Google Docs, Sheets and Slides use export_file.
+    description: Get the content of an uploaded file, as text, as base64 or as a stored file. For Google Docs, Sheets and Slides use export_file.
     scopes: [*read]
     inputs: *fileOnly
     required: [fileId]
@@ -75,23 +75,30 @@ actions:
     output: file_content
 
   upload_file:
-    description: Create a file of up to 5 MB from text or base64.
+    description: Create a file from a stored file, text or base64.
     scopes: [&write https://www.googleapis.com/auth/drive]
     inputs:
       name: The file's name
+      file: A stored file's id, from an upload or a download
       text: The content, if it is text
       base64: The content, if it is not text
       mimeType: The content's type, such as text/csv or application/pdf. Without it Drive guesses
       folderId: &folder The folder to put it in. The default is the top of My Drive
     required: [name]
-    requiredAny: [text, base64]
+    requiredAny: [text, base64, file]
     method: POST
     url: /upload/drive/v3/files
     query: {uploadType: multipart, <<: *described}
     headers: {Content-Type: multipart/related}
     multipart:
-      metadata: {name: "{name}", mimeType: "{mimeType}", parents: ["{folderId}"]}
-      media: {filename: media, contentType: "{mimeType}", text: "{text}", base64: "{base64}"}
+      metadata: &metadata {name: "{name}", mimeType: "{mimeType}", parents: ["{folderId}"]}
+      media: {filename: media, contentType: "{mimeType}", text: "{text}", base64: "{base64}", file: "{file}"}
+    resumable:
+      method: POST
+      url: /upload/drive/v3/files
+      query: {uploadType: resumable, <<: *described}
+      headers: {X-Upload-Content-Type: "{uploadContentType}", X-Upload-Content-Length: "{uploadSize}"}
+      json: *metadata
 
   create_folder:
     description: Create a folder.

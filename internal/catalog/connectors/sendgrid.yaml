@@ -35,10 +35,11 @@ actions:
               filename: {type: string, minLength: 1}
               type: {type: string, description: Such as application/pdf}
               content: {type: string, description: The file's bytes in base64}
-            required: [filename, content]
+              file: {type: string, description: "A stored file's id, in place of content"}
+            required: [filename]
             additionalProperties: false
     required: [from, to, subject, body]
-    compute: &addresses {from: email_object, to: email_objects, cc: email_objects, bcc: email_objects, replyTo: email_objects}
+    compute: &addresses {from: email_object, to: email_objects, cc: email_objects, bcc: email_objects, replyTo: email_objects, attachments: base64_files}
     method: POST
     url: /v3/mail/send
     json:

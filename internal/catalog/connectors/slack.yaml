@@ -100,6 +100,39 @@ actions:
     url: /chat.delete
     form: {channel: "{channel}", ts: "{ts}"}
 
+  upload_file:
+    description: Share a file in a channel or a thread, with a message if you like.
+    keywords: [attach, attachment, send, post]
+    scopes: [files:write, channels:read, groups:read]
+    inputs:
+      channel: *channel
+      file: A stored file's id, from an upload or a download
+      text: The content, if it is text
+      base64: The content, if it is not text
+      filename: {minLength: 1, description: The file's name. A stored file has one already}
+      title: The title that Slack shows. The default is the name
+      initial_comment: {maxLength: 40000, description: A message to go with the file}
+      thread_ts: {pattern: *tsPattern, description: The ts of the message to reply to}
+    required: [channel]
+    requiredAny: [file, text, base64]
+    compute: {<<: *byName, uploaded: slack_upload}
+    method: POST
+    url: /files.completeUploadExternal
+    form: {files: [{id: "{uploaded}", title: "{title}"}], channel_id: "{channel}", initial_comment: "{initial_comment}", thread_ts: "{thread_ts}"}
+    styles: {files: json}
+
+  download_file:
+    description: Get the content of a file that was shared in Slack, as text, as base64 or as a stored file.
+    effect: read
+    scopes: [files:read]
+    inputs:
+      fileId: The file's id, such as F0123456789, from the files of a message
+    required: [fileId]
+    method: POST
+    url: /files.info
+    form: {file: "{fileId}"}
+    output: slack_download
+
   get_history:
     description: Read a channel's messages, newest first. Replies in threads are left out; use get_replies for them.
     effect: read

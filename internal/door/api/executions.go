@@ -28,6 +28,7 @@ type Call struct {
 	Environment    string         `json:"environment,omitzero" doc:"The default is main."`
 	Version        string         `json:"version,omitzero" enum:"published,draft" doc:"The default is published."`
 	Reason         string         `json:"reason,omitzero" doc:"Why it calls. Approvers see it as the caller's own words."`
+	Files          bool           `json:"files,omitzero" doc:"With true, a download is stored, and given as a file's id."`
 	MaxOutputBytes int            `json:"maxOutputBytes,omitzero" doc:"Cuts the output. The rest can be read for an hour."`
 }
 
@@ -146,6 +147,9 @@ func run(q *request) error {
 	}
 	reading.MaxOutputBytes = cmp.Or(body.MaxOutputBytes, reading.MaxOutputBytes)
 	call.MaxOutputBytes = reading.MaxOutputBytes
+	if body.Files {
+		call.Downloads = tool.FilesAlways
+	}
 	execution, err := q.announced(q.Executions.Run(q.ctx, q.caller, call))
 	if explained := q.Connections.Explain(q.ctx, q.caller, body.Tool, err); explained != nil {
 		return explained

@@ -13,5 +13,5 @@ func Routes() []Route {
 		// A call has a limit of its own, and signing out must always work.
 		settings[i].changes = route.Method != http.MethodGet && route.ID != "runConnectionTool" && route.ID != "logout"
 	}
-	return slices.Concat(executionRoutes(), settings)
+	return slices.Concat(executionRoutes(), fileRoutes(), settings)
 }

@@ -114,8 +114,15 @@ func (d *document) addRoute(route api.Route) {
 	if route.Public {
 		o.Security = append([]requirement{{}}, d.Security...)
 	}
-	if route.Body != reflect.TypeFor[api.None]() {
+	content := map[string]map[string]*schema{"application/octet-stream": {"schema": {Type: "string", Format: "binary"}}}
+	if route.Body == reflect.TypeFor[api.Bytes]() {
+		o.Request = &body{Description: "The file's content, under its own Content-Type.", Required: true, Content: content}
+	} else if route.Body != reflect.TypeFor[api.None]() {
 		o.Request = d.request(route.Body)
+	}
+	if route.Data == reflect.TypeFor[api.Bytes]() {
+		o.Responses["200"] = &body{Description: "The file's content, under its own Content-Type.", Content: content}
+		return
 	}
 	answer := &schema{Type: "object", Properties: map[string]*schema{"data": d.registry.schemaOf(route.Data)}}
 	if route.List {

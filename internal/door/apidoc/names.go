@@ -11,6 +11,7 @@ var names = map[string]naming{
 	"api.Failure":          {"ErrorResponse", "The body of a refusal or a fault."},
 	"api.None":             {"Empty", "An object with nothing in it."},
 	"tool.Error":           {"ErrorInfo", "What went wrong, and the remedy."},
+	"tool.FileInfo":        {"File", "A stored file, which is its caller's alone."},
 	"tool.FieldError":      {"FieldError", "One bad field of a request."},
 
 	"execute.Execution":  {"Execution", "One call as it now stands. Reading it later adds who called, and the input."},

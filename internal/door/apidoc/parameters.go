@@ -23,6 +23,7 @@ func meaningOf(name string) meaning {
 		"cursor":              {"The nextCursor of the page before.", text},
 		"wait":                {"Seconds to wait for the call to finish.", schema{Type: "number"}},
 		"maxOutputBytes":      {"Cuts the output to fit.", whole},
+		"name":                {"The file's name.", text},
 		"pointer":             {"A JSON Pointer into the output.", text},
 		"since":               {"The earliest time.", moment},
 		"until":               {"The latest time.", moment},

@@ -35,7 +35,7 @@ func convertInputs(from execute.Conversion) (_ jsontext.Value, bad []tool.FieldE
 		}
 		text, err := placeholder.ParseInput(tool.Text(member.Value)).Expand(func(name string) (string, error) {
 			value, err := from.Secret(member.Name, name)
-			if declared == tool.TypeJSON { // it can only stand inside one of that JSON's strings
+			if declared == tool.TypeJSON || declared == tool.TypeFile { // it can only stand inside one of that JSON's strings
 				quoted := tool.Quote(value)
 				value = string(quoted[1 : len(quoted)-1])
 			}
@@ -63,7 +63,7 @@ func convert(text string, to tool.InputType) (_ jsontext.Value, fault string) {
 		if value = jsontext.Value(strings.ToLower(string(value))); string(value) != "true" && string(value) != "false" {
 			fault = `must be "true" or "false"`
 		}
-	case tool.TypeJSON:
+	case tool.TypeJSON, tool.TypeFile:
 		if !value.IsValid() {
 			fault = "must be JSON written as a string, with no key given twice"
 		}

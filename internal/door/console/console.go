@@ -40,6 +40,7 @@ func Mount(mux *http.ServeMux, services *door.Services) {
 	c.mountConnections()
 	c.mountConnectors()
 	c.mountHistory()
+	c.mountFiles()
 	c.mountProjects()
 	c.mountTokens()
 	c.mountPeople()

@@ -27,7 +27,7 @@ func (v *visit) menu() (m *menu, err error) {
 			*items = append(*items, menuItem{name, label, name == section})
 		}
 	}
-	for _, label := range []string{"Tools", "Approvals", "Connections", "History"} {
+	for _, label := range []string{"Tools", "Approvals", "Connections", "History", "Files"} {
 		add(&m.Daily, true, label)
 	}
 	add(&m.Settings, v.caller.IsAdmin(), "Projects")

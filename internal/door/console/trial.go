@@ -145,6 +145,7 @@ func (t *trial) run() error {
 		call.IdempotencyKey = store.Digest(t.Key, t.Stages.Address(""), string(tool.Canonical(input)))
 	}
 	call.Queue, call.MaxOutputBytes = true, shownOutput.MaxOutputBytes
+	call.Downloads = tool.FilesForModels // a person reads no base64 either
 	execution, err := v.Executions.Run(v.ctx, v.caller, call)
 	stillRuns := execution != nil && tool.HasCode(err, tool.CodeIdempotencyConflict) && !execution.Finished()
 	if err != nil && !stillRuns {

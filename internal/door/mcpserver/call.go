@@ -69,7 +69,7 @@ func (x *exchange) run(name string, input jsontext.Value, idempotencyKey string)
 		return result{}, err
 	}
 	call.Input, call.IdempotencyKey = x.ownInputs(call.Tool, input), cmp.Or(idempotencyKey, call.IdempotencyKey)
-	call.Reason = x.reason
+	call.Reason, call.Downloads = x.reason, tool.FilesForModels
 	call.Reading = schema.AsMeant
 	call.Queue, call.JoinPending, call.MaxOutputBytes = true, true, x.resultBytes
 	execution, err := x.Executions.Run(x.r.Context(), x.caller, call)

@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"bytes"
 	"encoding/base64"
-	"net/http"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,9 +14,7 @@ import (
 )
 
 const (
-	// maxImageBytes is the most base64 that models' APIs take as one image.
-	maxImageBytes = 5 << 20
-	maxImages     = 8
+	maxImages = 8
 	// imageDepth reaches a function's outputVars.chart.base64.
 	imageDepth = 3
 	imageNote  = `"[given as an image]"`
@@ -82,18 +79,16 @@ func imagesIn(found []image, value rawjson.Value, depth int) []image {
 	return found
 }
 
-// imageType goes by the bytes, since a model's API refuses an image that is not what it is said to be.
-// It is empty for anything but whole base64 of a kind that they all take.
+// imageType is empty for anything but whole base64 of an image that every model takes.
 func imageType(encoded []byte) string {
-	if len(encoded) > maxImageBytes || bytes.ContainsAny(encoded, "\r\n") {
+	if len(encoded) > base64.StdEncoding.EncodedLen(tool.MaxImageBytes) || bytes.ContainsAny(encoded, "\r\n") {
 		return ""
 	}
 	content, err := base64.StdEncoding.AppendDecode(nil, encoded)
-	if mimeType := http.DetectContentType(content); err == nil &&
-		slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mimeType) {
-		return mimeType
+	if err != nil {
+		return ""
 	}
-	return ""
+	return tool.ImageType(content)
 }
 
 // restoreMedia undoes a cut of a remote tool's result that only its images and audio made necessary.

@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -36,6 +37,9 @@ func (x *exchange) resultOf(e *execute.Execution) result {
 	if e.Output != nil {
 		r.texts = append(r.texts, e.Output)
 	}
+	if bytes.Contains(e.Output, []byte(`{"file":"`+tool.FileIDPrefix+"_")) {
+		r.texts = append(r.texts, []byte(fileNotice))
+	}
 	if e.Headers != nil {
 		r.texts = append(r.texts, append([]byte("The reply's headers add: "), e.Headers...))
 	}
@@ -44,6 +48,8 @@ func (x *exchange) resultOf(e *execute.Execution) result {
 	}
 	return r
 }
+
+const fileNotice = `The file is stored for 24 hours. To pass it to a tool that takes a file, give its id as "file".`
 
 // verdict is what needs saying of a finished call besides its output.
 func verdict(e *execute.Execution) string {

@@ -66,7 +66,7 @@ func (r *apiRunner) Run(ctx context.Context, call *tool.Call) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	reply, err := r.endpoint.exchange(ctx, request, call, openOutput)
+	reply, err := r.endpoint.exchange(ctx, request, call, expectation{frame: openOutput})
 	if err != nil {
 		return tool.SendFailure(call.Write, err)
 	}

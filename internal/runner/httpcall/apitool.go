@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/placeholder"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -23,6 +24,7 @@ type APITool struct {
 	JSON      jsontext.Value `json:"json,omitzero"`
 	Form      jsontext.Value `json:"form,omitzero"`
 	Multipart jsontext.Value `json:"multipart,omitzero"`
+	Binary    *string        `json:"binary,omitzero"`
 	XML       *string        `json:"xml,omitzero"`
 	Text      *string        `json:"text,omitzero"`
 	GraphQL   *GraphQL       `json:"graphql,omitzero"`
@@ -35,7 +37,10 @@ func CompileAPITool(def *tool.Definition, written APITool, variables []string) e
 	for _, input := range def.Inputs {
 		known = append(known, input.Name)
 	}
-	c := &compiler{sourceOf: func(name string) (source, error) { return sourceIn(def, name), checkKnown(name, known) }}
+	c := new(compiler)
+	c.sourceOf = func(name string) (source, error) {
+		return sourceIn(def, name), cmp.Or(checkKnown(name, known), checkFilePlace(def, name, c.at))
+	}
 	request := c.request(written)
 	c.apiTool(def, request)
 	if err := c.err(); err != nil {
@@ -75,6 +80,16 @@ func checkKnown(name string, known []string) error {
 		remedy = "use one of " + strings.Join(known, ", ") + ", " + remedy
 	}
 	return fmt.Errorf(`{%s} is not an input, a bound secret or a variable; %s, or write \{%[1]s} to send it as text`, name, remedy)
+}
+
+// checkFilePlace refuses a file where the request would carry its reference in place of its content.
+func checkFilePlace(def *tool.Definition, name, place string) error {
+	isFile := func(input tool.Input) bool { return input.Name == name && input.Type == tool.TypeFile }
+	kind, _, _ := strings.Cut(place, ".")
+	if slices.ContainsFunc(def.Inputs, isFile) && kind != string(BodyMultipart) && kind != string(BodyBinary) {
+		return fmt.Errorf("{%s} is a file, which can be a field of multipart, or the whole body as binary", name)
+	}
+	return nil
 }
 
 func sourceIn(def *tool.Definition, name string) source {
@@ -138,6 +153,12 @@ func (c *compiler) request(written APITool) *Request {
 	}
 	if written.Multipart != nil {
 		add(c.formBody(BodyMultipart, written.Multipart))
+	}
+	if written.Binary != nil {
+		add(Body{Kind: BodyBinary, Value: tool.Quote(*written.Binary)})
+		if template := placeholder.Parse(*written.Binary); len(template) != 1 || !template[0].IsName {
+			c.fault(`must be the one input that is the file, as in "{document}"`)
+		}
 	}
 	if written.XML != nil {
 		add(Body{Kind: BodyXML, Value: tool.Quote(*written.XML)})

@@ -65,19 +65,36 @@ func textEscaping(kind BodyKind, contentType string, template placeholder.Templa
 }
 
 func (b *body) addTo(request *egress.Request, s *scope) error {
-	content, contentType, err := b.encode(s)
+	var contentType string
+	var err error
+	if b.Kind == BodyMultipart || b.Kind == BodyBinary {
+		request.Stream, contentType, err = b.encodeFiles(s)
+	} else {
+		request.Body, contentType, err = b.encode(s)
+	}
 	if err == nil && b.charset != nil {
-		content, err = b.charset.encode(content)
+		request.Body, err = b.charset.encode(request.Body)
 	}
 	if err != nil || contentType == "" {
 		return err
 	}
-	request.Body = content
 	// Only we know a multipart body's boundary.
 	if request.Header["Content-Type"] == nil || b.Kind == BodyMultipart {
 		request.Header["Content-Type"] = []string{contentType}
 	}
 	return nil
+}
+
+// encodeFiles is encode for the kinds of body that may hold files.
+func (b *body) encodeFiles(s *scope) (*egress.Stream, string, error) {
+	switch value := b.value(s); {
+	case missing(value):
+		return nil, "", nil
+	case b.Kind == BodyBinary:
+		return b.encodeBinary(value, s.call.Files)
+	default:
+		return b.encodeMultipart(value, s.call.Files)
+	}
 }
 
 // encode gives no content type where no body is to be sent.
@@ -98,19 +115,10 @@ func (b *body) encode(s *scope) (content []byte, contentType string, err error) 
 	switch b.Kind {
 	case BodyForm:
 		content, err = b.encodeForm(value)
-	case BodyMultipart:
-		return b.encodeMultipart(value)
 	case BodyXML:
 		content, err = b.encodeXML(value)
 	case BodyText:
 		content = []byte(tool.Text(value))
-	case BodyBinary:
-		upload, err := ParseFile(b.name(), value)
-		// A description may accept a range of types, such as image/*.
-		if b.ContentType == "" || strings.Contains(b.ContentType, "*") {
-			contentType = BodyBinary.usualType()
-		}
-		return upload.Content, cmp.Or(upload.ContentType, contentType), err
 	default:
 		content = value
 	}

@@ -3,7 +3,7 @@ package httpcall
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
+	"io"
 	"mime"
 	"mime/multipart"
 	"net/textproto"
@@ -11,67 +11,51 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/tool"
 )
 
-// File is an upload.
-type File struct {
-	Name        string
-	ContentType string
-	Content     []byte
+// multipartBody is written text with files at places in it, which are read only as the body is sent.
+type multipartBody struct {
+	text   bytes.Buffer
+	writer *multipart.Writer
+	stored tool.Files
+	files  []placedFile
 }
 
-// ParseFile reads base64 text, or the object {base64 or text, filename?, contentType?}. Its error blames input.
-func ParseFile(input string, value jsontext.Value) (File, error) {
-	object := members(value)
-	file := File{Name: asText(object.Get("filename")), ContentType: asText(object.Get("contentType"))}
-	if breaksHeader(file.Name + file.ContentType) {
-		return file, tool.InvalidField(input, "has a filename or contentType that %s", notForHeader)
+type placedFile struct {
+	tool.File
+	at int
+}
+
+func (m *multipartBody) stream() *egress.Stream {
+	size, text := int64(m.text.Len()), m.text.Bytes()
+	for _, file := range m.files {
+		size += file.Size
 	}
-	if text := object.Get("text"); !missing(text) {
-		if !missing(object.Get("base64")) {
-			return file, tool.InvalidField(input, "has both text and base64; give the file's content once")
+	return &egress.Stream{Size: size, Open: func() io.Reader {
+		var parts []io.Reader
+		done := 0
+		for _, file := range m.files {
+			parts, done = append(parts, bytes.NewReader(text[done:file.at]), file.Open()), file.at
 		}
-		file.Content = []byte(tool.Text(text))
-		return file, nil
-	}
-	if value.Kind() == '{' {
-		value = object.Get("base64")
-	}
-	var err error
-	if file.Content, err = DecodeBase64(tool.Text(value)); err != nil || value.Kind() != '"' {
-		return file, tool.InvalidField(input, `must be a file: its bytes in base64, or {"base64" or "text", "filename", "contentType"}`)
-	}
-	return file, nil
+		return io.MultiReader(append(parts, bytes.NewReader(text[done:]))...)
+	}}
 }
 
-// DecodeBase64 takes either alphabet, padded or not.
-func DecodeBase64(text string) ([]byte, error) {
-	text = strings.TrimRight(text, "=\r\n")
-	if strings.ContainsAny(text, "-_") {
-		return base64.RawURLEncoding.DecodeString(text)
-	}
-	return base64.RawStdEncoding.DecodeString(text)
-}
-
-func looksLikeFile(value jsontext.Value) bool {
-	object := members(value)
-	return object.Get("base64") != nil || object.Get("filename") != nil && object.Get("text") != nil
-}
-
-func (b *body) encodeMultipart(value jsontext.Value) ([]byte, string, error) {
-	var out bytes.Buffer
-	writer := multipart.NewWriter(&out)
+func (b *body) encodeMultipart(value jsontext.Value, files tool.Files) (*egress.Stream, string, error) {
+	out := &multipartBody{stored: files}
+	out.writer = multipart.NewWriter(&out.text)
 	err := b.eachMember(value, func(f *Field, member jsontext.Value) error {
 		parts := items(member)
 		if f.JSON {
 			parts = []jsontext.Value{member}
 		}
 		for _, part := range parts {
-			if out.Len() > maxEncodedBytes {
+			if out.text.Len() > maxEncodedBytes {
 				return errEncodedTooLarge
 			}
-			if err := writePart(writer, f, part); err != nil {
+			if err := out.writePart(f, part); err != nil {
 				return err
 			}
 		}
@@ -80,11 +64,12 @@ func (b *body) encodeMultipart(value jsontext.Value) ([]byte, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	err = writer.Close()
-	return out.Bytes(), mime.FormatMediaType(cmp.Or(b.ContentType, b.Kind.usualType()), map[string]string{"boundary": writer.Boundary()}), err
+	err = out.writer.Close()
+	boundary := map[string]string{"boundary": out.writer.Boundary()}
+	return out.stream(), mime.FormatMediaType(cmp.Or(b.ContentType, b.Kind.usualType()), boundary), err
 }
 
-func writePart(writer *multipart.Writer, f *Field, value jsontext.Value) error {
+func (m *multipartBody) writePart(f *Field, value jsontext.Value) error {
 	if missing(value) {
 		return nil
 	}
@@ -97,14 +82,15 @@ func writePart(writer *multipart.Writer, f *Field, value jsontext.Value) error {
 	if strings.ContainsAny(contentType, "*,") {
 		contentType = "" // a description's range of types
 	}
+	var file tool.File
 	switch {
 	case f.File || f.Style == StylePlain && looksLikeFile(value):
-		file, err := ParseFile(cmp.Or(f.Input, f.Name), value)
-		if err != nil {
+		var err error
+		if file, err = ParseFile(cmp.Or(f.Input, f.Name), value, m.stored); err != nil {
 			return err
 		}
 		disposition = multipart.FileContentDisposition(f.Name, cmp.Or(file.Name, f.Name))
-		contentType, content = cmp.Or(file.ContentType, contentType, BodyBinary.usualType()), file.Content
+		contentType, content = cmp.Or(file.ContentType, contentType, BodyBinary.usualType()), nil
 	case f.JSON || nests(value):
 		contentType = cmp.Or(contentType, BodyJSON.usualType())
 	default:
@@ -114,7 +100,10 @@ func writePart(writer *multipart.Writer, f *Field, value jsontext.Value) error {
 	if contentType != "" {
 		header.Set("Content-Type", contentType)
 	}
-	part, err := writer.CreatePart(header)
+	part, err := m.writer.CreatePart(header)
+	if file.Open != nil {
+		m.files = append(m.files, placedFile{file, m.text.Len()})
+	}
 	if err == nil {
 		_, err = part.Write(content)
 	}

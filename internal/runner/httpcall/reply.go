@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	quick "github.com/goccy/go-json"
 
+	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -24,13 +25,14 @@ type Reply struct {
 	Status     int
 	StatusText string
 	Header     http.Header
-	// Body is JSON as it came, text as a string, other bytes as {contentType, base64}, and null if there were none.
+	// Body is JSON as it came, text as a string, other bytes as {contentType, base64}, a stored file as its
+	// reference, and null if there were none.
 	Body jsontext.Value
 	// IsJSON is true if the service sent JSON.
 	IsJSON bool
 	// framed is the frame's opening followed by Body.
 	framed []byte
-	// unreadable says why the body is not what its headers declare, if it is not. write is the request's.
+	// unreadable says why the body is not what its headers declare, or could not be stored. write is the request's.
 	unreadable error
 	write      bool
 }
@@ -49,15 +51,21 @@ func (r *Reply) accepted() tool.Result {
 	}
 	result.Error = tool.Errorf(tool.CodeBadReply, "The service answered %d %s, but the body cannot be read: %s.",
 		r.Status, r.StatusText, r.unreadable)
+	if notKept, ok := errors.AsType[*tool.Error](r.unreadable); ok {
+		result.Error = tool.Errorf(notKept.Code, "The service answered %d %s, but its file is lost. %s",
+			r.Status, r.StatusText, notKept.Message)
+	}
 	if !r.write {
 		result.Status = tool.StatusFailed
 	}
 	return result
 }
 
-// exchange sends a request. A JSON reply is read straight into place behind the opening that
-// frame gives, and is passed over once to be validated.
-func (e *Endpoint) exchange(ctx context.Context, request egress.Request, call *tool.Call, frame func(*Reply) []byte) (Reply, error) {
+// exchange sends a request and reads its reply.
+func (e *Endpoint) exchange(
+	ctx context.Context, request egress.Request, call *tool.Call, expect expectation,
+) (Reply, error) {
+	request.Endless = true // read bounds it, once it knows whether it is a file
 	response, err := call.Gate.Open(ctx, request)
 	if err != nil {
 		return Reply{}, err
@@ -68,31 +76,62 @@ func (e *Endpoint) exchange(ctx context.Context, request egress.Request, call *t
 	reply.write = request.Write
 
 	var opening []byte
-	if frame != nil {
-		opening = frame(&reply)
+	if expect.frame != nil {
+		opening = expect.frame(&reply)
 	}
-	expected := response.ContentLength
-	if expected < 0 {
-		expected = e.lastReplySize.Load()*9/8 + 512
-	}
-	reply.framed, err = call.Memory.ReadBorrowed(io.MultiReader(bytes.NewReader(opening), response.Body), int64(len(opening))+expected)
-	if errors.Is(err, egress.ErrUndecodable) {
-		reply.framed, reply.unreadable = opening, err
+	body := unreadOf(response, expect.download)
+	err = e.read(ctx, &reply, opening, body, call, reply.mostInline(body, call.Files, expect.download))
+	if _, notKept := errors.AsType[*tool.Error](err); notKept || errors.Is(err, egress.ErrUndecodable) {
+		reply.framed, reply.unreadable = append(opening, "null"...), err //nolint:gocritic // the opening is its own
 	} else if err != nil {
 		return Reply{}, cmp.Or(ctx.Err(), err)
 	}
-	raw := reply.framed[len(opening):]
-	if response.ContentLength < 0 {
-		e.lastReplySize.Store(min(int64(len(raw)), 128<<10))
-	}
-	contentType := response.Header.Get("Content-Type")
-	if reply.IsJSON = isPlainJSON(contentType) && isJSON(raw); !reply.IsJSON {
-		if err := reply.decode(opening, raw, contentType, call); err != nil {
-			return Reply{}, err
-		}
-	}
 	reply.Body = bytes.TrimSpace(reply.framed[len(opening):])
 	return reply, nil
+}
+
+// read puts the body behind the opening, or past mostInline stores it as a file.
+// JSON is read straight into place, and is passed over once to be validated.
+func (e *Endpoint) read(
+	ctx context.Context, r *Reply, opening []byte, body unread, call *tool.Call, mostInline int64,
+) error {
+	if mostInline >= 0 && body.length < 0 {
+		held, err := body.lookAhead(mostInline, call.Memory)
+		defer call.Memory.Shrink(held)
+		if err != nil {
+			return err
+		}
+	}
+	if mostInline >= 0 && (body.length < 0 || body.length > mostInline) {
+		return r.keep(ctx, opening, body, call)
+	}
+	bounded, err := egress.Bounded(body.Reader, body.length)
+	if err != nil {
+		return err
+	}
+	expected := body.length
+	if expected < 0 {
+		expected = e.lastReplySize.Load()*9/8 + 512
+	}
+	framed := io.MultiReader(bytes.NewReader(opening), bounded)
+	r.framed, err = call.Memory.ReadBorrowed(framed, int64(len(opening))+expected)
+	if err != nil {
+		return err
+	}
+	raw := r.framed[len(opening):]
+	if body.length < 0 {
+		e.lastReplySize.Store(min(int64(len(raw)), 128<<10))
+	}
+	if r.IsJSON = isPlainJSON(body.contentType) && isJSON(raw); r.IsJSON {
+		return nil
+	}
+	if done, err := r.decodeText(opening, raw, body.contentType, call); done {
+		return err
+	}
+	if mostInline >= 0 && call.Files.Downloads == tool.FilesForModels && tool.ImageType(raw) == "" {
+		return r.keep(ctx, opening, unread{bytes.NewReader(raw), int64(len(raw)), body.contentType}, call)
+	}
+	return r.encodeBytes(opening, raw, body.contentType, call)
 }
 
 // isPlainJSON knows the usual spellings, which then need no parsing.
@@ -110,48 +149,62 @@ func isJSON(raw []byte) bool {
 	return jsontext.Value(raw).IsValid(jsontext.AllowDuplicateNames(true))
 }
 
-// decode frames a body that is not plain JSON. It takes the memory for that before it writes.
-func (r *Reply) decode(opening, raw []byte, contentType string, call *tool.Call) (err error) {
-	frame := func(bodyBytes int) ([]byte, error) {
-		size := len(opening) + bodyBytes + 1 // the frame's last byte comes later
-		if err := call.Memory.Grow(int64(size)); err != nil {
-			return nil, err
-		}
-		return append(make([]byte, 0, size), opening...), nil
+// startFrame takes the memory for a body of that size, and then writes the opening.
+func startFrame(opening []byte, bodyBytes int, memory *budget.Lease) ([]byte, error) {
+	size := len(opening) + bodyBytes + 1 // the frame's last byte comes later
+	if err := memory.Grow(int64(size)); err != nil {
+		return nil, err
 	}
+	return append(make([]byte, 0, size), opening...), nil
+}
+
+// decodeText frames a body that is not plain JSON, if it is empty or text.
+func (r *Reply) decodeText(opening, raw []byte, contentType string, call *tool.Call) (done bool, err error) {
 	if len(raw) == 0 {
 		r.framed = append(opening, "null"...) //nolint:gocritic // the opening is this reply's own
-		return nil
+		return true, nil
 	}
 	mediaType, params, _ := mime.ParseMediaType(contentType) // a bad parameter still leaves the type
-	declaredJSON := strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
-	if declaredJSON || isTextual(mediaType) || params["charset"] != "" && !isOpaque(mediaType) {
-		text, exact := DecodeText(raw, cmp.Or(params["charset"], charsetInside(mediaType, raw)), call.Mask)
-		lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
-		switch {
-		case exact && declaredJSON && jsontext.Value(text).IsValid(lenient...):
-			if r.framed, err = frame(len(text)); err == nil {
-				r.framed, err = jsontext.AppendFormat(r.framed, text, lenient...) // half a surrogate pair is replaced
-			}
-			r.IsJSON = true
-			return err
-		case exact:
-			if r.framed, err = frame(quotedBytes(text)); err == nil {
-				r.framed = tool.AppendQuote(r.framed, text)
-			}
-			return err
-		case declaredJSON:
-			r.unreadable = errNotInCharset
-		}
+	if !mayBeText(mediaType, params) {
+		return false, nil
 	}
+	text, exact := DecodeText(raw, cmp.Or(params["charset"], charsetInside(mediaType, raw)), call.Mask)
+	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	switch declaredJSON := isJSONType(mediaType); {
+	case exact && declaredJSON && jsontext.Value(text).IsValid(lenient...):
+		if r.framed, err = startFrame(opening, len(text), call.Memory); err == nil {
+			r.framed, err = jsontext.AppendFormat(r.framed, text, lenient...) // half a surrogate pair is replaced
+		}
+		r.IsJSON = true
+	case exact:
+		if r.framed, err = startFrame(opening, quotedBytes(text), call.Memory); err == nil {
+			r.framed = tool.AppendQuote(r.framed, text)
+		}
+	case declaredJSON:
+		r.unreadable = errNotInCharset
+	}
+	return exact, err
+}
+
+// encodeBytes frames any other body as {contentType, base64}.
+func (r *Reply) encodeBytes(opening, raw []byte, contentType string, call *tool.Call) (err error) {
 	// In base64 a secret could no longer be cut out cleanly.
 	raw = call.Mask.Bytes(raw)
 	head := tool.AppendQuote([]byte(`{"contentType":`), cmp.Or(contentType, BodyBinary.usualType()))
 	head = append(head, `,"base64":"`...)
-	if r.framed, err = frame(len(head) + base64.StdEncoding.EncodedLen(len(raw)) + 2); err == nil {
+	size := len(head) + base64.StdEncoding.EncodedLen(len(raw)) + 2
+	if r.framed, err = startFrame(opening, size, call.Memory); err == nil {
 		r.framed = append(base64.StdEncoding.AppendEncode(append(r.framed, head...), raw), `"}`...)
 	}
 	return err
+}
+
+func isJSONType(mediaType string) bool {
+	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
+}
+
+func mayBeText(mediaType string, params map[string]string) bool {
+	return isJSONType(mediaType) || isTextual(mediaType) || params["charset"] != "" && !isOpaque(mediaType)
 }
 
 // quotedBytes is the size of valid UTF-8 as a JSON string.

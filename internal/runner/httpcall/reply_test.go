@@ -1,6 +1,7 @@
 package httpcall
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"strconv"
@@ -90,7 +91,9 @@ func FuzzReply(f *testing.F) {
 	f.Add("a/b+json", []byte(`{"a":"\ud800"} x`))
 	f.Fuzz(func(t *testing.T, contentType string, raw []byte) {
 		var reply Reply
-		if err := reply.decode([]byte(`{"body":`), raw, contentType, new(tool.Call)); err != nil || !isJSON(append(reply.framed, '}')) {
+		body := unread{bytes.NewReader(raw), int64(len(raw)), contentType}
+		err := new(Endpoint).read(t.Context(), &reply, []byte(`{"body":`), body, new(tool.Call), -1)
+		if err != nil || !isJSON(append(reply.framed, '}')) {
 			t.Fatalf("%q is not JSON: %v", reply.framed, err)
 		}
 	})

@@ -53,7 +53,7 @@ type Field struct {
 	JSON bool `json:"json,omitzero"`
 
 	// File makes a multipart field a file, or a list of files. Each is base64 text, or the
-	// object {base64 or text, filename?, contentType?}.
+	// object {file or base64 or text, filename?, contentType?}.
 	File bool `json:"file,omitzero"`
 	// ContentType is a multipart field's type, unless a file brings its own.
 	ContentType string `json:"contentType,omitzero"`

@@ -46,12 +46,19 @@ func (s *Service) OwnCall(accessToken string) *tool.Call {
 
 // Exchange sends one request and returns the reply, whatever its status. Failure judges its error.
 func (s *Service) Exchange(ctx context.Context, endpoint *Endpoint, call *tool.Call) (Reply, error) {
+	return s.ExchangeFor(ctx, endpoint, call, nil)
+}
+
+// ExchangeFor is Exchange for a reply that is known to be a download, unless that is nil.
+func (s *Service) ExchangeFor(
+	ctx context.Context, endpoint *Endpoint, call *tool.Call, download *Download,
+) (Reply, error) {
 	request, err := endpoint.build(s.baseURL, call)
 	if err != nil {
 		return Reply{}, err
 	}
 	s.credentials.authorize(&request, endpoint.auth, call.AccessToken)
-	return endpoint.exchange(ctx, request, call, nil)
+	return endpoint.exchange(ctx, request, call, expectation{download: download})
 }
 
 // Check gives the refusal that Exchange would, and sends nothing.

@@ -68,12 +68,20 @@ func callWith(input string) *tool.Call {
 // build makes an API tool's request without sending it.
 func build(t fataler, written, input string) (egress.Request, error) {
 	t.Helper()
-	return runnerFor(t, written, input).endpoint.build("", callWith(input))
+	return whole(runnerFor(t, written, input).endpoint.build("", callWith(input)))
 }
 
 func buildAction(t fataler, spec, input string) (egress.Request, error) {
 	t.Helper()
-	return must(Compile(new(decode[Request](t, spec))))(t).build("https://api.test", callWith(input))
+	return whole(must(Compile(new(decode[Request](t, spec))))(t).build("https://api.test", callWith(input)))
+}
+
+// whole reads a streamed body into Body.
+func whole(request egress.Request, err error) (egress.Request, error) {
+	if err == nil && request.Stream != nil {
+		request.Body, err = io.ReadAll(request.Stream.Open())
+	}
+	return request, err
 }
 
 func loopback(t testing.TB) *egress.Gate {

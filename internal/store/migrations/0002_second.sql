@@ -135,3 +135,31 @@ CREATE TABLE feeds (
 
 -- The page on which an application's guests approve and connect.
 ALTER TABLE automations ADD COLUMN guest_page TEXT NOT NULL DEFAULT '';
+
+-- owner is the key of the caller whose file it is, and quota that of the one whom it counts against.
+CREATE TABLE files (
+  id TEXT PRIMARY KEY,
+  workspace_id TEXT NOT NULL REFERENCES workspaces,
+  owner TEXT NOT NULL,
+  quota TEXT NOT NULL,
+  person_id TEXT NOT NULL,
+  size BIGINT NOT NULL,
+  expires_at BIGINT NOT NULL,
+  content BYTEA NOT NULL
+);
+CREATE INDEX files_by_quota ON files (quota);
+CREATE INDEX files_by_expiry ON files (expires_at);
+
+CREATE TABLE file_pieces (
+  id TEXT PRIMARY KEY,
+  file_id TEXT NOT NULL REFERENCES files ON DELETE CASCADE,
+  content BYTEA NOT NULL
+);
+CREATE INDEX file_pieces_by_file ON file_pieces (file_id);
+
+-- A file outlasts its time for as long as one of these calls waits or runs.
+CREATE TABLE file_holds (
+  file_id TEXT NOT NULL REFERENCES files ON DELETE CASCADE,
+  execution_id BIGINT NOT NULL,
+  PRIMARY KEY (file_id, execution_id)
+);

@@ -1,0 +1,157 @@
+package catalog
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/runner/httpcall"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// largestSimpleUpload is the most that Google takes in one request.
+const largestSimpleUpload = 5_000_000
+
+// download says how the action's reply holds a file. It is nil unless the action is known to fetch one.
+func (a *action) download() *httpcall.Download {
+	switch a.Output {
+	case "file_content":
+		return &httpcall.Download{}
+	case "gmail_attachment":
+		return &httpcall.Download{Unwrap: attachmentIn}
+	}
+	return nil
+}
+
+// sendOwn sends the action's own request, or with a large file its resumable one.
+func (r *run) sendOwn(ctx context.Context, a *action, values tool.Object) (httpcall.Reply, error) {
+	own := request{endpoint: a.endpoint, values: values, write: r.call.Write, cases: a.cases, download: a.download()}
+	own.mayBeFile = own.download != nil || a.Output == ""
+	if a.resumable != nil && r.large == nil && slices.Contains(a.inputs, "file") {
+		file, err := r.inputFile()
+		if err != nil {
+			return httpcall.Reply{}, err
+		}
+		if file.Size > largestSimpleUpload {
+			r.large = &file
+		}
+	}
+	if r.large == nil {
+		return r.send(ctx, own)
+	}
+	if a.resumable == nil {
+		return httpcall.Reply{}, tool.Errorf(tool.CodeTooLarge, "This action takes files of up to 5 MB.")
+	}
+	return r.sendResumable(ctx, a, values)
+}
+
+// inputFile is the file that the action's inputs file, base64 and text give.
+func (r *run) inputFile() (tool.File, error) {
+	blamed := "file"
+	for _, name := range []string{"text", "base64"} {
+		if r.inputs.Get(name) != nil {
+			blamed = name
+		}
+	}
+	return httpcall.ParseFile(blamed, r.inputs.JSON(), r.call.Files)
+}
+
+// sendResumable follows Google's protocol. The first request only opens a session, and the second is the write.
+func (r *run) sendResumable(ctx context.Context, a *action, values tool.Object) (httpcall.Reply, error) {
+	content := *r.large
+	content.ContentType = cmp.Or(r.text("mimeType"), content.ContentType, "application/octet-stream")
+	values = with(values, uploadType, tool.Quote(content.ContentType))
+	values = with(values, uploadSize, strconv.AppendInt(nil, content.Size, 10))
+	opened, err := r.send(ctx, request{endpoint: a.resumable, values: values, cases: a.cases})
+	if err != nil {
+		return opened, unsent(err)
+	}
+	session, err := url.Parse(opened.Header.Get("Location"))
+	if err != nil || !r.service.Serves(session) {
+		return opened, unsent(noAddress("upload to"))
+	}
+	upload := &httpcall.Transfer{Method: http.MethodPut, URL: session, Content: &content, Authorize: true}
+	return r.send(ctx, request{endpoint: a.resumable, transfer: upload, write: true, cases: a.cases})
+}
+
+// The placeholders that a resumable request has besides its action's.
+const (
+	uploadType = "uploadContentType"
+	uploadSize = "uploadSize"
+)
+
+// unsent marks the failure of a request that came before the write, which may then be tried again.
+func unsent(err error) error {
+	if ended, ok := errors.AsType[*endedError](err); ok {
+		ended.result.Unsent = true
+	}
+	return err
+}
+
+func noAddress(purpose string) error {
+	return &endedError{tool.Failed(tool.Errorf(tool.CodeNoAnswer,
+		"The service gave no address of its own to %s. Check the connection's baseUrl.", purpose))}
+}
+
+// base64Files gives a list of attachments with each stored file's content in base64, for a service that takes no other.
+func base64Files(_ context.Context, r *run, input tool.Member) (jsontext.Value, error) {
+	const mostBytes = 22 << 20 // in base64 that is the 30 MB which mail services take
+	attachments, err := tool.ParseArray(input.Value)
+	total := int64(0)
+	for i, attachment := range attachments {
+		members, _ := tool.ParseObject(attachment)
+		if members.Get("content") != nil && members.Get("file") == nil {
+			continue
+		}
+		given := with(with(nil, "file", members.Get("file")), "base64", members.Get("content"))
+		file, err := httpcall.ParseFile(input.Name, given.JSON(), r.call.Files)
+		if err != nil {
+			return nil, err
+		}
+		if total += file.Size; total > mostBytes {
+			return nil, tool.InvalidField(input.Name, "may have at most %d MiB in all", mostBytes>>20)
+		}
+		content, err := r.quoteBase64(file)
+		if err != nil {
+			return nil, err
+		}
+		members = with(with(members, "file", nil), "content", content)
+		if members.Get("type") == nil {
+			members = with(members, "type", tool.Quote(file.ContentType))
+		}
+		attachments[i] = members.JSON()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(attachments)
+}
+
+func (r *run) quoteBase64(file tool.File) (jsontext.Value, error) {
+	if r.dry {
+		return tool.Quote(""), nil
+	}
+	// It is copied into the attachment, the list, the values and the body.
+	const copies = 5
+	size := base64.StdEncoding.EncodedLen(int(file.Size))
+	if err := r.call.Memory.Grow(int64(copies * size)); err != nil {
+		return nil, err
+	}
+	quoted := bytes.NewBuffer(append(make([]byte, 0, size+2), '"'))
+	encoder := base64.NewEncoder(base64.StdEncoding, quoted)
+	if _, err := io.Copy(encoder, file.Open()); err != nil {
+		return nil, err
+	}
+	err := encoder.Close()
+	return append(quoted.Bytes(), '"'), err
+}

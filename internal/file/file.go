@@ -1,0 +1,157 @@
+// Package file keeps the files that callers upload and that tools download, sealed and in pieces.
+// A file passes through memory one piece at a time.
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/budget"
+	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+const (
+	life = 24 * time.Hour
+	// TransferTime is how long a file may take to arrive or to leave.
+	TransferTime = 15 * time.Minute
+
+	pieceBytes = 512 << 10
+	// workingBytes is what one transfer holds: a piece, its sealed copy and the driver's.
+	workingBytes = 3 * pieceBytes
+)
+
+// Service is safe for concurrent use.
+type Service struct {
+	Store *store.Store
+	// QuotaBytes is how much one caller may have stored.
+	QuotaBytes int64
+}
+
+// Stored is a whole file.
+type Stored struct {
+	tool.File
+	// Tool is the full name of the one that downloaded it, if any did.
+	Tool  string
+	owner string
+}
+
+// description is the sealed part of a file's row.
+type description struct {
+	Name        string `json:"name"`
+	ContentType string `json:"contentType"`
+	SHA256      string `json:"sha256"`
+	Tool        string `json:"tool,omitzero"`
+}
+
+// ErrNotFound is the answer for a file that does not exist, and for one that is not the caller's.
+var ErrNotFound = tool.Errorf(tool.CodeNotFound, "File not found. A file is its caller's alone, and lasts 24 hours.")
+
+// BelongsTo reports whether the file is the caller's own.
+func (f *Stored) BelongsTo(caller *access.Caller) bool { return f.owner == caller.Key }
+
+// Find finds a file of the workspace, whoever's it is.
+func (s *Service) Find(ctx context.Context, workspaceID, id string) (*Stored, error) {
+	row, err := s.Store.File(ctx, workspaceID, id)
+	if errors.Is(err, store.ErrNotFound) || err == nil && len(row.Content) == 0 {
+		return nil, ErrNotFound
+	} else if err != nil {
+		return nil, err
+	}
+	return s.open(ctx, row)
+}
+
+func (s *Service) open(ctx context.Context, row store.File) (*Stored, error) {
+	var described description
+	if err := json.Unmarshal(row.Content, &described); err != nil {
+		return nil, err
+	}
+	found := &Stored{Tool: described.Tool, owner: row.Owner}
+	found.FileInfo = tool.FileInfo{
+		ID: row.ID, Name: described.Name, ContentType: described.ContentType, Size: row.Size,
+		SHA256: described.SHA256, ExpiresAt: row.ExpiresAt.UTC(),
+	}
+	// A write goes on after its caller has left.
+	reading := context.WithoutCancel(ctx)
+	found.Open = func() io.Reader { return &reader{ctx: reading, store: s.Store, id: row.ID, left: row.Size} }
+	return found, nil
+}
+
+// MakeRoom takes the memory that one transfer at a time needs.
+func MakeRoom(memory *budget.Lease) error { return memory.Grow(workingBytes) }
+
+// List describes the caller's files, newest first.
+func (s *Service) List(ctx context.Context, caller *access.Caller) ([]tool.FileInfo, error) {
+	rows, err := s.Store.Files(ctx, caller.Holder().Caller, caller.Key)
+	files := []tool.FileInfo{}
+	for _, row := range rows {
+		if len(row.Content) == 0 { // it is still arriving
+			continue
+		}
+		found, err := s.open(ctx, row)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found.FileInfo)
+	}
+	return files, err
+}
+
+// Delete removes one of the caller's files.
+func (s *Service) Delete(ctx context.Context, caller *access.Caller, id string) error {
+	found, err := s.Find(ctx, caller.WorkspaceID, id)
+	if err != nil {
+		return err
+	} else if !found.BelongsTo(caller) {
+		return ErrNotFound
+	}
+	holders, err := s.Store.FileHolders(ctx, id)
+	if err != nil {
+		return err
+	} else if len(holders) > 0 {
+		return tool.Errorf(tool.CodeConflict, "The call %s needs this file. Cancel it, or wait for its end.", holders[0])
+	}
+	return s.Store.DeleteFile(ctx, id)
+}
+
+// Prune removes the files whose time is up.
+func (s *Service) Prune(ctx context.Context) error { return s.Store.PruneFiles(ctx, TransferTime) }
+
+// reader reads a file's pieces in order.
+type reader struct {
+	ctx   context.Context
+	store *store.Store
+	id    string
+	next  int
+	piece []byte
+	// left counts the bytes of the pieces from next on.
+	left int64
+}
+
+func (r *reader) Read(into []byte) (int, error) {
+	if len(r.piece) == 0 && r.left > 0 {
+		ctx, cancel := context.WithTimeout(r.ctx, tool.ConnectionTimeout)
+		defer cancel()
+		piece, err := r.store.FilePiece(ctx, r.id, r.next)
+		if errors.Is(err, store.ErrNotFound) {
+			return 0, fmt.Errorf("the file %s was removed while it was being read", r.id)
+		} else if err != nil {
+			return 0, err
+		}
+		r.piece, r.next, r.left = piece, r.next+1, r.left-int64(len(piece))
+	}
+	if len(r.piece) == 0 {
+		return 0, io.EOF
+	}
+	n := copy(into, r.piece)
+	if r.piece = r.piece[n:]; len(r.piece) == 0 {
+		r.piece = nil // or a body of many files would hold the last piece of each
+	}
+	return n, nil
+}
