@@ -23,7 +23,12 @@ func (s script) args(t *testing.T) []string {
 
 func TestTheClients(t *testing.T) {
 	t.Parallel()
-	for _, tests := range []script{{installTypeScript, "node", "client.js"}, {installPython, "python3", "client.py"}} {
+	written := []string{"broken", "lost-once", "lost-always", "waited"}
+	for tests, orders := range map[*script][]string{
+		{installTypeScript, "node", "client.js"}:  written,
+		{installPython, "python3", "client.py"}:   written,
+		{installTypeScript, "node", "waiting.js"}: {"kept", "lost"},
+	} {
 		t.Run(tests.file, func(t *testing.T) {
 			t.Parallel()
 			args, s := tests.args(t), newShop(t)
@@ -31,7 +36,7 @@ func TestTheClients(t *testing.T) {
 			cmd.Env = append(cmd.Env, "ERRAND_TOKEN="+s.Token, "AGENT_TOKEN="+s.agentToken,
 				"APP_TOKEN="+s.token(`{"automation": "app", "guests": true}`))
 			output(t, cmd)
-			s.wantWrittenOnce("broken", "lost-once", "lost-always", "waited")
+			s.wantWrittenOnce(orders...)
 		})
 	}
 }

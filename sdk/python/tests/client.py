@@ -60,6 +60,7 @@ class ClientTest(unittest.IsolatedAsyncioTestCase):
         call = agent.run("shop.refund", {"order": "waited", "amount": 5}, idempotency_key="clé ✓")
         self.assertEqual(call["status"], "pending_approval")
         self.assertEqual([found["id"] for found in agent.executions(idempotency_key="clé ✓")], [call["id"]])
+        self.assertRaises(TimeoutError, agent.wait, call["id"], timeout=0.01)
         approve = f"/executions/{call['id']}/approve"
         self.assertRaisesRegex(ErrandError, "FORBIDDEN", agent.request, "POST", approve)
 

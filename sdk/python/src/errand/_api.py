@@ -1,6 +1,8 @@
 """The API's operations, written once for both clients."""
 
 import dataclasses
+import math
+import time
 import uuid
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, cast
@@ -127,16 +129,23 @@ class Api:
         query = {"wait": wait, "max_output_bytes": max_output_bytes}
         return cast(Execution, (yield from self.request("GET", f"/executions/{segment(id)}", query=query)))
 
-    def wait(self, id: str, *, max_output_bytes: int | None = None) -> Steps[Execution]:
-        """Waits until an execution has finished, across restarts of the server."""
+    def wait(self, id: str, *, timeout: float = math.inf, max_output_bytes: int | None = None) -> Steps[Execution]:
+        """Waits until an execution has finished, across restarts of the server.
+
+        After `timeout` seconds it raises TimeoutError, and the call goes on waiting.
+        """
+        deadline = time.monotonic() + timeout
         while True:
+            seconds = max(0, min(_LONGEST_POLL, deadline - time.monotonic()))
             try:
-                execution = yield from self.execution(id, wait=_LONGEST_POLL, max_output_bytes=max_output_bytes)
+                execution = yield from self.execution(id, wait=round(seconds, 3), max_output_bytes=max_output_bytes)
                 if is_finished(execution):
                     return execution
             except ErrandError as error:
                 if not error.temporary:
                     raise
+            if time.monotonic() >= deadline:
+                raise TimeoutError(f"The execution {id} has not finished yet.")
             yield 0.25
 
     def cancel(self, id: str) -> Steps[Execution]:

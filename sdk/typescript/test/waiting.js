@@ -1,0 +1,54 @@
+// e2e/clients runs this as it runs client.js. It shows what the adapters do while nobody has decided.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Errand } from "@errand-run/client";
+import * as ai from "@errand-run/client/ai";
+import * as langgraph from "@errand-run/client/langgraph";
+import { AIMessage } from "@langchain/core/messages";
+import { Command, INTERRUPT, isInterrupted, MemorySaver, MessagesAnnotation, StateGraph } from "@langchain/langgraph";
+import { ToolNode } from "@langchain/langgraph/prebuilt";
+
+const owner = new Errand();
+const agent = new Errand({ token: process.env.AGENT_TOKEN });
+const refund = (/** @type {string} */ order) => ({ id: order, name: "shop__refund", args: { order, amount: 5 } });
+
+test("of two calls that wait in one node, only the named one is cancelled", async () => {
+  const graph = new StateGraph(MessagesAnnotation)
+    .addNode("tools", new ToolNode(await langgraph.errandTools(agent)))
+    .addEdge("__start__", "tools")
+    .compile({ checkpointer: new MemorySaver() });
+  const config = { configurable: { thread_id: "two" } };
+  const asked = new AIMessage({ content: "", tool_calls: [refund("kept"), refund("dropped")] });
+  assert.ok(isInterrupted(await graph.invoke({ messages: [asked] }, config)));
+
+  let result = await graph.invoke(new Command({ resume: true }), config);
+  assert.ok(isInterrupted(result) && result[INTERRUPT].length > 0, "going on must approve nothing");
+  /** @type {Record<string, string>} */
+  const ids = {};
+  while (Object.keys(ids).length < 2) {
+    for await (const { id, input } of owner.executions({ status: "pending_approval" })) {
+      ids[/** @type {{order: string}} */ (input).order] = id;
+    }
+  }
+  await owner.request("POST", `/executions/${ids.kept}/approve`);
+  result = await graph.invoke(new Command({ resume: { cancel: ids.dropped } }), config);
+  const told = result.messages.slice(1).map((message) => JSON.parse(message.text).status);
+  assert.deepEqual(told, ["succeeded", "denied"]);
+});
+
+test("a model is never told that a write failed when that is not known", async () => {
+  let answers = true;
+  /** @type {typeof fetch} */
+  const lossy = async (url, init) => {
+    const response = await fetch(url, init);
+    return answers ? response : Promise.reject(new TypeError("fetch failed"));
+  };
+  const { tools } = await ai.errandTools(new Errand({ fetch: lossy, retries: 0 }), { run: "lost" });
+  const note = async (/** @type {object} */ input) =>
+    JSON.parse(`${await tools.shop__note?.execute?.(input, { toolCallId: "call_1", messages: [], context: {} })}`);
+  answers = false;
+  assert.equal((await note({ order: "lost" })).status, "unknown");
+  answers = true;
+  assert.equal((await note({ order: "lost" })).status, "succeeded");
+  assert.match((await note({ order: 2 ** 53 })).error.message, /too large/);
+});
