@@ -187,6 +187,12 @@ func listExecutions(q *request, page access.Page) (access.List[*execute.Executio
 	if err := q.refuseUnknownParameters(); err != nil {
 		return access.List[*execute.Execution]{}, err
 	}
+	if q.r.URL.Query().Has("idempotencyKey") {
+		if slices.ContainsFunc([]string{"status", "tool", "caller", "since", "until"}, q.r.URL.Query().Has) {
+			return access.List[*execute.Execution]{}, tool.InvalidField("idempotencyKey", "takes no other filter")
+		}
+		return q.Executions.ByKey(q.ctx, q.caller, q.query("idempotencyKey"))
+	}
 	since, sinceErr := q.moment("since")
 	until, untilErr := q.moment("until")
 	if err := errors.Join(sinceErr, untilErr); err != nil {

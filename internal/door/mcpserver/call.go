@@ -64,6 +64,7 @@ func (x *exchange) callTool(asked request) (result, *mcpwire.Error) {
 
 // run gives, with a refusal, a result that names its record.
 func (x *exchange) run(name string, input jsontext.Value, idempotencyKey string) (_ result, err error) {
+	defer func() { err = x.withNearest(name, err) }()
 	call := door.Call(x.r, "mcp")
 	if call.Tool, err = x.resolve(name); err != nil {
 		return result{}, err

@@ -1,0 +1,39 @@
+package mcpserver
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// withNearest adds the right name, as the tool list spells it, to the fault of a mistyped one.
+func (x *exchange) withNearest(name string, err error) error {
+	fault, ok := errors.AsType[*tool.Error](err)
+	// A token that lists its tools is forbidden any other, whether or not that exists.
+	if !ok || fault.Code != tool.CodeNotFound && fault.Code != tool.CodeForbidden {
+		return err
+	}
+	summaries, _ := x.activeTools("") // without them, the fault stands as it is
+	// A name may also have lost its project or connection.
+	listed := map[string]string{}
+	for _, summary := range summaries {
+		if summary.Name == name {
+			return err
+		}
+		_, bare, _ := strings.Cut(summary.Name, ".")
+		wire := wireName(summary.Name)
+		listed[wire], listed[bare] = wire, cmp.Or(listed[bare], wire)
+	}
+	switch nearest := listed[tool.Nearest(name, slices.Collect(maps.Keys(listed)))]; {
+	case nearest == "" || nearest == name:
+		return err
+	case fault.Code == tool.CodeNotFound:
+		return tool.Errorf(fault.Code, "Tool not found: did you mean %s?", nearest)
+	default:
+		return tool.Errorf(fault.Code, "%s Or did you mean %s?", fault.Message, nearest)
+	}
+}
