@@ -62,11 +62,7 @@ func (j *judging) sharer(l boundLimit) (key, holder string) {
 
 // Canonical is the same for inputs that differ only in how they are written, as 100, 100.0 and 1e2 do.
 func Canonical(input jsontext.Value) jsontext.Value {
-	canonical := input.Clone()
-	if canonical.Canonicalize(jsontext.CanonicalizeRawInts(false)) != nil {
-		return input
-	}
-	return canonical
+	return tool.Canonical(input, jsontext.CanonicalizeRawFloats(true))
 }
 
 // amount works a sum out exactly as its digits read, so that 0.1 and 0.2 make 0.3. A negative one gives nothing back.

@@ -83,6 +83,9 @@ func (v Value) Raw() jsontext.Value {
 // Offset is where the value starts in its document.
 func (v Value) Offset() int { return v.start }
 
+// At is the value, or the member's name, that has that Offset in v's document.
+func (v Value) At(offset int) Value { return Value{v.document, offset, v.document.endOf(offset)} }
+
 // Kind is that of jsontext, and 0 for the zero Value.
 func (v Value) Kind() jsontext.Kind {
 	if v.start == v.end {

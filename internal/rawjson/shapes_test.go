@@ -107,6 +107,12 @@ func jobs(t *testing.T) map[string]job {
 			}
 			return ""
 		},
+		"read and fingerprint": func(document jsontext.Value) string {
+			if err := tool.CheckJSON(document); err != nil || len(tool.Canonical(document)) < len(document)/2 {
+				return fmt.Sprint("it is not taken whole: ", err)
+			}
+			return ""
+		},
 		"hide": func(document jsontext.Value) string {
 			if hidden, err := hider.JSON(document, nil); err != nil || bytes.Contains(hidden, []byte("@")) {
 				return fmt.Sprint("an address is still there, or ", err)

@@ -114,7 +114,10 @@ func (r *reader) read(out []byte, d demands, value rawjson.Value) []byte {
 			return append(out, meant...)
 		}
 	}
-	if !value.Nests() || slices.ContainsFunc(opened.all, func(s *node) bool { return !r.hasType(s, value) }) {
+	refusesWhole := func(s *node) bool {
+		return !r.hasType(s, value) || value.Kind() == '[' && s.MaxItems != nil && r.count(value) > *s.MaxItems
+	}
+	if !value.Nests() || slices.ContainsFunc(opened.all, refusesWhole) { // no reading of its parts would help
 		if r.unwrapping == 0 {
 			r.unread++
 		}

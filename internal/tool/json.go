@@ -3,22 +3,28 @@ package tool
 import (
 	"bytes"
 	"errors"
+	"hash/maphash"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // CheckJSON refuses what is not one JSON value in UTF-8, repeats a key, or is nested too deeply.
 func CheckJSON(raw jsontext.Value) error {
-	if bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) <= MaxJSONDepth && raw.IsValid() {
+	if len(raw) < largeBytes && bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) <= MaxJSONDepth && raw.IsValid() {
 		return nil
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw))
+	const shortestMember = len(`"":0,`)
+	names := nameHashes{hashes: make([]uint64, 0, min(bytes.Count(raw, []byte(":")), len(raw)/shortestMember))}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true))
 	for first := true; first || decoder.StackDepth() > 0; first = false {
-		if _, err := decoder.ReadToken(); err != nil {
-			return syntaxError(err)
+		if err := names.readNext(decoder, raw); err != nil {
+			return err
 		}
 		if decoder.StackDepth() > MaxJSONDepth {
 			return Errorf(CodeTooLarge, "The JSON is nested more than %d levels deep. Flatten it.", MaxJSONDepth)
@@ -30,13 +36,74 @@ func CheckJSON(raw jsontext.Value) error {
 	return nil
 }
 
+// largeBytes is the size from which JSON is not left to the library, which takes a hundred bytes for each member.
+const largeBytes = 16 << 10
+
+// nameHashes finds a repeated name with eight bytes for each member of the objects that are open.
+type nameHashes struct {
+	hashes []uint64
+	open   []openObject
+}
+
+type openObject struct{ offset, firstHash int }
+
+var nameSeed = maphash.MakeSeed()
+
+func (n *nameHashes) readNext(decoder *jsontext.Decoder, raw jsontext.Value) error {
+	parent, position := decoder.StackIndex(decoder.StackDepth())
+	if parent == '{' && position%2 == 0 && decoder.PeekKind() == '"' {
+		quoted, err := decoder.ReadValue()
+		if err != nil {
+			return syntaxError(err)
+		}
+		name := []byte(quoted[1 : len(quoted)-1])
+		if bytes.IndexByte(name, '\\') >= 0 {
+			name = rawjson.Open(quoted).Text()
+		}
+		n.hashes = append(n.hashes, maphash.Bytes(nameSeed, name))
+		return nil
+	}
+	token, err := decoder.ReadToken()
+	end := int(decoder.InputOffset())
+	switch {
+	case err != nil:
+		return syntaxError(err)
+	case token.Kind() == '{':
+		n.open = append(n.open, openObject{end - 1, len(n.hashes)})
+	case token.Kind() == '}':
+		closed := n.open[len(n.open)-1]
+		own := n.hashes[closed.firstHash:]
+		n.open, n.hashes = n.open[:len(n.open)-1], n.hashes[:closed.firstHash]
+		if name, repeats := repeatedName(raw[closed.offset:end], own); repeats {
+			return InvalidField(FieldPath(decoder.StackPointer().AppendToken(name)), "is given twice; give it once")
+		}
+	}
+	return nil
+}
+
+func repeatedName(object jsontext.Value, hashes []uint64) (name string, repeats bool) {
+	slices.Sort(hashes)
+	for i := 1; i < len(hashes); i++ {
+		if hashes[i] != hashes[i-1] {
+			continue
+		}
+		seen := map[string]bool{} // of the names that have this hash
+		for member := rawjson.Open(object).Parts(); member.Next(); {
+			if text := member.Name.Text(); maphash.Bytes(nameSeed, text) == hashes[i] {
+				if seen[string(text)] {
+					return string(text), true
+				}
+				seen[string(text)] = true
+			}
+		}
+	}
+	return "", false
+}
+
 func syntaxError(err error) error {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
-	switch {
-	case !ok:
+	if !ok {
 		return InvalidField("", "the JSON is empty or cut short")
-	case errors.Is(err, jsontext.ErrDuplicateName):
-		return InvalidField(FieldPath(syntax.JSONPointer), "is given twice; give it once")
 	}
 	if syntax.JSONPointer == "" {
 		return InvalidField("", "this is not valid JSON at byte %d: %s", syntax.ByteOffset, syntax.Err)
@@ -89,13 +156,4 @@ func ParseArray(raw jsontext.Value) ([]jsontext.Value, error) {
 		elements = append(elements, raw[end-len(value):end:end])
 	}
 	return elements, nil
-}
-
-// Canonical is the same for two values that differ only in spacing, escapes or the order of keys. Numbers keep their digits.
-func Canonical(value jsontext.Value) jsontext.Value {
-	canonical := value.Clone()
-	if canonical.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)) != nil {
-		return value
-	}
-	return canonical
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // Member is one name and its undecoded value.
@@ -37,6 +39,9 @@ func ParseObject(raw jsontext.Value) (Object, error) {
 		return nil, err
 	}
 	var object Object
+	if len(raw) >= largeBytes { // growing it step by step would take five times the memory
+		object = make(Object, 0, rawjson.Open(raw).Len())
+	}
 	for decoder.PeekKind() != '}' {
 		token, err := decoder.ReadToken()
 		if err != nil {
