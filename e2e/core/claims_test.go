@@ -2,6 +2,7 @@ package core
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/errand-run/errand/e2e/rig"
@@ -13,10 +14,18 @@ func TestRecordsSayWhomACallWasFor(t *testing.T) {
 	ada, admin := w.person("member"), w.person("admin")
 	inbox := browserOf(w, emailOf(admin))
 
+	w.Post(v1+"/notifiers", rig.Object{"url": w.service.URL + "/echo/hook"}).Want(201)
+	w.Post(v1+"/notifiers", `{"connection":"chat","channel":"CAPPROVALS"}`).Want(201)
 	claimant, _ := automation(w.Client, "claimant", `"tools":["*"]`)
 	claimed := ask(claimant.With("Errand-User", emailOf(ada)), "shop.gated", `{"id":"claimed"}`)
 	admin.Get(claimed).Want(200, "data.user", emailOf(ada), "data.userClaimed", true)
 	ada.Get(claimed).Want(404)
+	for receiver, want := range map[string]string{"hook": `"userClaimed":true`, "chat.postMessage": "claiming"} {
+		w.service.await(t, receiver)
+		if notice := w.service.received(receiver)[0]; !strings.Contains(notice, want) {
+			t.Errorf("the notice lacks %s: %s", want, notice)
+		}
+	}
 	inbox.Open("/approvals").Shows(200, ">claims<")
 	admin.CLI("approvals").Want(0, "claimant claiming to act for "+emailOf(ada))
 

@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/oauth2"
 
 	"github.com/errand-run/errand/e2e/rig"
 	"github.com/errand-run/errand/internal/door/api"
@@ -15,6 +19,10 @@ import (
 // The columns of the table. agent may run every tool, deployer only deploy, app acts
 // for its guest, and stranger owns another workspace and so meets another workspace's things.
 var kinds = []string{"nobody", "owner", "admin", "member", "guest", "agent", "deployer", "app", "stranger"}
+
+// Two more callers have an admin behind them, and must gain nothing by it. The admin's own agent gets the column of the
+// workspace's agent. An MCP client's grant gets that of nobody, since it works only at /mcp.
+var alike = []string{"agent", "nobody"}
 
 const (
 	//                 nobody owner admin member guest agent deployer app stranger
@@ -129,6 +137,8 @@ var table = map[string][]attempt{
 	"DELETE /projects/{project}/environments/{environment}/secrets/{name}": inEnvironment("/secrets/shop_key", ""),
 
 	"POST /login":           {{"", `{"email":"{fresh}@example.test","password":"wrong"}`, "401 401 401 401 401 401 401 401 401"}},
+	"GET /login":            {{"", "", "200 200 200 200 200 200 200 200 200"}},
+	"POST /login/terminal":  {{"", `{"code":"guessed","verifier":"guessed"}`, "401 401 401 401 401 401 401 401 401"}},
 	"POST /logout":          {{"", "", "401 403 200 200 200 403 403 403 200"}},
 	"GET /me":               {{"", "", anyone}},
 	"PUT /me/password":      {{"", `{"current":"wrong","password":"short"}`, "401 400 400 400 403 403 403 403 400"}},
@@ -256,7 +266,26 @@ func callers(w *world) []rig.Client {
 	founder := w.person("member")
 	stranger := founder.With("X-Workspace", founder.Post(v1+"/workspaces", `{"name":"elsewhere"}`).Want(201).Text("data.id"))
 	stranger.Do(http.MethodPut, v1+"/connectors/slack", rig.Object{"settings": rig.Object{"baseUrl": w.service.URL + "/slack"}}).Want(200)
-	return []rig.Client{w.As(""), w.Client, w.person("admin"), w.person("member"), guest, agent, w.agent(`"deploy":["shop"]`), app.With("Errand-User", guestName), stranger}
+	admin := w.person("admin")
+	ownAgent, _ := automation(admin, "own", `"personal":true,"tools":["*"]`)
+	return []rig.Client{
+		w.As(""), w.Client, admin, w.person("member"), guest, agent, w.agent(`"deploy":["shop"]`),
+		app.With("Errand-User", guestName), stranger, ownAgent, grantOf(w, admin),
+	}
+}
+
+// grantOf signs an MCP client in as a person, with everything ticked.
+func grantOf(w *world, person rig.Client) rig.Client {
+	verifier := oauth2.GenerateVerifier()
+	id := w.Post("/oauth/register", `{"redirect_uris":["http://127.0.0.1:9/callback"]}`).Want(201).Text("client_id")
+	page := "/oauth/authorize?response_type=code&code_challenge_method=S256&client_id=" + id +
+		"&code_challenge=" + oauth2.S256ChallengeFromVerifier(verifier)
+	code := browserOf(w, emailOf(person)).Open(page).Submit("Allow", "do", "allow").Location().Query().Get("code")
+	form := url.Values{"grant_type": {"authorization_code"}, "client_id": {id}, "code": {code}, "code_verifier": {verifier}}
+	tokens := w.With("Content-Type", "application/x-www-form-urlencoded").Post("/oauth/token", form.Encode()).Want(200)
+	grant := w.As(tokens.Text("access_token"))
+	grant.Post("/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Want(200)
+	return grant
 }
 
 func TestEveryCallerOnEveryRoute(t *testing.T) {
@@ -278,7 +307,7 @@ func TestEveryCallerOnEveryRoute(t *testing.T) {
 		}
 		for _, a := range attempts {
 			var got []string
-			for i, kind := range kinds {
+			for i, kind := range slices.Concat(kinds, alike) {
 				path, body := cmp.Or(a.path, pattern), a.body
 				for name, thing := range makers {
 					if mark := "{" + name + "}"; strings.Contains(path+body, mark) {
@@ -292,8 +321,12 @@ func TestEveryCallerOnEveryRoute(t *testing.T) {
 					answer.Want(404, "@this", `{"error":{"code":"NOT_FOUND","message":"Connector instance not found"}}`)
 				}
 			}
-			if strings.Join(got, " ") != a.statuses {
-				t.Errorf("%s %s %s\n      %v\n got: %s\nwant: %s", method, cmp.Or(a.path, pattern), a.body, kinds, strings.Join(got, " "), a.statuses)
+			want := strings.Fields(a.statuses)
+			for _, kind := range alike {
+				want = append(want, want[slices.Index(kinds, kind)])
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("%s %s %s\n      %v\n got: %s\nwant: %s", method, cmp.Or(a.path, pattern), a.body, kinds, got, want)
 			}
 		}
 		if pattern == "/logout" {

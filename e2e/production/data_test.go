@@ -49,6 +49,7 @@ func (w *world) fill() (waiting string) {
 	w.Post(v1+"/projects/shop/environments", `{"alias":"staging"}`).Want(201)
 	w.Do("PUT", v1+"/projects/shop/environments/staging/secrets/key", `{"value":"staging-canary"}`).Want(200)
 	stored := agent.Post(v1+"/files?name=kept.txt", "file-canary").Want(201).Text("data.id")
+	w.fillSignIns()
 	w.Get(v1 + "/stats").Want(200)
 	return keyed(agent, "waiting").Run("shop.gated", rig.Object{"id": "waiting", "note": stored}).Want(202).Text("data.id")
 }
