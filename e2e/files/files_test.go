@@ -67,6 +67,9 @@ func TestToolsTakeStoredFiles(t *testing.T) {
 		"from": "a@example.test", "to": "b@example.test", "subject": "Scan", "body": "Here",
 		"attachments": []rig.Object{{"filename": "scan.pdf", "file": id}},
 	}).Want(200, "data.output.messageId", sum+" application/pdf")
+	works(w.Client, "one.upload_file", rig.Object{"name": "a.pdf", "file": id}).Want(200, "data.output.id", sum)
+	works(w.Client, "outlook.create_draft", rig.Object{"subject": "Scan", "body": "Here", "attachments": []any{ref(id)}}).
+		Want(200, "data.output.id", sum+" scan.pdf")
 	w.Run("shop.put", rig.Object{"document": rig.Object{"file": id, "text": "too"}}).Want(400).Mentions("error", "once")
 
 	w.Write(rig.Files{"errand.yaml": `{project: shop, apiTools: {bad: {method: POST, url: "https://a.example",

@@ -64,6 +64,8 @@ connections:
   drive: {connector: google_drive, approval: never, settings: {baseUrl: SERVICE}, credentials: {token: "{key}"}}
   mail: {connector: gmail, approval: never, settings: {baseUrl: SERVICE}, credentials: {token: "{key}"}}
   grid: {connector: sendgrid, approval: never, settings: {baseUrl: SERVICE}, credentials: {token: "{key}"}}
+  one: {connector: onedrive, approval: never, settings: {baseUrl: SERVICE}, credentials: {token: "{key}"}}
+  outlook: {connector: outlook_mail, approval: never, settings: {baseUrl: SERVICE}, credentials: {token: "{key}"}}
   api: {connector: openapi, approval: never, settings: {spec: api.json, baseUrl: SERVICE}}
 `
 
@@ -86,7 +88,7 @@ func text(r io.Reader) string {
 	return string(read)
 }
 
-// serve gives /WHAT/SIZE, describes what is uploaded, and stands in for Google and SendGrid.
+// serve gives /WHAT/SIZE, describes what is uploaded, and stands in for Google, Microsoft and SendGrid.
 func serve(w http.ResponseWriter, r *http.Request) {
 	size, _ := strconv.ParseInt(path.Base(r.URL.Path), 10, 64)
 	what, _, _ := strings.Cut(r.URL.Path[1:], "/")
@@ -102,6 +104,12 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		r.URL.Query().Get("size") != fmt.Sprint(r.ContentLength) ||
 		r.URL.Query().Get("type") != r.Header.Get("Content-Type")):
 		w.WriteHeader(http.StatusBadRequest)
+	case strings.HasSuffix(r.URL.Path, ":/content"):
+		fmt.Fprintf(w, `{"id":%q}`, digest(r.Body))
+	case r.URL.Path == "/me/messages":
+		attached := rig.JSON(text(r.Body)).Get("attachments.0")
+		decoded := base64.NewDecoder(base64.StdEncoding, strings.NewReader(attached.Get("contentBytes").Str))
+		fmt.Fprintf(w, `{"id":%q}`, digest(decoded)+" "+attached.Get("name").Str)
 	case what == "session" || what == "upload":
 		describeUpload(w, r)
 	case strings.HasSuffix(r.URL.Path, "/mail/send"):

@@ -15,7 +15,7 @@ func TestTextInAQueryLanguageStaysText(t *testing.T) {
 	for _, c := range [][4]string{
 		{"salesforce.find_records", `"object":"Lead","field":"Email","value":` + text, "q", `WHERE Email = 'x\\\"\' OR 1%}' ORDER`},
 		{"salesforce.find_records", `"object":"Lead","field":"Name","contains":true,"value":` + text, "q", `LIKE '%x\\\"\' OR 1\%}%' ORDER`},
-		{"salesforce.search", `"text":` + text, "q", `FIND {x\\\"\' OR 1%\}} IN`},
+		{"salesforce.search", `"text":` + text, "q", `FIND {x\\\"\' "OR" 1%\}} IN`},
 		{"airtable.find_records", table + `,"value":` + text, "filterByFormula", `({Name} & '') = "x\\\"' OR 1%}"`},
 		{"airtable.find_records", table + `,"contains":true,"value":` + text, "filterByFormula", `FIND(LOWER("x\\\"' OR 1%}"), `},
 		{"shopify.search_orders", `"name":"#1","email":` + text, "variables.search", `name:"#1" AND email:"x\\\"' OR 1%}"`},

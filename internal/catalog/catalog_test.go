@@ -19,7 +19,9 @@ func TestBuiltInFiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := strings.Fields("airtable asana discord github gmail google_calendar google_drive google_sheets hubspot jira make notion salesforce sendgrid shopify slack stripe twilio zendesk")
+	want := strings.Fields(`airtable asana confluence discord github gitlab gmail google_calendar google_docs google_drive
+		google_sheets hubspot intercom jira linear make notion onedrive outlook_calendar outlook_mail pagerduty
+		salesforce sendgrid sentry shopify slack stripe teams twilio zendesk`)
 	if diff := cmp.Diff(want, writtenNames(catalog)); diff != "" {
 		t.Fatal(diff)
 	}

@@ -5,6 +5,8 @@ package catalog
 import (
 	"fmt"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -76,6 +78,65 @@ var officialClients = map[string]officialClient{
 		},
 		lacks: []string{"list_bases", "list_tables"},
 	},
+	"confluence": {
+		npm: "confluence.js@3.2.0",
+		// The client checks each reply against a schema, which the stand-in's does not fit.
+		setUp: `import {createV1Client, createV2Client} from "confluence.js";
+			const options = {host: origin, auth: {type: "bearer", token}}, v1 = createV1Client(options), v2 = createV2Client(options);
+			const send = async (...calls) => { for (const call of calls) await call().catch(() => {}); };
+			const read = () => v2.page.getPageById({id: 1, bodyFormat: "storage"});
+			const save = (title, value) => () => v2.page.updatePage({id: 1, body: {
+				id: "1", status: "current", title, body: {representation: "storage", value}, version: {number: 8}}});`,
+		calls: [][3]string{
+			{"search_pages", `{"query":"a","space":"B","cursor":"cursor=c&next=true&start=25"}`, `send(() => v1.search.searchByCQL({
+				cql: 'type = page AND text ~ "a" AND space = "B"', excerpt: "indexed", limit: 25, cursor: "c", next: true, start: 25}))`},
+			{"list_spaces", `{"cursor":"c"}`, `send(() => v2.space.getSpaces({limit: 25, cursor: "c"}))`},
+			{"list_children", `{"pageId":"1"}`, `send(() => v2.children.getPageDirectChildren({id: 1, limit: 25}))`},
+			{"get_page", `{"pageId":"1"}`, `send(read)`},
+			{"create_page", `{"space":"B","title":"T","body":"a","parentId":"2"}`, `send(() => v2.space.getSpaces({keys: ["B"]}),
+				() => v2.page.createPage({body: {spaceId: "9", status: "current", title: "T", parentId: "2",
+					body: {representation: "storage", value: "<p>a</p>"}}}))`},
+			{"update_page", `{"pageId":"1","title":"T"}`, `send(read, save("T", "<p>some_find</p>"))`},
+			{"append_to_page", `{"pageId":"1","body":"a"}`, `send(read, save("Plan", "<p>some_find</p><p>a</p>"))`},
+			{"replace_in_page", `{"pageId":"1","find":"find","replace":"a"}`, `send(read, save("Plan", "<p>some_a</p>"))`},
+			{"trash_page", `{"pageId":"1"}`, `send(() => v2.page.deletePage({id: 1}))`},
+			{"list_comments", `{"pageId":"1"}`, `send(() => v2.comment.getPageFooterComments({id: 1, bodyFormat: "storage", limit: 25}))`},
+			{"add_comment", `{"pageId":"1","body":"a"}`,
+				`send(() => v2.comment.createFooterComment({pageId: "1", body: {representation: "storage", value: "<p>a</p>"}}))`},
+		},
+	},
+	"gitlab": {
+		npm: "@gitbeaker/rest@43.8.0",
+		setUp: `import {Gitlab} from "@gitbeaker/rest";
+			const api = new Gitlab({host: origin, oauthToken: token}), page = {perPage: 20};`,
+		calls: [][3]string{
+			{"search_projects", `{"query":"a","cursor":"2"}`,
+				`api.Projects.all({search: "a", membership: true, simple: true, orderBy: "last_activity_at", page: 2, ...page})`},
+			{"list_issues", `{$project,"query":"a","labels":["b","c"],"assignee":"d"}`,
+				`api.Issues.all({projectId: "g/p", state: "opened", search: "a", labels: "b,c", assigneeUsername: "d", ...page})`},
+			{"get_issue", `{$project,"iid":1}`, `api.Issues.show(1, {projectId: "g/p"})`},
+			{"create_issue", `{$project,"title":"a","description":"b","labels":["c"],"assigneeIds":[2],"dueDate":"2025-06-30","confidential":true}`,
+				`api.Issues.create("g/p", "a", {description: "b", labels: "c", assigneeIds: [2], dueDate: "2025-06-30", confidential: true})`},
+			{"update_issue", `{$project,"iid":1,"stateEvent":"close","addLabels":["a"],"removeLabels":["b"]}`,
+				`api.Issues.edit("g/p", 1, {stateEvent: "close", addLabels: "a", removeLabels: "b"})`},
+			{"list_comments", `{$project,"kind":"issues","iid":1}`, `api.IssueNotes.all("g/p", 1, {sort: "asc", ...page})`},
+			{"add_comment", `{$project,"kind":"merge_requests","iid":1,"body":"a"}`, `api.MergeRequestNotes.create("g/p", 1, "a")`},
+			{"list_merge_requests", `{$project,"author":"a","reviewer":"b"}`,
+				`api.MergeRequests.all({projectId: "g/p", state: "opened", authorUsername: "a", reviewerUsername: "b", ...page})`},
+			{"get_merge_request", `{$project,"iid":1}`, `api.MergeRequests.show("g/p", 1)`},
+			{"list_changes", `{$project,"iid":1}`, `api.MergeRequests.allDiffs("g/p", 1, page)`},
+			{"create_merge_request", `{$project,"sourceBranch":"a","targetBranch":"b","title":"c","reviewerIds":[2]}`,
+				`api.MergeRequests.create("g/p", "a", "b", "c", {reviewerIds: [2]})`},
+			{"merge_merge_request", `{$project,"iid":1,"sha":"a","squash":true}`, `api.MergeRequests.merge("g/p", 1, {sha: "a", squash: true})`},
+			{"list_files", `{$project,"path":"a","ref":"b"}`, `api.Repositories.allRepositoryTrees("g/p", {path: "a", ref: "b", ...page})`},
+			{"get_file", `{$project,"path":"a/b.go","ref":"c"}`, `api.RepositoryFiles.showRaw("g/p", "a/b.go", "c")`},
+			{"list_pipelines", `{$project,"ref":"a","status":"failed"}`, `api.Pipelines.all("g/p", {ref: "a", status: "failed", ...page})`},
+			{"list_jobs", `{$project,"pipelineId":1}`, `api.Jobs.all("g/p", {pipelineId: 1, ...page})`},
+			{"get_job_log", `{$project,"jobId":1}`, `api.Jobs.showLog("g/p", 1)`},
+			{"retry_pipeline", `{$project,"pipelineId":1}`, `api.Pipelines.retry("g/p", 1)`},
+			{"search_users", `{$project,"query":"a"}`, `api.Projects.allUsers("g/p", {search: "a", ...page})`},
+		},
+	},
 	"make": {
 		npm: "@makehq/sdk@1.6.10",
 		setUp: `import {Make} from "@makehq/sdk";
@@ -114,11 +175,15 @@ func essence(request sent) string {
 
 func TestRequestsAreThoseOfTheOfficialClients(t *testing.T) {
 	const token = "00000000-0000-4000-8000-000000000000" // Make's client knows an API token by this form
-	fill := strings.NewReplacer("$id", salesforceID, "$table", `"baseId":"app1","tableIdOrName":"To do/now"`).Replace
+	fill := strings.NewReplacer("$project", `"project":"g/p"`, "$id", salesforceID, "$table", `"baseId":"app1","tableIdOrName":"To do/now"`).Replace
 	for name, client := range officialClients {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := connectWith(t, name, `{"token":"`+token+`"}`, always(client.reply))
+			reply := goodReply(name)
+			if client.reply != "" {
+				reply = always(client.reply)
+			}
+			s := connectWith(t, name, `{"token":"`+token+`"}`, reply)
 			script := fmt.Sprintf("const origin = %q, token = %q;\n%s\n", s.session.Target, token, client.setUp)
 			compared := slices.Clone(client.lacks)
 			for _, call := range client.calls {
@@ -140,10 +205,9 @@ func TestRequestsAreThoseOfTheOfficialClients(t *testing.T) {
 	}
 }
 
-func TestShopifyRequestsFitItsSchema(t *testing.T) {
-	var requests []string
-	var version string
-	eachAction(t, "shopify", func(s *standIn, entry *actionEntry, least, fullest tool.Object) {
+// graphQLRequests runs each action with its least input, its fullest and each choice, and gives the bodies.
+func graphQLRequests(t *testing.T, connector string) (bodies []string, path string) {
+	eachAction(t, connector, func(s *standIn, entry *actionEntry, least, fullest tool.Object) {
 		for _, input := range append(edgeInputs(entry, least), least, fullest) {
 			s.run(entry.Name, string(input.JSON()))
 		}
@@ -151,11 +215,25 @@ func TestShopifyRequestsFitItsSchema(t *testing.T) {
 			t.Error(err)
 		}
 		for _, request := range s.taken() {
-			requests, version = append(requests, string(request.body)), strings.Split(request.URL.Path, "/")[3]
+			bodies, path = append(bodies, string(request.body)), request.URL.Path
 		}
 	})
-	equal(t, testserver.ShopifyFaults(t, version, requests), "")
+	return bodies, path
+}
+
+func TestShopifyRequestsFitItsSchema(t *testing.T) {
+	requests, path := graphQLRequests(t, "shopify")
+	schema := testserver.ShopifySchema(t, strings.Split(path, "/")[3])
+	equal(t, testserver.GraphQLFaults(t, schema, requests), "")
 
 	wrong := strings.Replace(requests[0], gjson.Get(requests[0], "variables").Raw, `{"limit":"ten"}`, 1)
-	equal(t, strings.Contains(testserver.ShopifyFaults(t, version, []string{wrong}), "$limit"), true)
+	equal(t, strings.Contains(testserver.GraphQLFaults(t, schema, []string{wrong}), "$limit"), true)
+}
+
+func TestLinearRequestsFitItsSchema(t *testing.T) {
+	requests, _ := graphQLRequests(t, "linear")
+	s := connect(t, "linear", goodReply("linear"))
+	s.run("list_issues", `{"assignee":"me","open":false}`)
+	requests = append(requests, string(s.last().body))
+	equal(t, testserver.GraphQLFaults(t, filepath.Join(os.Getenv("ERRAND_SPECS"), "linear.graphql"), requests), "")
 }

@@ -78,6 +78,7 @@ func readDescription(t *testing.T, path string, further ...string) *description 
 			for _, parameter := range slices.Concat(asList(asMap(item)["parameters"]), asList(asMap(written)["parameters"])) {
 				op.parameters = append(op.parameters, d.resolve(parameter))
 			}
+			op.scopes = append(op.scopes, strings.Fields(asText(asMap(written)["x-pd-requires-scope"]))...)
 			for _, requirement := range asList(asMap(written)["security"]) {
 				for _, scopes := range asMap(requirement) {
 					for _, scope := range asList(scopes) {
@@ -93,10 +94,14 @@ func readDescription(t *testing.T, path string, further ...string) *description 
 			d.operations = append(d.operations, op)
 		}
 	}
+	d.sortOperations()
+	return d
+}
+
+func (d *description) sortOperations() {
 	// Of /users/me and /users/{id}, the literal path wins.
 	literal := func(op operation) int { return len(regexp.MustCompile(`\{.*?\}`).ReplaceAllString(op.path, "")) }
 	slices.SortFunc(d.operations, func(a, b operation) int { return cmp.Compare(literal(b), literal(a)) })
-	return d
 }
 
 func (d *description) addDiscovered(resource object) {
@@ -133,18 +138,24 @@ func (d *description) resolve(value any) object {
 		pointer = "schemas/" + ref
 	}
 	for step := range strings.SplitSeq(pointer, "/") {
-		target = asMap(target)[step]
+		step = strings.ReplaceAll(step, "~1", "/")
+		if index, err := strconv.Atoi(step); err == nil && asList(target) != nil {
+			target = asList(target)[index]
+		} else {
+			target = asMap(target)[step]
+		}
 	}
 	return d.resolve(target)
 }
 
 // check lists how a request departs from the description.
 func (d *description) check(request sent) (operation, []string) {
+	path := strings.ReplaceAll(request.URL.EscapedPath(), "%27", "'") // OData takes a quote in either form
 	for _, op := range d.operations {
 		pattern := regexp.MustCompile(`\\\{.*?\\\}`).ReplaceAllString(regexp.QuoteMeta(op.path), `[^/]*`)
 		// Slack takes every method as a POST of a form.
 		asPost := d.root["host"] == "slack.com" && request.Method == http.MethodPost
-		if (op.method == request.Method || asPost) && regexp.MustCompile("^"+pattern+"$").MatchString(request.URL.EscapedPath()) {
+		if (op.method == request.Method || asPost) && regexp.MustCompile("^"+pattern+"$").MatchString(path) {
 			return op, d.checkOperation(op, request, asPost)
 		}
 	}
@@ -170,6 +181,7 @@ func (d *description) checkOperation(op operation, request sent, formIsQuery boo
 			if schema == nil {
 				schema = parameter
 			}
+			name = strings.TrimSuffix(name, "[]")
 			if asMap(parameters["properties"])[name] = schema; required {
 				parameters["required"] = append(asList(parameters["required"]), name)
 			}
@@ -208,7 +220,7 @@ func nested(encoded string) object {
 	values, _ := url.ParseQuery(encoded)
 	root := object{}
 	for name := range values {
-		steps := strings.Split(strings.ReplaceAll(name, "]", ""), "[")
+		steps := strings.Split(strings.ReplaceAll(strings.TrimSuffix(name, "[]"), "]", ""), "[")
 		at := root
 		for _, step := range steps[:len(steps)-1] {
 			if at[step] == nil {

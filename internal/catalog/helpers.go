@@ -22,15 +22,16 @@ type (
 
 func inputHelpers() map[string]inputHelper {
 	return map[string]inputHelper{
-		"base64":            toBase64,
-		"base64_files":      base64Files,
-		"slack_upload":      slackUpload,
-		"email_object":      emailObject,
-		"email_objects":     emailObjects,
-		"gmail_new_message": gmailNewMessage,
-		"gmail_reply":       gmailReply,
-		"jira_document":     jiraDocument,
-		"slack_channel_id":  slackChannelID,
+		"base64":              toBase64,
+		"base64_files":        base64Files,
+		"slack_upload":        slackUpload,
+		"outlook_attachments": outlookAttachments,
+		"email_object":        emailObject,
+		"email_objects":       emailObjects,
+		"gmail_new_message":   gmailNewMessage,
+		"gmail_reply":         gmailReply,
+		"jira_document":       jiraDocument,
+		"slack_channel_id":    slackChannelID,
 	}
 }
 
@@ -43,6 +44,7 @@ func outputHelpers() map[string]outputHelper {
 		"gmail_message":    gmailReadMessage,
 		"gmail_summaries":  gmailSummaries,
 		"gmail_thread":     gmailThread,
+		"google_docs_text": googleDocsText,
 		"jira_text":        jiraText,
 	}
 }

@@ -26,10 +26,34 @@ var ownReplies = map[string]string{
 	"hubspot":    `{"id":"123456","results":[]}`,
 	"salesforce": `{"fields":[]}`,
 	"shopify":    `{"data":{"result":{"nodes":[],"order":{},"customer":{},"product":{},"node":{}}}}`,
+	"confluence": `{"id":"1","accountId":"a1","title":"Plan","status":"current","version":{"number":7},"body":{"storage":{"value":"<p>some_find</p>"}},
+		"results":[{"id":"9","version":{},"body":{"storage":{"value":""}}}]}`,
+	"intercom": `{"id":"1","total_count":0,"conversations":[],"data":[]}`,
+	"linear": `{"data":{"result":{"id":"1","nodes":[],"issue":{},"comment":{},"comments":{"nodes":[]},
+		"states":{"nodes":[{"id":"s1","name":"some_state"}]},"team":{"states":{"nodes":[{"id":"s1","name":"some_state"}]}}}}}`,
+	"onedrive": graphReply, "outlook_calendar": graphReply, "outlook_mail": graphReply, "teams": graphReply,
+	"sentry":    `{"groupId":"1","data":[]}`,
+	"pagerduty": `{"incident":{},"incidents":[],"log_entries":[],"schedules":[],"services":[],"users":[]}`,
+}
+
+const graphReply = `{"id":"1","value":[]}`
+
+// listings match the requests that a service answers with a bare list.
+var listings = map[string]*regexp.Regexp{
+	"gitlab": regexp.MustCompile(`^GET .*/(projects|issues|merge_requests|notes|diffs|tree|pipelines|jobs|users)$`),
+	"sentry": regexp.MustCompile(`^GET .*/(projects|issues|releases|issues/\w+/events)/$`),
 }
 
 func goodReply(connector string) func(sent) answer {
-	return always(cmp.Or(ownReplies[connector], anyReply))
+	return func(request sent) answer {
+		switch listing := listings[connector]; {
+		case listing != nil && listing.MatchString(request.Method+" "+request.URL.Path):
+			return answer{body: `[]`}
+		case request.URL.Path == "/articles/search":
+			return answer{body: `{"total_count":0,"data":{"articles":[]}}`}
+		}
+		return answer{body: cmp.Or(ownReplies[connector], anyReply)}
+	}
 }
 
 // realistic holds the values that a schema alone does not lead to, by connector and input, or by input.
@@ -41,8 +65,15 @@ var realistic = map[string]string{
 	"children":      `[{"type":"paragraph","paragraph":{"rich_text":[{"text":{"content":"Milk"}}]}}]`,
 	"slack.channel": `"#general"`, "jira.cursor": `"25"`, "github.cursor": `"page=2"`, "sendgrid.cursor": `"50"`, "discord.cursor": `"123"`, "zendesk.cursor": `"2"`,
 	"make.cursor": `"25"`, "scenarioURL": `"https://eu1.make.com/1/scenarios/7"`, "shopify.id": `"gid://shopify/Order/1"`, "countryCode": `"CA"`,
-	"twilio.cursor": `"Page=1&PageToken=PA1"`,
+	"twilio.cursor":            `"Page=1&PageToken=PA1"`,
+	"outlook_mail.attachments": `[{"filename":"a.csv","contentType":"text/csv","base64":"AAEC"}]`, "outlook_mail.cursor": `"skip=20"`,
+	"outlook_calendar.cursor": `"skip=20"`, "outlook_calendar.recurrence": `{"pattern":{"type":"daily","interval":2}}`,
+	"teams.cursor": `"skiptoken=abc"`, "confluence.cursor": `"cursor=abc"`, "gitlab.cursor": `"2"`, "pagerduty.cursor": `"25"`,
+	"google_docs.requests": `[{"insertText":{"location":{"index":1},"text":"Hello"}}]`, "sentry.period": `"24h"`,
 }
+
+// apart are the inputs that an action refuses beside another, and that the fullest input so leaves out.
+var apart = []string{"outlook_mail.unread", "confluence.cql"}
 
 var patterned = []string{"1700000000.000200", "2025-06-02T14:00:00Z", "2025-06-02", "123456", "d-1", "001000000000001AAA", "HX" + strings.Repeat("0", 32)}
 
@@ -94,6 +125,9 @@ func sampleInputs(connector string, def tool.Definition, entry *actionEntry) (le
 		}
 		if slices.Contains(entry.Required, name.Str) || slices.Index(entry.RequiredAny, name.Str) == 0 {
 			least = append(least, member)
+		}
+		if slices.Contains(apart, connector+"."+name.Str) {
+			return true
 		}
 		if name.Str != "text" && name.Str != "file" || !slices.Contains(entry.RequiredAny, "base64") { // a file has one content
 			fullest = append(fullest, member)

@@ -22,6 +22,13 @@ import (
 
 const testToken = "canary-token"
 
+// neededSettings are further members of the settings, by connector.
+var neededSettings = map[string]string{
+	"pagerduty": `,"email":"ana@example.test"`,
+	"sentry":    `,"organization":"acme"`,
+	"twilio":    `,"accountSid":"AC` + strings.Repeat("0", 32) + `"`,
+}
+
 var builtInCatalog = sync.OnceValues(func() (*Catalog, error) { return New("", nil) })
 
 func connectorNamed(t *testing.T, name string) *tool.Connector {
@@ -119,10 +126,7 @@ func (s *standIn) open(name, baseURL, credentials string) {
 	if s.connector == nil {
 		s.connector = connectorNamed(s.t, name)
 	}
-	settings := `{"baseUrl":"` + baseURL + `"}`
-	if name == "twilio" {
-		settings = `{"baseUrl":"` + baseURL + `","accountSid":"AC` + strings.Repeat("0", 32) + `"}`
-	}
+	settings := `{"baseUrl":"` + baseURL + `"` + neededSettings[name] + `}`
 	if s.session, err = s.connector.Open(tool.Account{Settings: jsontext.Value(settings), Credentials: jsontext.Value(credentials), Gate: s.gate}); err != nil {
 		s.t.Fatal(err)
 	}

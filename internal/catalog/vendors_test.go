@@ -39,6 +39,23 @@ var departures = map[string][]string{
 		"create_row: body.parent.type cannot be data_source_id",
 		"create_row: unknown body.parent.data_source_id",
 	},
+	// Graph's client has no typed way to name a file by its path, to ask for raw content, or to write an annotation.
+	"onedrive":     {"upload_file: no such operation", "create_folder: unknown body.@microsoft.graph.conflictBehavior"},
+	"outlook_mail": {"get_attachment: no such operation"},
+	"teams":        {"create_chat: unknown body.members[].user@odata.bind"},
+	// The description's own example sends the body as we do.
+	"pagerduty": {
+		"create_incident: body.incident.body.details is no object", "create_incident: unknown body.incident.body.type",
+	},
+	"sentry": {
+		// The description requires every field of an update, though it says that only those sent are changed.
+		"update_issue: missing body.assignedTo", "update_issue: missing body.discard",
+		"update_issue: missing body.hasSeen", "update_issue: missing body.inbox",
+		"update_issue: missing body.isBookmarked", "update_issue: missing body.isPublic",
+		"update_issue: missing body.isSubscribed", "update_issue: missing body.merge",
+		"update_issue: missing body.priority", "update_issue: missing body.statusDetails",
+		"update_issue: missing body.substatus",
+	},
 	// The description covers sending alone.
 	"sendgrid": {
 		"find_contacts: no such operation", "get_stats: no such operation", "list_bounces: no such operation",
@@ -78,6 +95,8 @@ func descriptionOf(t *testing.T, connector string) *description {
 			t.Fatal("ERRAND_SPECS must name a folder with HubSpot's descriptions in hubspot/")
 		}
 		return readDescription(t, files[0], files[1:]...)
+	case "onedrive", "outlook_calendar", "outlook_mail", "teams":
+		return graphDescription(t)
 	case "sendgrid":
 		connector = "sendgrid-mail"
 	}
@@ -101,7 +120,7 @@ func edgeInputs(entry *actionEntry, least tool.Object) (inputs []tool.Object) {
 func TestRequestsFitTheVendorsDescriptions(t *testing.T) {
 	catalog, _ := builtInCatalog()
 	for _, connector := range writtenNames(catalog) {
-		if _, compared := officialClients[connector]; compared || connector == "shopify" {
+		if _, compared := officialClients[connector]; compared || connector == "shopify" || connector == "linear" {
 			continue // clients_test.go checks these
 		}
 		t.Run(connector, func(t *testing.T) {

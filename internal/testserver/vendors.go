@@ -11,6 +11,7 @@ import (
 // These come from their makers' packages on first use. They are large, and so are for the long tests.
 const (
 	githubDescription = "@octokit/openapi@24.0.0"
+	graphClient       = "github.com/microsoftgraph/msgraph-sdk-go@v1.109.0"
 	stripeMock        = "github.com/stripe/stripe-mock@v0.208.0"
 )
 
@@ -28,8 +29,19 @@ func GitHubDescription(t testing.TB) string {
 // StripeDescription is the path of Stripe's OpenAPI description.
 func StripeDescription(t testing.TB) string {
 	t.Helper()
-	output(t, t.TempDir(), "go", "mod", "download", stripeMock)
-	return filepath.Join(output(t, "", "go", "env", "GOMODCACHE"), stripeMock, "embedded", "openapi", "spec3.json")
+	return filepath.Join(goModule(t, stripeMock), "embedded", "openapi", "spec3.json")
+}
+
+// GraphClient is the folder of the source of Microsoft's Go client for Graph. It is only read.
+func GraphClient(t testing.TB) string {
+	t.Helper()
+	return goModule(t, graphClient)
+}
+
+func goModule(t testing.TB, module string) string {
+	t.Helper()
+	output(t, t.TempDir(), "go", "mod", "download", module)
+	return filepath.Join(output(t, "", "go", "env", "GOMODCACHE"), module)
 }
 
 // StripeMock starts Stripe's own mock, which checks each request against that description, and returns its origin.
