@@ -29,6 +29,7 @@ apiTools:
     json: {amount: "{amount}"}
     inputs: {order: {}, amount: {type: number}}
     requiresApproval: true
+  copy: {method: POST, url: SHOP/echo, binary: "{document}", inputs: {document: {type: file}}}
   echo: {method: POST, url: SHOP/echo, json: {value: "{value}"}, inputs: {value: {type: json}}}
 `
 
@@ -50,7 +51,10 @@ func newShop(t *testing.T) *shop {
 		io.WriteString(w, `{"number":9007199254740993}`)
 	})
 	mux.HandleFunc("POST /orders/{order}/{what}", s.write)
-	mux.HandleFunc("POST /echo", func(w http.ResponseWriter, r *http.Request) { io.Copy(w, r.Body) })
+	mux.HandleFunc("POST /echo", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", r.Header.Get("Content-Type"))
+		io.Copy(w, r.Body)
+	})
 	mux.HandleFunc("POST /model/responses", scriptedModel)
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")

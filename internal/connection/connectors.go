@@ -47,22 +47,21 @@ func (r *reader) workspaceSettings(ctx context.Context, workspaceID, connector s
 
 // ConnectorView is a kind of service, as it is set up in a workspace.
 type ConnectorView struct {
-	Name             string        `json:"name"`
-	Title            string        `json:"title"`
-	Kind             ConnectorKind `json:"kind" enum:"service,hosted,local,generic" doc:"Written actions, a hosted or local MCP server, or any service of a kind."`
-	Description      string        `json:"description"`
-	Enabled          bool          `json:"enabled" doc:"Whether the workspace may use it."`
-	Catalog          bool          `json:"catalog" doc:"Whether a connector file defines it."`
-	SettingFields    []tool.Field  `json:"settingFields" doc:"The settings that a connection takes."`
-	CredentialFields []tool.Field  `json:"credentialFields" doc:"The credentials that a connection takes."`
-	Tools            []string      `json:"tools" doc:"The actions that every connection has."`
-	SupportsOAuth    bool          `json:"supportsOAuth" doc:"Whether the provider has OAuth."`
-	HasOAuthApp      bool          `json:"hasOAuthApp" doc:"Whether the workspace has an app for it."`
-	// SignIn is the usual way into an MCP server.
-	SignIn      tool.SignIn    `json:"signIn,omitzero" enum:"oauth,app,token,none"`
-	RedirectURL string         `json:"redirectUrl" doc:"What to register with the provider."`
-	Settings    jsontext.Value `json:"settings,omitzero" doc:"The workspace's settings, shown to admins."`
-	OAuth       *oauth.App     `json:"oauth,omitzero" doc:"The app without its secret, shown to admins."`
+	Name             string         `json:"name"`
+	Title            string         `json:"title"`
+	Kind             ConnectorKind  `json:"kind" enum:"service,hosted,local,generic" doc:"Written actions, a hosted or local MCP server, or any service of a kind."`
+	Description      string         `json:"description"`
+	Enabled          bool           `json:"enabled" doc:"Whether the workspace may use it."`
+	Catalog          bool           `json:"catalog" doc:"Whether a connector file defines it."`
+	SettingFields    []tool.Field   `json:"settingFields" doc:"The settings that a connection takes."`
+	CredentialFields []tool.Field   `json:"credentialFields" doc:"The credentials that a connection takes."`
+	Tools            []string       `json:"tools" doc:"The actions that every connection has."`
+	SupportsOAuth    bool           `json:"supportsOAuth" doc:"Whether the provider has OAuth."`
+	HasOAuthApp      bool           `json:"hasOAuthApp" doc:"Whether the workspace has an app for it."`
+	SignIn           tool.SignIn    `json:"signIn,omitzero" enum:"oauth,app,token,none" doc:"The usual way into an MCP server."`
+	RedirectURL      string         `json:"redirectUrl" doc:"What to register with the provider."`
+	Settings         jsontext.Value `json:"settings,omitzero" doc:"The workspace's settings, shown to admins."`
+	OAuth            *oauth.App     `json:"oauth,omitzero" doc:"The app without its secret, shown to admins."`
 }
 
 // ConnectorChange replaces the parts that it gives. An empty oauth object removes the app.

@@ -33,6 +33,7 @@ func meaningOf(name string) meaning {
 		"locale":              {"The language of the refusal of a tool that requires approval.", text},
 		"projectID":           {"The project's id or name.", text},
 		"environmentAlias":    {"The environment whose draft is used.", text},
+		"after":               {"The cursor of the last event that was read.", text},
 		"portable":            {"With true, input schemas take the plain form that every model accepts.", schema{Type: "boolean"}},
 		"status":              {"Only calls with this status.", text},
 		"tool":                {"Only calls of the tool with this full name.", text},

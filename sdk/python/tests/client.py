@@ -86,6 +86,13 @@ class ClientTest(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(list(errand.list("/tools", {"limit": 1})), list(errand.tools()))
         self.assertEqual(next(errand.tools("refund"))["name"], "shop.refund")
 
+    def test_a_file_goes_to_a_tool_and_comes_back(self):
+        content = bytes(range(256))
+        stored = errand.upload("résumé 1.bin", content, "application/pdf")
+        self.assertEqual((stored["name"], stored["contentType"]), ("résumé 1.bin", "application/pdf"))
+        call = errand.run("shop.copy", {"document": {"file": stored["id"]}}, files=True)
+        self.assertEqual(errand.download(call["output"]["body"]["file"]), content)
+
     def test_an_application_acts_for_its_guests(self):
         app = Errand(token=os.environ["APP_TOKEN"])
         guest = Errand(token=app.guest_token("zoë/42")["token"])

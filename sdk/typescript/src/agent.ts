@@ -5,7 +5,7 @@ import { stringify } from "./json.js";
 import { isTemporary } from "./transport.js";
 import type { Execution, Tool } from "./types.js";
 
-export interface AgentOptions extends Pick<RunOptions, "environment" | "version" | "maxOutputBytes"> {
+export interface AgentOptions extends Pick<RunOptions, "environment" | "version" | "maxOutputBytes" | "files"> {
   /** Names the run or conversation. It must be the same when that is resumed or replayed, and no other's. */
   run: string;
 }
@@ -82,11 +82,11 @@ export class AgentCalls {
   readonly #run: string;
   readonly #options: RunOptions;
 
-  constructor(errand: Errand, { run, environment, version, maxOutputBytes = 64 * 1024 }: AgentOptions) {
+  constructor(errand: Errand, { run, environment, version, files, maxOutputBytes = 64 * 1024 }: AgentOptions) {
     if (!run) throw new TypeError("Errand's tools need `run`, a name for this run or conversation.");
     this.#errand = errand;
     this.#run = run;
-    this.#options = { environment, version, maxOutputBytes };
+    this.#options = { environment, version, files, maxOutputBytes };
   }
 
   #key(callId: string): Promise<string> {

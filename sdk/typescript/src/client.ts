@@ -1,7 +1,17 @@
 import { ErrandError, UnknownOutcomeError } from "./errors.js";
 import { stringify } from "./json.js";
 import { type Exchange, isTemporary, pause, readJSON, send, type Transport } from "./transport.js";
-import type { Call, ConnectLink, Decision, Execution, NewConnectLink, OutputPage, Session, Tool } from "./types.js";
+import type {
+  Call,
+  ConnectLink,
+  Decision,
+  Execution,
+  NewConnectLink,
+  OutputPage,
+  Session,
+  File as StoredFile,
+  Tool,
+} from "./types.js";
 
 export interface Options {
   /** The default is ERRAND_URL, or else http://127.0.0.1:7340. */
@@ -150,6 +160,18 @@ export class Errand {
   /** Pages through a stored output, or through the value at a JSON Pointer in it. */
   output(id: string, query: { pointer?: string; cursor?: string; limit?: number; maxOutputBytes?: number } = {}) {
     return this.#pages<OutputPage>(`/executions/${segment(id)}/output`, query);
+  }
+
+  /** Stores a file. A tool then takes it as {"file": id}. */
+  async upload(name: string, content: Blob | BufferSource | string, contentType?: string): Promise<StoredFile> {
+    const exchange = { ...this.#exchange("POST", "/files", { query: { name } }), body: content };
+    if (contentType) exchange.headers.set("Content-Type", contentType);
+    return ((await send(this.#transport, exchange, readJSON)) as { data: StoredFile }).data;
+  }
+
+  /** Gives a stored file's content. */
+  download(id: string): Promise<Blob> {
+    return send(this.#transport, this.#exchange("GET", `/files/${segment(id)}`, {}), (answer) => answer.blob());
   }
 
   /** Makes a short-lived token for a guest, who is made if new. */

@@ -4,6 +4,8 @@
 export interface Call {
   /** The default is main. */
   environment?: string;
+  /** With true, a download is stored, and given as a file's id. */
+  files?: boolean;
   /** The tool's arguments. */
   input?: unknown;
   /** Cuts the output. The rest can be read for an hour. */
@@ -66,6 +68,8 @@ export interface FieldError {
 export interface ErrorInfo {
   /** The kind of error, or a service's own code. */
   code: string;
+  /** A page on which the user can connect or allow what is missing. */
+  connectUrl?: string;
   /** Each bad field. */
   details?: Array<FieldError>;
   /** The cause and the remedy. */
@@ -90,6 +94,22 @@ export interface GivenApproval {
   id: string;
   /** Its name. */
   name: string;
+}
+
+/** A stored file, which is its caller's alone. */
+export interface File {
+  /** Its media type. */
+  contentType: string;
+  /** When it goes, unless a call that waits or runs names it. */
+  expiresAt: string;
+  /** Give it to a tool as {"file": ID}. */
+  id: string;
+  /** The name that it is sent and saved under. */
+  name: string;
+  /** The hash of its content, in hex. */
+  sha256: string;
+  /** Its length in bytes. */
+  size: number;
 }
 
 /** One approval that a call waits for. */
@@ -126,11 +146,13 @@ export interface Approval {
   description?: string;
   /** When it stops waiting. */
   expiresAt?: string;
+  /** The files that the input names. Who decides may download them. */
+  files?: Array<File>;
   /** An API tool's HTTP method. */
   method?: string;
   /** All must be met. Left out if the usual approval of one person will do. */
   needs?: Array<OpenApproval>;
-  /** The secrets that the input names. */
+  /** The secrets that the function or API tool is given. */
   secrets?: Array<string>;
   /** Where the call would go. */
   target?: string;
@@ -332,6 +354,8 @@ export interface Tool {
 
 /** What a webhook is told of a call. It never holds input or output. */
 export interface CallSummary {
+  /** The application whose guest called, or was called for. */
+  application?: string;
   /** Where a person decides. */
   approvalUrl: string;
   /** The name of who called. */
@@ -352,6 +376,8 @@ export interface CallSummary {
   tool: string;
   /** The person or guest whom it was made for. */
   user?: string;
+  /** Only the caller's word stands for user. */
+  userClaimed?: boolean;
   /** Its workspace. */
   workspaceId: string;
 }

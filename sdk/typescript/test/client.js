@@ -93,6 +93,15 @@ test("lists and outputs come in pages", async () => {
   assert.equal((await all(errand.tools({ q: "refund" })))[0]?.name, "shop.refund");
 });
 
+test("a file goes to a tool and comes back", async () => {
+  const content = Uint8Array.from({ length: 256 }, (_, at) => at);
+  const stored = await errand.upload("résumé 1.bin", content, "application/pdf");
+  assert.deepEqual([stored.name, stored.contentType], ["résumé 1.bin", "application/pdf"]);
+  const { output } = await errand.run("shop.copy", { document: { file: stored.id } }, { files: true });
+  const copy = await errand.download(/** @type {{body: {file: string}}} */ (output).body.file);
+  assert.deepEqual(new Uint8Array(await copy.arrayBuffer()), content);
+});
+
 test("an application acts for its guests", async () => {
   const app = new Errand({ token: process.env.APP_TOKEN });
   const guest = new Errand({ token: (await app.guestToken("zoë/42")).token });

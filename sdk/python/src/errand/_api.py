@@ -13,7 +13,7 @@ import httpx
 from . import _json
 from ._steps import Steps, send
 from .errors import ErrandError, UnknownOutcomeError
-from .types import ConnectLink, Decision, Execution, NewConnectLink, Session
+from .types import ConnectLink, Decision, Execution, File, NewConnectLink, Session
 
 Query: TypeAlias = Mapping[str, object]
 
@@ -27,6 +27,7 @@ class CallOptions(TypedDict, total=False):
     version: Literal["published", "draft"] | None
     max_output_bytes: int | None
     reason: str | None
+    files: bool | None
 
 
 def is_finished(execution: Execution) -> bool:
@@ -151,6 +152,15 @@ class Api:
     def cancel(self, id: str) -> Steps[Execution]:
         """Takes back a call that waits."""
         return cast(Execution, (yield from self.request("POST", f"/executions/{segment(id)}/cancel")))
+
+    def upload(self, name: str, content: bytes, content_type: str | None = None) -> Steps[File]:
+        """Stores a file. A tool then takes it as {"file": id}."""
+        request = self._request("POST", "/files", {"name": name}, content, {"Content-Type": content_type})
+        return cast(File, (yield from send(request, self.retries, _json.loads))["data"])
+
+    def download(self, id: str) -> Steps[bytes]:
+        """Gives a stored file's content."""
+        return (yield from send(self._request("GET", f"/files/{segment(id)}", {}, None, {}), self.retries, bytes))
 
     def guest_token(self, user: str, expires_in: int | None = None) -> Steps[Session]:
         """Makes a short-lived token for a guest, who is made if new."""

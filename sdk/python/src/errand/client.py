@@ -97,6 +97,8 @@ class _Client:
     execution = _Method(Api.execution)
     wait = _Method(Api.wait)
     cancel = _Method(Api.cancel)
+    upload = _Method(Api.upload)
+    download = _Method(Api.download)
     guest_token = _Method(Api.guest_token)
     connect_link = _Method(Api.connect_link)
     request = _Method(Api.request)

@@ -7,6 +7,8 @@ class Call(TypedDict):
 
     environment: NotRequired[str]
     """The default is main."""
+    files: NotRequired[bool]
+    """With true, a download is stored, and given as a file's id."""
     input: NotRequired[Any]
     """The tool's arguments."""
     maxOutputBytes: NotRequired[int]
@@ -74,6 +76,8 @@ class ErrorInfo(TypedDict):
 
     code: str
     """The kind of error, or a service's own code."""
+    connectUrl: NotRequired[str]
+    """A page on which the user can connect or allow what is missing."""
     details: NotRequired[list[FieldError]]
     """Each bad field."""
     message: str
@@ -100,6 +104,23 @@ class GivenApproval(TypedDict):
     """Its id, which never changes."""
     name: str
     """Its name."""
+
+
+class File(TypedDict):
+    """A stored file, which is its caller's alone."""
+
+    contentType: str
+    """Its media type."""
+    expiresAt: str
+    """When it goes, unless a call that waits or runs names it."""
+    id: str
+    """Give it to a tool as {"file": ID}."""
+    name: str
+    """The name that it is sent and saved under."""
+    sha256: str
+    """The hash of its content, in hex."""
+    size: int
+    """Its length in bytes."""
 
 
 class OpenApproval(TypedDict):
@@ -138,12 +159,14 @@ class Approval(TypedDict):
     """What the tool does."""
     expiresAt: NotRequired[str]
     """When it stops waiting."""
+    files: NotRequired[list[File]]
+    """The files that the input names. Who decides may download them."""
     method: NotRequired[str]
     """An API tool's HTTP method."""
     needs: NotRequired[list[OpenApproval]]
     """All must be met. Left out if the usual approval of one person will do."""
     secrets: NotRequired[list[str]]
-    """The secrets that the input names."""
+    """The secrets that the function or API tool is given."""
     target: NotRequired[str]
     """Where the call would go."""
 
@@ -354,6 +377,8 @@ class Tool(TypedDict):
 class CallSummary(TypedDict):
     """What a webhook is told of a call. It never holds input or output."""
 
+    application: NotRequired[str]
+    """The application whose guest called, or was called for."""
     approvalUrl: str
     """Where a person decides."""
     caller: str
@@ -374,6 +399,8 @@ class CallSummary(TypedDict):
     """The tool's full name."""
     user: NotRequired[str]
     """The person or guest whom it was made for."""
+    userClaimed: NotRequired[bool]
+    """Only the caller's word stands for user."""
     workspaceId: str
     """Its workspace."""
 
