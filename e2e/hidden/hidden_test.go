@@ -136,6 +136,8 @@ func TestHiddenData(t *testing.T) {
 		c := s.In(t)
 		c.Run("crm.get", path("csv")).Want(200, "data.output.body.base64", base64.StdEncoding.EncodeToString([]byte("name,ssn\nAnn,[hidden]\n")))
 		c.Run("crm.get", path("pdf")).Want(200, "data.status", "failed", "data.error.code", "FORBIDDEN").Lacks("base64")
+		callTool(c, "crm_get", `{"path":"pdf"}`).Mentions("result.content.0.text", "FORBIDDEN").Lacks("fil_")
+		c.Post("/api/v1/executions", rig.Object{"tool": "crm.get", "input": path("pdf"), "files": true}).Want(200, "data.status", "failed").Lacks("fil_")
 		c.Run("crm.post", path("pdf")).Want(200, "data.status", "succeeded", "data.error.code", "FORBIDDEN").Lacks("base64")
 	})
 

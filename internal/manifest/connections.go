@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/errand-run/errand/internal/fitting"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -36,7 +38,10 @@ func (c *compiler) connection(entry connectionEntry) Connection {
 	}
 	for name, written := range entry.Tools {
 		exception := c.policy(path+".tools."+name, written.Policy)
-		exception.IsActive = written.IsActive
+		exception.IsActive, exception.Fit = written.IsActive, tool.Fit{}.With(written.Fit)
+		if bad := fitting.Check(path+".tools."+name, exception.Fit, nil); bad != nil {
+			c.addError("", tool.Invalid(bad...))
+		}
 		connection.Rules.Tools[name] = exception
 	}
 	if len(entry.Queries) > 0 && entry.Connector != "sql" {

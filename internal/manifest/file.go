@@ -133,6 +133,7 @@ type connectionEntry struct {
 type actionEntry struct {
 	ID       string       `key:"id" doc:"Another name for the tool on the project routes."`
 	IsActive *bool        `key:"isActive" doc:"false switches the tool off."`
+	Fit      tool.Fit     `key:",inline"`
 	Policy   toolSettings `key:",inline"`
 }
 

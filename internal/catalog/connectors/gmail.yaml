@@ -1,6 +1,7 @@
 connector: gmail
 title: Gmail
 description: Search, read, send and organise the mail of one Google account.
+keywords: [email, mail, google]
 baseUrl: https://gmail.googleapis.com
 oauth:
   dialect: google
@@ -23,6 +24,7 @@ test:
 actions:
   send_email:
     description: Send a new email from the connected account. To answer a message, use reply_to_email.
+    keywords: [compose, write]
     scopes: [&send https://www.googleapis.com/auth/gmail.send]
     inputs: &letter
       to: &recipients
@@ -62,6 +64,7 @@ actions:
 
   reply_to_email:
     description: Reply to a message in its thread. The reply goes to its sender unless to is given, and keeps its subject.
+    keywords: [answer, respond]
     scopes: [*send, &read https://www.googleapis.com/auth/gmail.readonly]
     inputs: &reply
       messageId: &messageId The message's id, from search_emails
@@ -81,6 +84,7 @@ actions:
 
   search_emails:
     description: Find messages, newest first, each with its id, sender, subject, date and a snippet. Use get_email for the text.
+    keywords: [inbox, unread, list, received]
     scopes: [*read]
     inputs:
       query: "Gmail's search syntax, such as from:ana@example.com is:unread newer_than:7d has:attachment. Leave it out for all mail"
@@ -93,6 +97,7 @@ actions:
 
   get_email:
     description: Read one message with its headers, its text and HTML, and a list of its attachments.
+    keywords: [read, open, body]
     scopes: [*read]
     inputs: {messageId: *messageId}
     required: [messageId]
@@ -102,6 +107,7 @@ actions:
 
   get_thread:
     description: Read every message of a conversation, oldest first.
+    keywords: [conversation, whole exchange]
     scopes: [*read]
     inputs:
       threadId: The threadId of any of its messages
@@ -112,6 +118,7 @@ actions:
 
   get_attachment:
     description: Download one attachment, as base64 or as a stored file.
+    keywords: [download, file]
     scopes: [*read]
     inputs:
       messageId: *messageId
@@ -122,6 +129,7 @@ actions:
 
   create_draft:
     description: Save a new email as a draft, without sending it.
+    keywords: [prepare, save unsent]
     scopes: [&compose https://www.googleapis.com/auth/gmail.compose]
     inputs: *letter
     required: [subject, body]
@@ -133,6 +141,7 @@ actions:
 
   create_reply_draft:
     description: Save a reply to a message as a draft in its thread, without sending it.
+    keywords: [prepare answer]
     scopes: [*compose, *read]
     inputs: *reply
     required: [messageId, body]
@@ -164,11 +173,13 @@ actions:
 
   list_labels:
     description: List the account's labels with their ids.
+    keywords: [folders]
     scopes: [*read]
     url: /gmail/v1/users/me/labels
 
   modify_labels:
     description: Add or remove a message's labels. Remove UNREAD to mark it read, remove INBOX to archive it, add STARRED to star it.
+    keywords: [archive, mark read, unread, star, spam]
     scopes: [&modify https://www.googleapis.com/auth/gmail.modify]
     inputs:
       messageId: *messageId
@@ -182,6 +193,7 @@ actions:
 
   trash_email:
     description: Move a message to the trash, where Gmail keeps it for 30 days.
+    keywords: [delete]
     scopes: [*modify]
     inputs: {messageId: *messageId}
     required: [messageId]

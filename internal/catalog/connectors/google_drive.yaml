@@ -1,6 +1,7 @@
 connector: google_drive
 title: Google Drive
 description: Find, read, upload, move and share files in Google Drive.
+keywords: [files, documents, storage]
 baseUrl: https://www.googleapis.com
 oauth:
   dialect: google
@@ -22,6 +23,7 @@ test:
 actions:
   search_files:
     description: Find files and folders, in shared drives too. If incompleteSearch is true, some drives were not searched.
+    keywords: [list folder, find document]
     scopes: [&read https://www.googleapis.com/auth/drive.readonly]
     inputs:
       query:
@@ -43,6 +45,7 @@ actions:
 
   get_file:
     description: Get a file's name, type, size, owners, folders and link, without its content.
+    keywords: [metadata, owner, size]
     scopes: [*read]
     inputs: &fileOnly
       fileId: &file The file's id, from search_files or its URL
@@ -54,6 +57,7 @@ actions:
 
   download_file:
     description: Get the content of an uploaded file, as text, as base64 or as a stored file. For Google Docs, Sheets and Slides use export_file.
+    keywords: [read content]
     scopes: [*read]
     inputs: *fileOnly
     required: [fileId]
@@ -64,6 +68,7 @@ actions:
 
   export_file:
     description: Get the content of a Google Doc, Sheet or Slides file in another format.
+    keywords: [convert, pdf, csv]
     scopes: [*read]
     inputs:
       fileId: *file
@@ -76,6 +81,7 @@ actions:
 
   upload_file:
     description: Create a file from a stored file, text or base64.
+    keywords: [save, store]
     scopes: [&write https://www.googleapis.com/auth/drive]
     inputs:
       name: The file's name
@@ -114,6 +120,7 @@ actions:
 
   copy_file:
     description: Make a copy of a file.
+    keywords: [duplicate]
     scopes: [*write]
     inputs:
       fileId: *file
@@ -152,6 +159,7 @@ actions:
 
   trash_file:
     description: Move a file or folder to the trash, where Drive keeps it for 30 days.
+    keywords: [delete]
     scopes: [*write]
     inputs: *fileOnly
     required: [fileId]
@@ -162,6 +170,7 @@ actions:
 
   list_permissions:
     description: List who has access to a file or folder.
+    keywords: [who has access, shared with]
     scopes: [*read]
     inputs: {fileId: *file, limit: *limit}
     required: [fileId]
@@ -171,6 +180,7 @@ actions:
 
   share_file:
     description: Give one person or group access to a file or folder.
+    keywords: [give access, permission, link]
     scopes: [*write]
     inputs:
       fileId: *file

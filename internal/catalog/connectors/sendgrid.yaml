@@ -1,6 +1,7 @@
 connector: sendgrid
 title: SendGrid
 description: Send email with SendGrid, and look at templates, bounces, statistics and contacts.
+keywords: [email, newsletter, marketing]
 baseUrl: https://api.sendgrid.com
 auth:
   description: An API key (SG.)
@@ -13,6 +14,7 @@ test:
 actions:
   send_email:
     description: Send an email. Success means that SendGrid has accepted it, not that it has arrived.
+    keywords: [transactional]
     inputs:
       subject: {minLength: 1, pattern: '^[^\r\n]*$', description: "The subject, on one line"}
       body: {minLength: 1, description: The message as plain text}
@@ -75,6 +77,7 @@ actions:
 
   list_bounces:
     description: List the addresses that bounced, with the reasons. SendGrid sends nothing more to them.
+    keywords: [undelivered, failed]
     inputs:
       since: {type: integer, description: Only bounces from this Unix time on}
       limit: *limit
@@ -84,6 +87,7 @@ actions:
 
   get_stats:
     description: Count the emails that were sent, delivered, opened, clicked and bounced.
+    keywords: [opens, clicks, delivered]
     inputs:
       startDate: {pattern: &date '^\d{4}-\d\d-\d\d$', description: "The first day, such as 2025-06-01"}
       endDate: {pattern: *date, description: The last day. The default is today}
@@ -94,6 +98,7 @@ actions:
 
   find_contacts:
     description: Get marketing contacts by their email addresses. It fails with not_found if there are none.
+    keywords: [subscriber]
     effect: read
     inputs:
       emails: {type: array, items: {type: string}, minItems: 1, maxItems: 100, description: The addresses}
@@ -104,6 +109,7 @@ actions:
 
   save_contact:
     description: Add a marketing contact, or update the one with this address. SendGrid does it a little later.
+    keywords: [subscribe, mailing list, add]
     inputs:
       email: Their email address
       firstName: Their first name

@@ -1,6 +1,7 @@
 connector: slack
 title: Slack
 description: Read and send messages, and look up channels and people, in a Slack workspace.
+keywords: [chat, team]
 baseUrl: https://slack.com/api
 auth:
   description: A bot token (xoxb-) or a user token (xoxp-)
@@ -50,6 +51,7 @@ actions:
 
   list_users:
     description: List the workspace's people and bots with their ids, names and profiles.
+    keywords: [everyone, members]
     effect: read
     scopes: [users:read]
     inputs:
@@ -61,6 +63,7 @@ actions:
 
   send_message:
     description: Post a message to a channel or a person, or reply in a thread. Returns the message's channel and ts.
+    keywords: [post, dm, notify, reply in thread]
     scopes: [chat:write, channels:read, groups:read]
     inputs:
       channel: {minLength: 1, description: "A channel's id (C0123456789) or #name, or a user's id (U0123456789) for a direct message"}
@@ -77,6 +80,7 @@ actions:
 
   update_message:
     description: Replace the text of a message that this app or user posted.
+    keywords: [edit]
     scopes: [chat:write, channels:read, groups:read]
     inputs:
       channel: &channel {minLength: 1, description: "A channel's id (C0123456789) or #name"}
@@ -135,6 +139,7 @@ actions:
 
   get_history:
     description: Read a channel's messages, newest first. Replies in threads are left out; use get_replies for them.
+    keywords: [read channel, recent messages]
     effect: read
     scopes: &historyScopes [channels:history, groups:history, im:history, mpim:history, channels:read, groups:read]
     inputs:
@@ -151,6 +156,7 @@ actions:
 
   get_replies:
     description: Read a thread, starting with the message that began it.
+    keywords: [read thread]
     effect: read
     scopes: *historyScopes
     inputs: {channel: *channel, ts: *ts, limit: *messageLimit}
@@ -176,6 +182,7 @@ actions:
 
   get_user:
     description: Get one person's profile by their user id.
+    keywords: [profile, time zone]
     effect: read
     scopes: [users:read]
     inputs:
@@ -198,6 +205,7 @@ actions:
 
   add_reaction:
     description: Add an emoji reaction to a message.
+    keywords: [emoji, react]
     scopes: &reactionScopes [reactions:write, channels:read, groups:read]
     inputs: &reactionInputs
       channel: *channel
@@ -242,6 +250,7 @@ actions:
 
   invite_to_channel:
     description: Add people to a channel.
+    keywords: [add member]
     scopes: *manageScopes
     inputs:
       channel: *channel

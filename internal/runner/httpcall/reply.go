@@ -176,6 +176,8 @@ func (r *Reply) decodeText(opening, raw []byte, contentType string, call *tool.C
 			r.framed, err = jsontext.AppendFormat(r.framed, text, lenient...) // half a surrogate pair is replaced
 		}
 		r.IsJSON = true
+	case exact && quotedBytes(text) > 3*len(text)+64: // with so many control characters, it is no text
+		return false, nil
 	case exact:
 		if r.framed, err = startFrame(opening, quotedBytes(text), call.Memory); err == nil {
 			r.framed = tool.AppendQuote(r.framed, text)

@@ -41,6 +41,7 @@ func TestRepliesAreDecodedByTheirDeclaredType(t *testing.T) {
 		{"text/xml", "<?xml version='1.0' encoding='ISO-8859-1'?><a>\xe9</a>", `"<?xml version='1.0' encoding='ISO-8859-1'?><a>é</a>"`},
 		{"text/html", "<meta charset=windows-1251>\xe4\xe0", `"<meta charset=windows-1251>да"`},
 		{"text/html", "<meta charset=windows-1251>да", `"<meta charset=windows-1251>да"`},
+		{"text/plain", strings.Repeat("\x00", 30), `{"contentType":"text/plain","base64":"` + strings.Repeat("A", 40) + `"}`},
 		{"", "plain", `"plain"`},
 		{"text/plain", "caf\xe9", `{"contentType":"text/plain","base64":"Y2Fm6Q=="}`},
 		{"image/png; charset=utf-8", "PNG", `{"contentType":"image/png; charset=utf-8","base64":"UE5H"}`},
