@@ -34,7 +34,8 @@ func TestApprovalPages(t *testing.T) {
 	}
 	wantStatus(mail, "pending_approval")
 	page.Submit("Approve", "do", "approve").Shows(200, "Approved", "Succeeded").Lacks("sent-18c2")
-	page.Submit("Approve", "do", "approve").Shows(409, "no longer waits").Lacks("ana@example.com")
+	page.Submit("Approve", "do", "approve").Shows(409, "no longer waits").Lacks("records@example.com")
+	outsider.Open(link).Shows(200, "Approved", "Succeeded").Lacks("records@example.com")
 	if s.sentCount() != 1 {
 		t.Errorf("%d messages were sent", s.sentCount())
 	}

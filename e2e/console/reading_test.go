@@ -83,6 +83,11 @@ func TestRunUsesTheEnvironmentThatIsChosen(t *testing.T) {
 	s.Get("/api/v1/executions?status=succeeded").Want(200, "data.#", 0)
 	run("draft").Shows(200, "Succeeded", "Run the draft in staging")
 	s.Get("/api/v1/executions").Want(200, "data.0.environment", "staging", "data.0.version", "draft")
+
+	// A declared connection takes the environment's own secret, which has no value here.
+	s.CLI("publish", "--env", "staging").Want(0)
+	s.dana.Open("/tools/chat.list_channels").Shows(200, "<option >staging").
+		Submit("Run", "do", "run", "environment", "staging").Shows(422, "shop_key has no value")
 }
 
 func TestAnAPIToolsCardSaysWhatWouldBeSent(t *testing.T) {

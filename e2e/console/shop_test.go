@@ -207,6 +207,7 @@ type place struct{ name, path string }
 var emptyPlaces = []place{
 	{"tools", "/tools"}, {"approvals", "/approvals"}, {"connections", "/connections"}, {"history", "/history"}, {"charts", "/history/charts"},
 	{"projects", "/projects"}, {"tokens", "/tokens"}, {"people", "/people"}, {"guests", "/people/guests"}, {"notifiers", "/notifiers"}, {"audit", "/audit"},
+	{"rules", "/rules"},
 }
 
 // fill makes calls and changes of every kind, and lists all the pages.

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"slices"
+
 	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -32,6 +34,9 @@ func (v *visit) decided(execution *execute.Execution, err error) error {
 	if err != nil {
 		return err
 	}
+	if execution.Status == tool.StatusPending {
+		return v.done(link("approvals", execution.ID), "Your approval is noted. Nothing is sent until the others have given theirs.")
+	}
 	return v.redirect(link("approvals", execution.ID))
 }
 
@@ -42,12 +47,32 @@ type request struct {
 	Passage *passage
 	// Action is where its forms go.
 	Action string
+	// Linked is true on a page that needs a sign-in, and readerID is then the person's.
+	Linked   bool
+	readerID string
+}
+
+// IsOwn reports whether the reader, or an agent of theirs, made the call.
+func (r request) IsOwn() bool { return r.CallerID == r.readerID || r.Agent && r.UserID == r.readerID }
+
+// WhyNoApproval is for a reader who may deny the call, and whose approval would not count.
+func (r request) WhyNoApproval() string {
+	switch {
+	case slices.ContainsFunc(r.Approval.Assents, func(given execute.Assent) bool { return given.ID == r.readerID }):
+		return "You have approved this call, and it waits for others."
+	case !r.Linked:
+		return "This link can add no approval: it has given its own, or the rule names other approvers."
+	case r.CallerID == r.readerID || r.UserID == r.readerID:
+		return "This call was made by you or for you, so the rule has someone else approve it."
+	}
+	return "The rule names other approvers than you."
 }
 
 func (v *visit) requestOf(execution *execute.Execution) request {
 	r := request{Execution: execution, Action: v.r.URL.RequestURI()}
 	if v.inside {
 		r.Action = link("approvals", execution.ID) + "?workspace=" + v.caller.WorkspaceID
+		r.Linked, r.readerID = true, v.caller.ID
 	}
 	if execution.Input != nil {
 		r.Passage = new(layOut(execution.Input))

@@ -16,7 +16,7 @@ import (
 func (c *console) mountConnections() {
 	c.private("/connections", showConnections, nil)
 	c.private("/connections/{id}", showConnection, actions{
-		"test": testConnection, "settings": saveSettings, "credentials": saveCredentials, "rules": saveRules,
+		"test": testConnection, "settings": saveSettings, "credentials": saveCredentials, "rules": saveConnectionRules,
 		"switch": func(v *visit) error {
 			return v.updateConnection(connection.Change{Enabled: v.switched()}, "The connection is switched "+v.field("to")+".")
 		},
@@ -196,7 +196,7 @@ func saveCredentials(v *visit) error {
 	return v.updateConnection(connection.Change{Credentials: credentials}, "The credentials are replaced.")
 }
 
-func saveRules(v *visit) error {
+func saveConnectionRules(v *visit) error {
 	change := connection.Change{Approval: tool.Approval(v.field("approval"))}
 	if v.form.Has("allow") {
 		change.Allow, change.Approvers = new(splitNames(v.field("allow"))), new(splitNames(v.field("approvers")))

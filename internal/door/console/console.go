@@ -42,6 +42,7 @@ func Mount(mux *http.ServeMux, services *door.Services) {
 	c.mountHistory()
 	c.mountFiles()
 	c.mountProjects()
+	c.mountRules()
 	c.mountTokens()
 	c.mountPeople()
 	c.mountNotifiers()

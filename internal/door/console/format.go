@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"html/template"
 	"strconv"
@@ -10,13 +11,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/connection"
+	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/tool"
 )
 
 // functions are what templates may call.
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"asset": assetPath, "link": link, "visible": visible, "brief": brief, "message": message, "problem": problem, "diffLines": diffLines,
+		"asset": assetPath, "link": link, "visible": visible, "brief": brief, "message": message, "problem": problem, "diffLines": diffLines, "decision": decisionBadge,
 		"pretty": pretty, "join": strings.Join, "list": func(items ...string) []string { return items },
 		"share": share, "moment": moment, "duration": duration, "number": number, "outcome": outcomeBadge, "standing": standingBadge,
 	}
@@ -130,6 +132,17 @@ func standingBadge(of connection.View) badge {
 		return badgeOf(healths, string(of.Health))
 	}
 	return badgeOf(standings, string(of.Status))
+}
+
+var decisions = []badge{
+	{string(policy.Allow), "Allow", "good"},
+	{string(policy.Ask), "Ask", "info"},
+	{string(policy.Deny), "Deny", "bad"},
+}
+
+// decisionBadge takes a limit's outcome too, which is deny if it names none.
+func decisionBadge(outcome policy.Outcome) badge {
+	return badgeOf(decisions, string(cmp.Or(outcome, policy.Deny)))
 }
 
 // diffLine is one line of a unified diff. Its Tone is a class of the style sheet.

@@ -8,12 +8,12 @@ import (
 	"github.com/errand-run/errand/internal/tool"
 )
 
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // guard sets the headers of every page, and refuses what another site could make a browser send.
 func (v *visit) guard() error {
 	header := v.w.Header()
-	header.Set("Content-Security-Policy", policy+"; form-action 'self'")
+	header.Set("Content-Security-Policy", contentPolicy+"; form-action 'self'")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("X-Frame-Options", "DENY")
 	header.Set("Referrer-Policy", "same-origin") // an address may hold a link's code
@@ -28,7 +28,7 @@ func (v *visit) guard() error {
 }
 
 // letFormsLeave lets this page's form be redirected to another site, which browsers otherwise block.
-func (v *visit) letFormsLeave() { v.w.Header().Set("Content-Security-Policy", policy) }
+func (v *visit) letFormsLeave() { v.w.Header().Set("Content-Security-Policy", contentPolicy) }
 
 // answersTo admits the public name, and those that a stranger's DNS cannot point here.
 func (c *console) answersTo(host string) bool {

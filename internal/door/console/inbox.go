@@ -25,7 +25,7 @@ func (v *visit) oldestWaiting(after string) (mine, others []*execute.Execution, 
 			return nil, nil, err
 		}
 		for _, listed := range list.Items {
-			if !listed.MayDecide {
+			if !listed.MayApprove {
 				others = append(others[max(0, len(others)-pageSize):], listed)
 			} else if listed.ID > after {
 				mine = append(mine[max(0, len(mine)-pageSize):], listed)
@@ -79,7 +79,7 @@ type waitingCalls struct {
 	// IDs are the newest that wait, and More is true if there are older ones.
 	IDs  []string `json:"ids"`
 	More bool     `json:"more"`
-	// Mine counts those of them that the person may decide.
+	// Mine counts those of them that wait for the person's approval.
 	Mine int `json:"mine"`
 	// Status is that of the call which ?call= names.
 	Status tool.Status `json:"status"`
@@ -93,7 +93,7 @@ func sendWaiting(v *visit) error {
 	waiting := waitingCalls{More: list.NextCursor != ""}
 	for _, execution := range list.Items {
 		waiting.IDs = append(waiting.IDs, execution.ID)
-		if execution.MayDecide {
+		if execution.MayApprove {
 			waiting.Mine++
 		}
 	}

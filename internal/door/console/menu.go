@@ -31,6 +31,7 @@ func (v *visit) menu() (m *menu, err error) {
 		add(&m.Daily, true, label)
 	}
 	add(&m.Settings, v.caller.IsAdmin(), "Projects")
+	add(&m.Settings, v.caller.IsAdmin(), "Rules")
 	add(&m.Settings, v.caller.Email != "", "Tokens")
 	add(&m.Settings, v.caller.IsAdmin(), "People")
 	add(&m.Settings, true, "Notifiers")

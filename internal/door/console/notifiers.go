@@ -25,15 +25,23 @@ func showNotifiers(v *visit, made *once) error {
 	if err != nil {
 		return err
 	}
+	var rules []string
+	if v.caller.IsAdmin() {
+		if rules, err = v.Projects.AskingRules(v.ctx, v.caller.WorkspaceID); err != nil {
+			return err
+		}
+	}
 	return v.render("notifiers", "Notifiers", struct {
 		Notifiers []notice.Notifier
 		Slack     []connection.View
+		Rules     []string
 		Once      *once
-	}{notifiers, slices.DeleteFunc(connections, func(c connection.View) bool { return c.Connector != "slack" || !c.Manages }), made})
+	}{notifiers, slices.DeleteFunc(connections, func(c connection.View) bool { return c.Connector != "slack" || !c.Manages }), rules, made})
 }
 
 func createWebhook(v *visit) error {
-	made, err := v.Notices.Create(v.ctx, v.caller, notice.Creation{Name: v.field("name"), URL: v.field("url"), Scope: v.field("scope")})
+	made, err := v.Notices.Create(v.ctx, v.caller, notice.Creation{Name: v.field("name"), URL: v.field("url"), Rule: v.field("rule"),
+		Scope: v.field("scope")})
 	if err != nil {
 		return err
 	}
@@ -44,7 +52,8 @@ func createWebhook(v *visit) error {
 func createSlackNotifier(v *visit) error {
 	through, err := v.Connections.Get(v.ctx, v.caller, v.field("connection"))
 	if err == nil {
-		_, err = v.Notices.Create(v.ctx, v.caller, notice.Creation{Connection: through.ID, Channel: v.field("channel"), Scope: through.Scope})
+		_, err = v.Notices.Create(v.ctx, v.caller, notice.Creation{Connection: through.ID, Channel: v.field("channel"),
+			Rule: v.field("rule"), Scope: through.Scope})
 	}
 	return v.stay(err, "The notifier is added.")
 }

@@ -15,7 +15,7 @@ func (c *console) mountTools() {
 	c.private("/tools", showTools, nil)
 	c.private("/tools/{name}", withTrial(nil), actions{
 		"run": withTrial((*trial).run), "run-again": withTrial((*trial).runAgain), "stage": withTrial(nil),
-		"as-json": withTrial((*trial).asJSON), "as-form": withTrial((*trial).asForm), "fit": fitTool,
+		"dry-run": withTrial((*trial).dryRun), "as-json": withTrial((*trial).asJSON), "as-form": withTrial((*trial).asForm), "fit": fitTool,
 	})
 }
 

@@ -30,6 +30,7 @@ type trial struct {
 	// Obstacle says why the tool cannot run just now.
 	Obstacle string
 	Result   *result
+	Verdict  *execute.Verdict
 	Snippets []snippet
 
 	visit *visit
@@ -133,18 +134,35 @@ func (t *trial) asForm() error {
 	return nil
 }
 
+func (t *trial) call(input jsontext.Value) execute.Request {
+	call := door.Call(t.visit.r, "console")
+	call.Tool, call.Input, call.Reason = t.ref, input, t.visit.field("reason")
+	call.Queue, call.MaxOutputBytes = true, shownOutput.MaxOutputBytes
+	return call
+}
+
+func (t *trial) dryRun() error {
+	input, err := t.input()
+	if err != nil {
+		return err
+	}
+	verdict, err := t.visit.Executions.DryRun(t.visit.ctx, t.visit.caller, t.call(input))
+	if err == nil {
+		t.Verdict = &verdict
+	}
+	return err
+}
+
 func (t *trial) run() error {
 	v := t.visit
 	input, err := t.input()
 	if err != nil {
 		return err
 	}
-	call := door.Call(v.r, "console")
-	call.Tool, call.Input = t.ref, input
+	call := t.call(input)
 	if t.Key != "" {
 		call.IdempotencyKey = store.Digest(t.Key, t.Stages.Address(""), string(tool.Canonical(input)))
 	}
-	call.Queue, call.MaxOutputBytes = true, shownOutput.MaxOutputBytes
 	call.Downloads = tool.FilesForModels // a person reads no base64 either
 	execution, err := v.Executions.Run(v.ctx, v.caller, call)
 	stillRuns := execution != nil && tool.HasCode(err, tool.CodeIdempotencyConflict) && !execution.Finished()

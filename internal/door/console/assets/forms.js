@@ -197,6 +197,8 @@ export function watchForms() {
   document.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     const form = event.target instanceof HTMLTextAreaElement ? event.target.form : null;
-    form?.requestSubmit(form.querySelector("button"));
+    // On a page whose form has several parts, the button of the part that is being typed in.
+    const part = /** @type {HTMLElement} */ (event.target).closest("section, form");
+    form?.requestSubmit(part?.querySelector("button"));
   });
 }

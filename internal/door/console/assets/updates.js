@@ -60,8 +60,9 @@ async function updateInside() {
 
   const inbox = byId("inbox");
   // The list holds only the newest, so if there are more, an older one may have changed unseen.
-  if (inbox && (waiting.more || lastSeen !== waiting.ids.join())) await updateInbox(inbox);
-  lastSeen = waiting.ids.join();
+  const seen = [waiting.mine, ...waiting.ids].join();
+  if (inbox && (waiting.more || lastSeen !== seen)) await updateInbox(inbox);
+  lastSeen = seen;
   if (call?.isConnected && call.dataset.status !== waiting.status) await showOutcome(call);
 }
 
