@@ -215,3 +215,13 @@ func TestFilesAtTheCommandLine(t *testing.T) {
 	w.CLI("file", "delete", uploaded).Want(0)
 	w.CLI("file", "download", uploaded, "-").Want(2, "File not found")
 }
+
+func TestAFileIsNoWayRoundARuleThatHides(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "")
+	w.Do(http.MethodPut, v1+"/rules", `{"hide":[{"tools":["shop.fetch"],"kinds":["card"]}]}`).Want(200)
+	asFile(w.Client, "shop.fetch", rig.Object{"what": "text", "size": 1}).
+		Want(200, "data.output.body", "row,Bearer [secret]\n")
+	asFile(w.Client, "shop.fetch", rig.Object{"size": 17 * mib}).Want(200, "data.error.code", "TOO_LARGE")
+	w.Get(v1+"/files").Want(200, "data.#", 0)
+}

@@ -32,7 +32,17 @@ func read(t *testing.T, file string) string {
 
 // fill puts a row in every table, and returns the id of a call that waits for approval.
 func (w *world) fill() (waiting string) {
-	agent, _ := w.agent("assistant")
+	agent := w.fillFirstFormat()
+	stored := agent.Post(v1+"/files?name=kept.txt", "file-canary").Want(201).Text("data.id")
+	w.fillSignIns()
+	w.Get(v1 + "/stats").Want(200)
+	input := rig.Object{"id": "waiting", "note": stored}
+	return keyed(agent, "waiting").Run("shop.gated", input).Want(202).Text("data.id")
+}
+
+// fillFirstFormat uses only what release 0.1.0 has.
+func (w *world) fillFirstFormat() (agent rig.Client) {
+	agent, _ = w.agent("assistant")
 	everyKindWorks(agent)
 	works(keyed(agent, "kept"), "shop.post", `{"id":"kept"}`)
 	w.Post(v1+"/invites", `{"email":"invited@example.test"}`).Want(201)
@@ -48,10 +58,7 @@ func (w *world) fill() (waiting string) {
 	w.Post(v1+"/notifiers", rig.Object{"url": w.service.URL + "/broken/notice"}).Want(201)
 	w.Post(v1+"/projects/shop/environments", `{"alias":"staging"}`).Want(201)
 	w.Do("PUT", v1+"/projects/shop/environments/staging/secrets/key", `{"value":"staging-canary"}`).Want(200)
-	stored := agent.Post(v1+"/files?name=kept.txt", "file-canary").Want(201).Text("data.id")
-	w.fillSignIns()
-	w.Get(v1 + "/stats").Want(200)
-	return keyed(agent, "waiting").Run("shop.gated", rig.Object{"id": "waiting", "note": stored}).Want(202).Text("data.id")
+	return agent
 }
 
 func rowsOf(t *testing.T, db *sql.DB, query string) (printed []string) {

@@ -63,7 +63,7 @@ func writeReleaseData(t *testing.T, behind *service) {
 		return maker.Post(v1+"/tokens", rig.Object{"automation": name, "tools": []string{"*"}, "expiresIn": tenYears}).
 			Want(201)
 	}
-	w.fill()
+	w.fillFirstFormat()
 	code := w.Post(v1+"/invites", `{"email":"ada@example.test"}`).Want(201).Text("data.code")
 	joined := w.As("").Post(v1+"/invites/accept", rig.Object{"code": code, "password": adasPassword}).Want(201)
 	ada := w.As(joined.Text("data.token"))

@@ -95,7 +95,8 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=granted&state="+r.FormValue("state"), http.StatusFound)
 		return
 	case "token":
-		io.WriteString(w, `{"ok":true,"token_type":"Bearer","access_token":"access-canary","expires_in":300}`)
+		const thirtyYears = 30 * 365 * 24 * 3600 // the samples keep it
+		fmt.Fprintf(w, `{"ok":true,"token_type":"Bearer","access_token":"access-canary","expires_in":%d}`, thirtyYears)
 		return
 	case "broken":
 		w.WriteHeader(http.StatusInternalServerError)

@@ -37,13 +37,10 @@ func fileIDsIn(input jsontext.Value) (ids []string) {
 	return ids
 }
 
-// loadFiles gives the runner the caller's files that the input names, and a way to store a download.
+// loadFiles gives the runner the caller's files that the input names.
 // An id that is not the caller's is left for the runner to refuse, since it may be no file's at all.
 func (c *call) loadFiles(ctx context.Context) error {
 	files := &c.run.Files
-	if c.request.Queue { // the compatible routes keep their shapes
-		files.Keep, files.Downloads = c.keepFile, c.request.Downloads
-	}
 	ids := fileIDsIn(c.run.Input)
 	if len(ids) == 0 {
 		return nil
@@ -85,6 +82,13 @@ func (c *call) keepFile(ctx context.Context, name, contentType string, content i
 		err = tool.Errorf(tool.CodeUnavailable, "The server cannot store files just now; its log says why.")
 	}
 	return kept, err
+}
+
+// allowDownloads gives the runner a way to store a download. What a rule hides cannot be taken out of a file.
+func (c *call) allowDownloads() {
+	if c.request.Queue && c.policy.Hider() == nil { // the compatible routes keep their shapes
+		c.run.Files.Keep, c.run.Files.Downloads = c.keepFile, c.request.Downloads
+	}
 }
 
 // namedFiles describes the files that the input names, in its order.

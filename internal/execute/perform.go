@@ -31,6 +31,7 @@ func (c *call) perform(ctx context.Context) (*Execution, error) {
 	if hider := c.policy.Hider(); hider != nil {
 		c.run.Mask = c.run.Mask.Then(hider.Text) // for errors, which runners cut
 	}
+	c.allowDownloads()
 	result, err := c.attempts(ctx)
 	c.intent.Lock()
 	defer c.intent.Unlock()
