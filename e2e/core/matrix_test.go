@@ -261,7 +261,8 @@ func things(w *world) map[string]func(kind string, c rig.Client) string {
 
 func callers(w *world) []rig.Client {
 	agent, _ := automation(w.Client, "agent", `"tools":["*"]`)
-	app, guestName := w.agent(`"guests":true`), fresh("guest")
+	app, _ := automation(w.Client, "app", `"guests":true`)
+	guestName := fresh("guest")
 	guest := w.As(app.Post(v1+"/guests/"+guestName+"/tokens", nil).Want(201).Text("data.token"))
 	founder := w.person("member")
 	stranger := founder.With("X-Workspace", founder.Post(v1+"/workspaces", `{"name":"elsewhere"}`).Want(201).Text("data.id"))
