@@ -49,7 +49,8 @@ func (s *Service) ChangeApplication(
 	}
 	i := slices.IndexFunc(known, func(app Application) bool { return app.ID == ref || app.Name == ref })
 	if i < 0 {
-		return Application{}, tool.Errorf(tool.CodeNotFound, "Application not found. It is one from its first token with guests on.")
+		return Application{}, tool.Errorf(tool.CodeNotFound,
+			"Application not found. It is one from its first token with guests on.")
 	}
 	if change.GuestPage != "" && !oauth.IsSafePage(change.GuestPage) {
 		return Application{}, tool.InvalidField("guestPage", oauth.SafePageRule)

@@ -65,7 +65,9 @@ func AuditEntryOf(row store.AuditEntry) AuditEntry {
 }
 
 // AuditTrail lists the workspace's changes, newest first. since may be zero.
-func (s *Service) AuditTrail(ctx context.Context, caller *Caller, since time.Time, page Page) (List[AuditEntry], error) {
+func (s *Service) AuditTrail(
+	ctx context.Context, caller *Caller, since time.Time, page Page,
+) (List[AuditEntry], error) {
 	if err := caller.MustAudit(); err != nil {
 		return List[AuditEntry]{}, err
 	}

@@ -56,7 +56,8 @@ func giveConsent(c *client, named namedConsent) error {
 }
 
 func listConsents(c *client, args []string) error {
-	return printList(c, consentsPath(args[0]), "AUTOMATION, TOOL, GIVEN, PROBLEM", func(given connection.Consent) []string {
+	const columns = "AUTOMATION, TOOL, GIVEN, PROBLEM"
+	return printList(c, consentsPath(args[0]), columns, func(given connection.Consent) []string {
 		tools := namedConsent{given.NewConsent, args[0]}.tools()
 		return []string{given.Automation, tools, when(given.CreatedAt), given.Problem}
 	})

@@ -49,12 +49,15 @@ func (n Need) Advice() string {
 }
 
 func needOf(connector *tool.Connector, name, reason string) Need {
-	return Need{Connector: connector.Name, Name: name, Title: connector.Title, Description: connector.Description, Reason: reason}
+	return Need{
+		Connector: connector.Name, Name: name, Title: connector.Title, Description: connector.Description, Reason: reason,
+	}
 }
 
 // mayList reports whether the caller's token would list the tool of a personal connection by one of its names.
 func mayList(caller *access.Caller, toolName string, names ...string) bool {
-	return caller.ListsOwnTools() || slices.ContainsFunc(names, func(name string) bool { return caller.Lists(name + "." + toolName) })
+	isListed := func(name string) bool { return caller.Lists(name + "." + toolName) }
+	return caller.ListsOwnTools() || slices.ContainsFunc(names, isListed)
 }
 
 // isWanted reports whether the caller could use any tool of its person's connection with the connector's name.
@@ -216,7 +219,8 @@ func (s *Service) needOfConnector(ctx context.Context, caller *access.Caller, na
 		return nil, err
 	}
 	// A model may guess at the name of a tool that it has never been shown.
-	if toolName != allTools && !slices.ContainsFunc(connector.Tools, func(d tool.Definition) bool { return d.Name == toolName }) {
+	isNamed := func(d tool.Definition) bool { return d.Name == toolName }
+	if toolName != allTools && !slices.ContainsFunc(connector.Tools, isNamed) {
 		toolName = ""
 	}
 	need := needOf(connector, name, notConnected)
@@ -224,7 +228,9 @@ func (s *Service) needOfConnector(ctx context.Context, caller *access.Caller, na
 	return &need, nil
 }
 
-func (s *Service) needOfConnection(ctx context.Context, caller *access.Caller, c *Connection, toolName string) (*Need, error) {
+func (s *Service) needOfConnection(
+	ctx context.Context, caller *access.Caller, c *Connection, toolName string,
+) (*Need, error) {
 	if c.Status() == StatusDisabled {
 		return nil, nil
 	}

@@ -10,7 +10,9 @@ import (
 
 // LinkForNeed makes the connect link behind a Need's page, for the person whom that was meant for.
 // asked is the page's query. Whoever wrote it gains nothing that the person does not tick.
-func (s *Service) LinkForNeed(ctx context.Context, caller *access.Caller, personID string, asked url.Values) (IssuedLink, error) {
+func (s *Service) LinkForNeed(
+	ctx context.Context, caller *access.Caller, personID string, asked url.Values,
+) (IssuedLink, error) {
 	if !caller.IsPerson() || caller.ID != personID {
 		return IssuedLink{}, tool.Errorf(tool.CodeForbidden, "This link is for someone else than %s. Sign in as the "+
 			"person whose assistant showed it.", caller.Name)
@@ -54,8 +56,11 @@ func (s *Service) LinkForNeed(ctx context.Context, caller *access.Caller, person
 
 // existingFor finds the person's connection that a need means: the one of that name, or else one to the same
 // service whose tools the agent could run. The agent cannot know of that one until it has a consent.
-func (s *Service) existingFor(ctx context.Context, caller *access.Caller, wanted NewLink, agentID string) (*Connection, error) {
-	if named, err := s.Named(ctx, caller.WorkspaceID, caller.ID, wanted.Name); named != nil || err != nil || agentID == "" {
+func (s *Service) existingFor(
+	ctx context.Context, caller *access.Caller, wanted NewLink, agentID string,
+) (*Connection, error) {
+	named, err := s.Named(ctx, caller.WorkspaceID, caller.ID, wanted.Name)
+	if named != nil || err != nil || agentID == "" {
 		return named, err
 	}
 	own, err := s.Of(ctx, caller.WorkspaceID, caller.ID)

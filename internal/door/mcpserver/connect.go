@@ -10,7 +10,8 @@ import (
 
 var connectService = newBuiltIn("connect_service", looksOnly,
 	"Get a link on which the user connects an account of their own, such as their mail, or lets you use it. Call it "+
-		"when no tool reaches a service that you need. Without service, it lists those that can be connected.", `"properties": {
+		"when no tool reaches a service that you need. Without service, it lists those that can be connected.",
+	`"properties": {
 	"service": {"type": "string", "description": "The service's name, or a few words for it, such as: gmail"},
 	"writes": {"type": "boolean", "default": false, "description": "Also ask for the tools that change something"}}`)
 
