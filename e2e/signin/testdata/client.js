@@ -20,11 +20,17 @@ const authProvider = {
   redirectUrl,
   clientMetadata: {client_name: library, redirect_uris: [redirectUrl], token_endpoint_auth_method: "none"},
   clientInformation: () => saved.client,
-  saveClientInformation: (client) => void (saved.client = client),
+  saveClientInformation(client) {
+    saved.client = client;
+  },
   tokens: () => saved.tokens,
-  saveTokens: (tokens) => void (saved.tokens = tokens),
+  saveTokens(tokens) {
+    saved.tokens = tokens;
+  },
   codeVerifier: () => saved.verifier,
-  saveCodeVerifier: (verifier) => void (saved.verifier = verifier),
+  saveCodeVerifier(verifier) {
+    saved.verifier = verifier;
+  },
   redirectToAuthorization: (page) => console.log(String(page)),
 };
 const transport = () => new StreamableHTTPClientTransport(new URL(url), {authProvider});

@@ -97,15 +97,24 @@ func (s *suite) serverOptions(data string, mcpTools []tool.Definition) server.Op
 	return o
 }
 
-// mcpTools are what every MCP server is taken to have: the tools of connections that the cases name, taking any input.
+// mcpTools are what every MCP server is taken to have: the connections' tools that cases and functions name.
 func mcpTools(p *manifest.Project, cases []testCase) (tools []tool.Definition) {
 	effects := map[string]tool.Effect{}
+	add := func(fullName string, effect tool.Effect) {
+		owner, name, _ := strings.Cut(fullName, ".")
+		if _, isConnection := p.Connections[owner]; isConnection && !strings.Contains(name, "*") {
+			effects[name] = cmp.Or(effect, effects[name], tool.EffectWrite)
+		}
+	}
 	for _, c := range cases {
-		for _, named := range append([]reply{{Tool: c.Tool}}, c.Replies...) {
-			owner, name, _ := strings.Cut(named.Tool, ".")
-			if _, isConnection := p.Connections[owner]; isConnection {
-				effects[name] = cmp.Or(named.Effect, effects[name], tool.EffectWrite)
-			}
+		add(c.Tool, "")
+		for _, given := range c.Replies {
+			add(given.Tool, given.Effect)
+		}
+	}
+	for _, definition := range p.Tools {
+		for _, used := range definition.Uses {
+			add(used, "")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(effects)) {

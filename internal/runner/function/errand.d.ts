@@ -18,6 +18,7 @@ declare namespace Errand {
   }
 
   /** The input of each tool, by its full name. `errand types` fills this in. */
+  // biome-ignore lint/suspicious/noEmptyInterface: another file adds its members.
   interface ToolInputs {}
 
   interface Tools {

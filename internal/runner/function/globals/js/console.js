@@ -7,7 +7,8 @@ const show = (value) => (typeof value === "string" ? value : require("./inspect.
 const specifiers = {
   s: show,
   d: (value) => show(typeof value === "bigint" ? value : Number(value)),
-  i: (value) => show(typeof value === "bigint" ? value : parseInt(String(value), 0)),
+  // biome-ignore lint/correctness/useParseIntRadix: as in Node, 0x10 is sixteen.
+  i: (value) => show(typeof value === "bigint" ? value : parseInt(String(value))),
   f: (value) => show(parseFloat(String(value))),
   j: (value) => String(JSON.stringify(value)),
   o: (value) => require("./inspect.js").inspect(value),
