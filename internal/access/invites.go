@@ -3,7 +3,6 @@ package access
 import (
 	"context"
 	"errors"
-	"net/mail"
 	"time"
 
 	"github.com/errand-run/errand/internal/store"
@@ -32,7 +31,7 @@ var invites = Purpose[NewInvite]{"invite", 7 * 24 * time.Hour}
 
 func checkEmail(field, email string) (string, error) {
 	email = normalEmail(email)
-	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email || len(email) > 320 {
+	if !tool.IsEmail(email) {
 		return "", tool.InvalidField(field, "must be an email address such as name@example.com")
 	}
 	return email, nil

@@ -237,6 +237,9 @@ func (r *reader) wanted(ctx context.Context, tx *store.Tx, caller *access.Caller
 	if live != nil && plan.isMain() && !caller.IsAdmin() && c.keepsOwnCredentials() && !c.hasActionsOf(live) {
 		return nil, tool.InvalidField("actions", "would use credentials that the file does not give; only an admin may apply that")
 	}
+	if bad := c.content.Rules.Check(""); bad != nil && plan.FromFile {
+		return nil, tool.Invalid(bad...)
+	}
 	if err := r.validate(c, file.Settings, file.Credentials); err != nil || !plan.FromFile {
 		return c, err
 	}

@@ -31,6 +31,14 @@ func members(object jsontext.Value) tool.Object {
 
 func isEmpty(object jsontext.Value) bool { return len(members(object)) == 0 }
 
+// isBlank reports whether a value is null, only spaces, or an object of nothing else.
+func isBlank(value jsontext.Value) bool {
+	if value.Kind() == '{' {
+		return !slices.ContainsFunc(members(value), func(member tool.Member) bool { return !isBlank(member.Value) })
+	}
+	return value.Kind() == 'n' || value.Kind() == '"' && strings.TrimSpace(tool.Text(value)) == ""
+}
+
 // overlay merges objects, the later over the earlier. A null or empty text counts as not given.
 func overlay(objects ...jsontext.Value) jsontext.Value {
 	var merged tool.Object

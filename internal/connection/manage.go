@@ -90,6 +90,7 @@ func (s *Service) Create(ctx context.Context, caller *access.Caller, asked Creat
 	if _, known := s.connector(asked.Connector); !known {
 		bad = append(bad, s.unknownConnector(asked.Connector))
 	}
+	bad = append(bad, asked.Rules.Check("")...)
 	if bad != nil {
 		return View{}, tool.Invalid(bad...)
 	}
@@ -253,6 +254,9 @@ func (c *Connection) take(change Change) (changed []string, err error) {
 		return nil, c.declaredElsewhere("the " + changed[0])
 	}
 	if change.Credentials != nil {
+		if !isEmpty(change.Credentials) && isBlank(change.Credentials) {
+			return nil, tool.InvalidField("credentials", "hold no value, so the stored ones are as they were")
+		}
 		changed = append(changed, "credentials")
 		for _, member := range members(change.Credentials) {
 			if file != nil && members(file.Credentials).Get(member.Name) != nil {
@@ -262,6 +266,10 @@ func (c *Connection) take(change Change) (changed []string, err error) {
 	}
 	if change.Enabled != nil {
 		c.content.Off, changed = !*change.Enabled, append(changed, onOrOff(*change.Enabled))
+	}
+	// Rules that an earlier version accepted must not keep a person from switching off or replacing credentials.
+	if change.Approval == "" && change.Allow == nil && change.Approvers == nil {
+		return changed, nil
 	}
 	if bad := rules.Check(""); bad != nil {
 		return nil, tool.Invalid(bad...)

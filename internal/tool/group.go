@@ -1,6 +1,9 @@
 package tool
 
-import "strings"
+import (
+	"net/mail"
+	"strings"
+)
 
 // GroupPrefix marks a group's name in a list of people, as in group:finance.
 const GroupPrefix = "group:"
@@ -11,5 +14,12 @@ func NamesPeople(entry string) bool {
 	if isGroup {
 		return group != "" && group == strings.TrimSpace(group)
 	}
-	return strings.Contains(entry, "@")
+	return IsEmail(entry)
+}
+
+// IsEmail reports whether text is one bare address, and so no list, pattern or address with a name.
+func IsEmail(text string) bool {
+	const longest = 320
+	parsed, err := mail.ParseAddress(text)
+	return err == nil && parsed.Address == text && len(text) <= longest && !isPattern(text)
 }

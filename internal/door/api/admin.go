@@ -48,7 +48,7 @@ func adminRoutes() []Route {
 
 // listEvents also takes cursor, which comes first, so that whatever pages through other lists pages through this one.
 func listEvents(q *request, page access.Page) (access.List[execute.Event], error) {
-	if err := q.refuseUnknownParameters(); err != nil {
+	if err := q.refuseUnclearFilters(); err != nil {
 		return access.List[execute.Event]{}, err
 	}
 	page.Cursor = cmp.Or(page.Cursor, q.query("after"))

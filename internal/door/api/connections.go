@@ -62,7 +62,8 @@ func connectionRoutes() []Route {
 		act("PATCH "+one+"/tools/{toolId}", "updateConnectionTool", "Switch a tool or its approval, or set its rules", func(q *request, change toolset.ToolChange) (toolset.Summary, error) {
 			return q.Tools.ChangeTool(q.ctx, q.caller, q.path("id"), q.path("toolId"), change)
 		}),
-		raw[ConnectionCall, ConnectionResult]("POST "+one+"/tools/{toolId}/execute", "runConnectionTool", "Run a connection's tool", runOnConnection).with("locale"),
+		raw[ConnectionCall, ConnectionResult]("POST "+one+"/tools/{toolId}/execute", "runConnectionTool", "Run a connection's tool", runOnConnection).
+			with("locale").inCompatibleShape(),
 		listed("GET /connectable", "listConnectable", "List or search the services that the caller's person could connect, with links",
 			func(q *request) ([]connection.Need, error) { return q.Connections.Needs(q.ctx, q.caller, q.query("q")) }).with("q"),
 		act("POST /connect-links", "createConnectLink", "Make a page on which a person connects an account and gives consents", func(q *request, asked connection.NewLink) (connection.IssuedLink, error) {

@@ -170,21 +170,8 @@ func run(q *request) error {
 	return door.SendWithOutput(q.w, status, &Answer[*execute.Execution]{execution}, 2, output)
 }
 
-// refuseUnknownParameters is for a list in which a misspelt filter would answer with everything.
-func (q *request) refuseUnknownParameters() error {
-	for name, values := range q.r.URL.Query() {
-		if len(values) > 1 {
-			return tool.InvalidField(tool.Cut(name, 100), "is given twice; make one request for each value")
-		}
-		if !slices.Contains(q.route.Query, name) && name != "locale" {
-			return tool.InvalidField(tool.Cut(name, 100), "is no parameter of this route; %s", tool.Suggest(name, q.route.Query))
-		}
-	}
-	return nil
-}
-
 func listExecutions(q *request, page access.Page) (access.List[*execute.Execution], error) {
-	if err := q.refuseUnknownParameters(); err != nil {
+	if err := q.refuseUnclearFilters(); err != nil {
 		return access.List[*execute.Execution]{}, err
 	}
 	if q.r.URL.Query().Has("idempotencyKey") {

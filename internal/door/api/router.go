@@ -37,7 +37,9 @@ type Route struct {
 
 	// changes marks a route that counts against the caller's limit of changes.
 	changes bool
-	serve   func(*request) error
+	// compatible marks a route in another product's shape, whose clients may send parameters of their own.
+	compatible bool
+	serve      func(*request) error
 }
 
 // None is the type of a body or of data that is not there.
@@ -72,6 +74,11 @@ func Mount(mux *http.ServeMux, services *door.Services) {
 }
 
 func (q *request) serve() error {
+	if q.route.Method != http.MethodGet {
+		if err := q.refuseUnknownParameters(); err != nil {
+			return err
+		}
+	}
 	if q.route.changes && q.caller != nil {
 		if err := q.Access.AdmitChange(q.caller); err != nil {
 			return err
@@ -198,6 +205,11 @@ func (r Route) with(query ...string) Route {
 
 func (r Route) creating() Route {
 	r.Status = http.StatusCreated
+	return r
+}
+
+func (r Route) inCompatibleShape() Route {
+	r.compatible = true
 	return r
 }
 
