@@ -45,7 +45,7 @@ type workload struct {
 const targetsSuite, tourSuite = "targets", "tour"
 
 func allWorkloads(s settings) []workload {
-	return slices.Concat(comparisons(), guards(), footprints(s), loads(s), timings(s))
+	return slices.Concat(comparisons(), guards(), scripts(), footprints(s), loads(s), timings(s))
 }
 
 func main() {

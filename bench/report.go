@@ -74,7 +74,11 @@ func (r *report) markdown() string {
 	}
 	costs := table{{"Cost", "Errand", "Toolbox", "Target", "Verdict"}}
 	for _, f := range r.Footprint {
-		costs.add(f.Title, rounded(f.Errand), rounded(f.Toolbox), rounded(f.Limit), verdict(f.Errand <= f.Limit))
+		peer := "" // Toolbox cannot do all of them
+		if f.Toolbox != 0 {
+			peer = rounded(f.Toolbox)
+		}
+		costs.add(f.Title, rounded(f.Errand), peer, rounded(f.Limit), verdict(f.Errand <= f.Limit))
 	}
 	loads := table{{"Workload", "Connections", "Calls/s", "CPU µs a call", "Peak MiB", "Fixed rate", "Samples", "p50 ms", "p99 ms"}}
 	for _, l := range r.Loads {

@@ -20,6 +20,10 @@ func TestTheExampleProjects(t *testing.T) {
 			"Pays with [hidden]", "200 succeeded", "202 pending_approval", "200 pending_approval", "200 pending_approval", "200 succeeded",
 			"202 pending_approval", "200 succeeded", "200 succeeded", "429 This call would pass", "403 The rule payroll-stays-inside", "2 of 2 used",
 		},
+		"refund-flow": {
+			"Order 17 was read", "202 pending_approval", "Refunded 2500 cents", "Sent receipt.pdf to", "ana@example.com",
+			"200 succeeded", "$ errand logs", "shop.get_receipt",
+		},
 		"data-agent": {
 			`"name":"customers"`, `"primaryKey":["id"]`, "this connection is read-only", `[{"orders":4}]`,
 			`[{"country":"DE","cents":14000},{"country":"JP","cents":12500}]`, "FORBIDDEN", "$ errand logs", "dashboard",

@@ -80,6 +80,7 @@ var table = map[string][]attempt{
 		{"", `{"tool":"{project}.admins_only"}`, "401 200 200 403 404 200 403 403 404"},
 		{"", `{"tool":"{own}.list_channels"}`, ownersRun}, {"", `{"tool":"{theirs}.list_channels"}`, hidden},
 	},
+	"POST /scripts":                 {{"", `{"code":"return 1"}`, anyone}},
 	"POST /decisions":               {{"", `{"tool":"{project}.get"}`, teamRuns}, {"", `{"tool":"{theirs}.list_channels"}`, hidden}},
 	"GET /rules":                    {{"", "", admins}},
 	"PUT /rules":                    {{"", "{}", admins}},

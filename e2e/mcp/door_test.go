@@ -250,7 +250,7 @@ func TestTheDoor(t *testing.T) {
 
 	forty, fortyOne := newAgent(s, "forty", "many.item000*", "many.item001*", "many.item002*", "many.item003*", "shop.get"), newAgent(s, "forty-one", "many.item000*", "many.item001*", "many.item002*", "many.item003*", "shop.get", "shop.post")
 	run("many tools", []string{"many.*"}, func(t *testing.T, a agent) {
-		searching := []string{"search_tools", "describe_tool", "run_tool", "get_execution", "read_result"}
+		searching := []string{"search_tools", "describe_tool", "run_tool", "run_code", "get_execution", "read_result"}
 		few, more := agent{Client: forty.In(t)}, agent{Client: fortyOne.In(t)}
 		if len(few.names()) != 42 || !slices.Equal(more.names(), searching) || !slices.Equal(few.with("list=search").names(), searching) || len(more.with("list=all").names()) != 43 {
 			t.Errorf("40 tools are listed as %v, and 41 as %v", few.names(), more.names())

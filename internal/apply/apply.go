@@ -63,6 +63,9 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, request Requ
 		return project.Report{}, err
 	}
 	a := &application{Service: s, Request: request, caller: caller}
+	if err := a.checkUses(ctx); err != nil {
+		return project.Report{}, err
+	}
 	if bad, err := a.checkRules(ctx); err != nil {
 		return project.Report{}, err
 	} else if bad != nil {

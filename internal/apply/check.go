@@ -47,6 +47,9 @@ func (s *Service) checkTool(file *manifest.Project, definition *tool.Definition,
 	if err := manifest.CheckName(definition.Name); err != nil {
 		return err
 	}
+	if definition.Kind == tool.KindScript {
+		return errors.New("a project holds functions and API tools, and no scripts")
+	}
 	if taken {
 		return errors.New("another tool has this name; rename one")
 	}

@@ -10,6 +10,9 @@ import (
 // longestWait is how long new work waits for room before it is refused.
 const longestWait = 5 * time.Second
 
+// littleBytes is what an inner call always gets. Others that its code waits for may have taken all that is free.
+const littleBytes = 16 << 10
+
 // Lease is what one call holds. A nil Lease accounts for nothing.
 type Lease struct {
 	budget   *Budget
@@ -62,7 +65,7 @@ func (l *Lease) Grow(amount int64) error {
 	b := l.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if l.secured {
+	if l.secured || l.holder.Depth > 0 && l.held+amount <= littleBytes {
 		fromSpare := min(amount, l.spare)
 		l.spare -= fromSpare
 		b.add(l, amount-fromSpare)

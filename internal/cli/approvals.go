@@ -21,7 +21,7 @@ func newApprovalsCommand() *cobra.Command {
 			return err
 		}
 		// An admin's history also lists the calls on other people's own connections.
-		waiting = slices.DeleteFunc(waiting, func(e execution) bool { return e.data.Private })
+		waiting = slices.DeleteFunc(waiting, func(e execution) bool { return e.data.Private || e.data.WaitsFor != "" })
 		slices.Reverse(waiting)
 		var raws []jsontext.Value
 		for i, e := range waiting {
@@ -120,13 +120,13 @@ func newSettleCommand() *cobra.Command {
 func describeCall(t terminal, e *execute.Execution) error {
 	fields := []string{"Call", e.ID, "Tool", e.Tool, "Status", string(e.Status), "Caller", callerOf(e), "Time", when(e.CreatedAt.Time),
 		"Version", strings.TrimSpace(e.Environment + " " + e.Version), "Error", errorText(e)}
-	fields = append(fields, "Account", e.Account)
+	fields = append(fields, "Account", e.Account, "Made by", e.ParentID, "Waits for", e.WaitsFor)
 	if a := e.Approval; a != nil {
 		for _, file := range a.Files {
 			fields = append(fields, "File", fmt.Sprintf("%s (%s, %d bytes): %s", file.Name, file.ContentType, file.Size, file.ID))
 		}
 		fields = append(fields, "Description", a.Description, "Method", a.Method, "Target", a.Target,
-			"Secrets", strings.Join(a.Secrets, ", "), "Approval", decisionOn(a))
+			"Secrets", strings.Join(a.Secrets, ", "), "May call", strings.Join(a.Uses, ", "), "Approval", decisionOn(a))
 		for _, assent := range a.Assents {
 			if e.Status == tool.StatusPending || len(a.Assents) > 1 {
 				fields = append(fields, "Approved by", assent.Name+" at "+when(assent.At))
@@ -146,7 +146,7 @@ func describeCall(t terminal, e *execute.Execution) error {
 		fields = append(fields, "Settled", fmt.Sprintf("%s, by %s at %s", s.Outcome, s.By, when(s.At)), "Note", s.Note)
 	}
 	if e.Private {
-		fields = append(fields, "Input", "private: the call is on someone else's personal connection")
+		fields = append(fields, "Input", "private: the call used someone else's personal connection, or a tool that you lack")
 	}
 	if err := t.fields(fields...); err != nil || e.Input == nil {
 		return err

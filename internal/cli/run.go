@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -140,7 +141,7 @@ func outcomeError(e *execute.Execution) error {
 			under = " under the rule " + e.Rule
 		}
 		return exitWith(exitPending, fmt.Errorf("%s waits for approval%s; a person decides with `errand approve %s` or at %s",
-			e.Tool, under, e.ID, *e.ApprovalURL))
+			e.Tool, under, cmp.Or(e.WaitsFor, e.ID), *e.ApprovalURL))
 	case tool.StatusRefused, tool.StatusDenied, tool.StatusExpired:
 		return refused(errors.New(errorText(e)))
 	case tool.StatusRunning:

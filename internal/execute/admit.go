@@ -36,6 +36,10 @@ func (c *call) admit(ctx context.Context) (earlier *record, err error) {
 	if err := c.loadFiles(ctx); err != nil {
 		return nil, err
 	}
+	c.offerTools()
+	if err := c.checkParents(ctx); err != nil {
+		return nil, err
+	}
 	if err := c.decide(ctx); err != nil {
 		return nil, err
 	}
@@ -62,6 +66,7 @@ func (c *call) find(ctx context.Context) (err error) {
 		return err
 	}
 	r.Tool, r.OwnerID, r.detail.Kind = store.Text(c.found.Name), c.found.PersonID(), c.found.Definition.Kind
+	r.detail.Lacked = c.found.Lacked
 	if r.OwnerID != "" {
 		r.detail.Connector = c.found.Connection.Connector
 	}

@@ -67,6 +67,10 @@ func (s *Service) Approve(ctx context.Context, caller *access.Caller, id string)
 			return nil, err
 		} else if r.Status != tool.StatusPending {
 			return s.approvedByAnother(ctx, caller, r)
+		} else if r.suspended() && r.approvedBy(caller.ID) {
+			return s.Get(ctx, caller, id, Reading{})
+		} else if r.suspended() {
+			return nil, errDecideInner(r)
 		}
 		c := &call{service: s, record: *r}
 		if execution, err := c.approve(ctx, caller, r); !errors.Is(err, errRaced) {
@@ -253,14 +257,16 @@ func (s *Service) Cancel(ctx context.Context, caller *access.Caller, id string) 
 
 func (s *Service) stopWaiting(ctx context.Context, caller *access.Caller, r *record, why *tool.Error) (*Execution, error) {
 	if r.Status == tool.StatusPending {
-		r.decided(caller, false)
-		r.end(tool.StatusDenied, why, true)
-		if _, err := s.transition(r, tool.StatusPending); err != nil {
+		if !r.suspended() {
+			r.decided(caller, false)
+		}
+		if err := s.stop(ctx, r, tool.StatusDenied, why); err != nil {
 			return nil, err
 		}
 	}
 	execution, err := s.Get(ctx, caller, r.ID.String(), Reading{})
-	if err == nil && execution.Status != tool.StatusDenied {
+	// Code that was stopped after a write is unknown.
+	if err == nil && execution.Status != tool.StatusDenied && (execution.Error == nil || execution.Error.Code != why.Code) {
 		r.Status = execution.Status
 		return nil, errNotWaiting(r)
 	}

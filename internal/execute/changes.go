@@ -19,7 +19,7 @@ func (c *changes) of(id store.Serial) *broadcast {
 
 func (c *changes) tell(r *record) {
 	c.of(r.ID).send()
-	if r.asked() {
+	if r.asked() || r.detail.Waited {
 		c.approvals.send()
 	}
 }

@@ -32,7 +32,8 @@ func (c *call) decide(ctx context.Context) (err error) {
 	}
 	c.decision = c.policy.Decide(&facts)
 	// A call that runs at once meets its limits in the commit that counts it.
-	if c.decision.Outcome == policy.Ask || c.dryRun || c.waiting != nil {
+	// Code that goes on after a wait was counted when it began.
+	if (c.decision.Outcome == policy.Ask || c.dryRun || c.waiting != nil) && !r.suspended() {
 		if err := c.lookAtLimits(ctx); err != nil {
 			return err
 		}
@@ -68,7 +69,7 @@ func (c *call) readOnly() bool {
 	if c.waiting != nil { // the function as it was shown, whatever it is now
 		return c.waiting.ReadOnly
 	}
-	return c.found.WritesRefused
+	return c.found.WritesRefused || c.found.Effect == tool.EffectUnstated && c.parent != nil && c.parent.forbidsWrites()
 }
 
 func (c *call) effect() tool.Effect {

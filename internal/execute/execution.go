@@ -19,6 +19,9 @@ type Execution struct {
 	CreatedAt   Moment      `json:"createdAt"`
 	ApprovalURL *string     `json:"approvalUrl" doc:"Where a person decides, while it waits."`
 
+	ParentID string `json:"parentId,omitzero" doc:"The execution of the function or script that made this call."`
+	WaitsFor string `json:"waitsFor,omitzero" doc:"The inner call that a person must decide before this code goes on."`
+
 	Rule    string         `json:"rule,omitzero" doc:"The rule or limit that denied it, had it wait, or let it go."`
 	Headers jsontext.Value `json:"headers,omitzero" doc:"Headers of an OpenAPI reply that add to its output."`
 
@@ -56,7 +59,7 @@ type History struct {
 	Effect         tool.Effect    `json:"effect,omitzero" enum:"read,write"`
 	Reason         string         `json:"reason,omitzero" doc:"Why it was made, in the caller's own words."`
 	Identical      []Identical    `json:"identical,omitempty" doc:"For who decides: the same calls since an hour before."`
-	Private        bool           `json:"private,omitzero" doc:"It used another's personal connection, so no more is shown."`
+	Private        bool           `json:"private,omitzero" doc:"No more is shown: it used another's connection, or a tool that the reader lacks."`
 	Input          jsontext.Value `json:"input,omitzero" doc:"Masked. Whole while it waits, then cut to 2 KiB."`
 	InputTruncated bool           `json:"inputTruncated,omitzero" doc:"The input was cut."`
 	Approval       *Approval      `json:"approval,omitzero" doc:"There if it needed approval."`
@@ -75,6 +78,7 @@ type Approval struct {
 	ExpiresAt   time.Time       `json:"expiresAt,omitzero" doc:"When it stops waiting."`
 	Method      string          `json:"method,omitzero" doc:"An API tool's HTTP method."`
 	Secrets     []string        `json:"secrets,omitempty" doc:"The secrets that the function or API tool is given."`
+	Uses        []string        `json:"uses,omitempty" doc:"The tools that the function may call. Approving it covers their usual approval."`
 	Needs       []Need          `json:"needs,omitempty" doc:"All must be met. Left out if the usual approval of one person will do."`
 	Assents     []Assent        `json:"assents,omitempty" doc:"The approvals given so far."`
 	Automatic   bool            `json:"automatic,omitzero" doc:"autoApprove or an allow rule let it through."`

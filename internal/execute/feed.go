@@ -78,7 +78,7 @@ func (s *Service) endedCall(caller *access.Caller, event store.FeedEvent, r *rec
 	if r == nil {
 		return &Execution{ID: event.Subject.String(), Status: event.Status, CreatedAt: Moment{event.Subject.Time().UTC()}}
 	}
-	isTeams := r.OwnerID == ""
+	isTeams := r.OwnerID == "" && !r.detail.Private
 	e := s.describe(caller, r, callView{sees: true, whole: isTeams, decides: isTeams})
 	e.MayDecide, e.MaySettle = false, false
 	if e.Status != event.Status { // the record now tells of a later event

@@ -32,7 +32,7 @@ type callView struct {
 }
 
 func (v callView) settles(caller *access.Caller) bool {
-	return v.decides || v.own && caller.IsPerson()
+	return v.decides || v.own && v.whole && caller.IsPerson()
 }
 
 func (s *Service) viewOf(ctx context.Context, caller *access.Caller, r *record) (v callView) {
@@ -49,8 +49,10 @@ func (s *Service) viewOf(ctx context.Context, caller *access.Caller, r *record) 
 			v.approves = v.approves || need.Missing > 0 && need.Takes(person) && !r.approvedBy(caller.ID)
 		}
 	}
-	v.whole = v.own || v.decides || caller.ActsAs(r.OwnerID)
-	v.sees = v.whole || caller.IsAdmin()
+	// A script's result may hold what it read from a personal connection.
+	v.decides = v.decides && !r.detail.Private
+	v.whole = v.own && !r.detail.Lacked || v.decides || caller.ActsAs(r.OwnerID)
+	v.sees = v.whole || v.own || caller.IsAdmin()
 	return v
 }
 
@@ -110,7 +112,7 @@ func (s *Service) describe(caller *access.Caller, r *record, view callView) *Exe
 	if !view.decides && !caller.ActsAs(r.OwnerID) {
 		e.Account, e.Input = "", fitting.Without(e.Input, r.detail.Fixed)
 	}
-	e.MayDecide = view.decides && r.Status == tool.StatusPending
+	e.MayDecide = view.decides && r.Status == tool.StatusPending && !r.suspended()
 	e.MayApprove = e.MayDecide && view.approves
 	e.MaySettle = view.settles(caller) && r.Status == tool.StatusUnknown
 	return e
@@ -138,7 +140,7 @@ func (s *Service) Get(ctx context.Context, caller *access.Caller, id string, rea
 	if !view.whole {
 		return e, nil
 	}
-	if r.Status != tool.StatusPending {
+	if r.Status != tool.StatusPending || r.suspended() {
 		if err := s.addOutput(ctx, caller, e, r, reading.MaxOutputBytes); err != nil {
 			return nil, err
 		}
@@ -204,6 +206,8 @@ type Filter struct {
 	// An admin also gets the calls that automations made for that person.
 	Caller       string
 	Since, Until time.Time
+	// Parent is the id of the function or script that made them.
+	Parent string
 	access.Page
 }
 
@@ -253,6 +257,9 @@ func (s *Service) queriesFor(ctx context.Context, caller *access.Caller, filter 
 	all := store.ExecutionFilter{WorkspaceID: caller.WorkspaceID, Tool: filter.Tool, Status: filter.Status, Limit: filter.Limit + 1}
 	if all.Before, err = store.SerialBefore(filter.Cursor); err != nil {
 		return nil, err
+	}
+	if all.ParentID = store.ParseSerial(filter.Parent); all.ParentID == 0 && filter.Parent != "" {
+		return nil, tool.InvalidField("parent", "must be the id of an execution")
 	}
 	if !filter.Since.IsZero() {
 		all.From = store.SerialAt(store.TimeOf(filter.Since))

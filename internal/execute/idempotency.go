@@ -88,7 +88,7 @@ func (c *call) replay(ctx context.Context, earlier *record) (*Execution, error) 
 	case earlier.Status == tool.StatusRunning && !earlier.detail.Joinable:
 		return execution, &tool.Error{Code: tool.CodeIdempotencyConflict, RetryAfter: time.Second,
 			Message: "The call with this Idempotency-Key is still running. Repeat the request shortly to get its outcome."}
-	case earlier.asked() && !c.request.Queue:
+	case (earlier.asked() || earlier.suspended()) && !c.request.Queue:
 		return nil, errApprovalRequired(c.found.Name, earlier.detail.Rule)
 	}
 	execution.Replayed = true

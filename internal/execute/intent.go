@@ -19,8 +19,10 @@ func (c *call) makeRoom(ctx context.Context) (release func(), err error) {
 	s, target := c.service, c.found.ID
 	if c.found.Connection != nil {
 		target = c.found.Connection.ID
+	} else if c.record.detail.Kind == tool.KindScript { // scripts share no service
+		target = c.caller.Key
 	}
-	releaseSlot, err := s.slots.take(c.caller.Holder(), target)
+	releaseSlot, err := s.slots.take(c.holder(), target)
 	if err != nil {
 		return nil, err
 	}
@@ -55,9 +57,12 @@ var (
 // never happened, and made it again.
 func (c *call) permit(deadline time.Time) egress.Permit {
 	return func() error {
-		if !c.presence.Lasts() {
-			return errAbsent
-		} else if store.Passed(deadline) {
+		for around := c; around != nil; around = around.parent {
+			if !around.presence.Lasts() {
+				return errAbsent
+			}
+		}
+		if store.Passed(deadline) {
 			return errLate
 		}
 		return nil
@@ -109,13 +114,20 @@ func (c *call) withdraw(cause error) error {
 
 // beforeWrite lets a function send its first request that is not a GET or HEAD.
 func (c *call) beforeWrite() error {
-	if c.readOnly() {
+	if c.readOnly() && !c.found.WritesRefused && c.record.ParentID != 0 {
+		return errReadOnly
+	} else if c.readOnly() {
 		return tool.Errorf(tool.CodeForbidden, "This function states no effect, and its project has approval: writes, so it may send only GET and HEAD. Give it `effect: write` in errand.yaml, or `effect: read` if the request changes nothing.")
+	}
+	if c.parent != nil && c.found.Effect != tool.EffectRead {
+		if err := c.parent.beforeInnerWrite(c); err != nil {
+			return err
+		}
 	}
 	c.intent.Lock()
 	defer c.intent.Unlock()
-	if c.record.detail.Write {
-		return nil
+	if err := c.inner.refusal(); err != nil || c.record.detail.Write {
+		return err
 	}
 	c.record.detail.Write = true
 	var err error

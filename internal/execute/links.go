@@ -19,6 +19,8 @@ func (s *Service) ApprovalLink(ctx context.Context, caller *access.Caller, id st
 		return link, err
 	} else if r.Status != tool.StatusPending {
 		return link, errNotWaiting(r)
+	} else if r.suspended() {
+		return link, errDecideInner(r)
 	}
 	err = s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		code, err := approvalLinks.Issue(ctx, tx, caller.WorkspaceID, caller.ID, r.ID.String())
@@ -48,7 +50,7 @@ func (s *Service) ByLink(ctx context.Context, code string) (*Execution, error) {
 	caller, r, err := s.behindLink(ctx, code)
 	if err != nil {
 		return nil, err
-	} else if r.Status == tool.StatusPending {
+	} else if r.Status == tool.StatusPending && !r.suspended() {
 		return s.Get(ctx, caller, r.ID.String(), Reading{})
 	}
 	e, decided := s.answer(r), r.detail.Approval
@@ -65,7 +67,7 @@ func (s *Service) DecideByLink(ctx context.Context, code string, denial *Denial)
 	switch {
 	case err != nil:
 		return nil, err
-	case r.Status != tool.StatusPending:
+	case r.Status != tool.StatusPending || r.suspended():
 		return nil, errNotWaiting(r)
 	case denial != nil:
 		return s.Deny(ctx, caller, r.ID.String(), *denial)

@@ -49,7 +49,9 @@ func (s *Service) payload(ctx context.Context, id store.Serial, kind store.Paylo
 }
 
 func (s *Service) addOutput(ctx context.Context, reader *access.Caller, e *Execution, r *record, maxBytes int) error {
-	if !r.detail.Stored {
+	if r.suspended() {
+		return s.pointAtApproval(ctx, e, r)
+	} else if !r.detail.Stored {
 		return nil
 	}
 	payload, err := s.payload(ctx, r.ID, store.PayloadOutput)

@@ -59,6 +59,8 @@ func (s *Service) giveUp(ctx context.Context, rows []store.Execution) error {
 
 func (r *record) abandon() {
 	switch {
+	case r.suspended():
+		r.end(tool.StatusExpired, tool.Errorf(tool.CodeExpired, "The code waited too long, and does not go on."), true)
 	case r.Status == tool.StatusPending && r.DueAt == store.DueVoided:
 		r.end(tool.StatusRefused, tool.Errorf(tool.CodeConflict, "The tool changed while this call waited for approval, and nothing was sent. Read its description again, and make a new call."), false)
 	case r.Status == tool.StatusPending:

@@ -33,6 +33,11 @@ func (c *call) perform(ctx context.Context) (*Execution, error) {
 	}
 	c.allowDownloads()
 	result, err := c.attempts(ctx)
+	if c.inner != nil {
+		if result, err = c.endCode(ctx, started, result, err); result.Status == tool.StatusPending {
+			return c.answerSuspended(ctx), nil
+		}
+	}
 	c.intent.Lock()
 	defer c.intent.Unlock()
 	if err != nil {
@@ -41,10 +46,11 @@ func (c *call) perform(ctx context.Context) (*Execution, error) {
 		}
 		return c.refuse(err)
 	}
-	if fault := result.Error; fault != nil && fault.Code == tool.CodeTimeout && c.record.detail.Kind != tool.KindFunction {
+	if fault := result.Error; fault != nil && fault.Code == tool.CodeTimeout && c.run.BeforeWrite == nil {
 		result.Error = tool.Errorf(fault.Code, "%s The limit is %s.", fault.Message, c.prepared.Definition.Timeout())
 	}
-	c.record.detail.DurationMs, c.record.detail.HTTPStatus = time.Since(started).Milliseconds(), result.HTTPStatus
+	c.record.detail.DurationMs += time.Since(started).Milliseconds() // code that waited has run before
+	c.record.detail.HTTPStatus = result.HTTPStatus
 	return c.finish(result)
 }
 
@@ -82,6 +88,9 @@ func (c *call) attempt(ctx context.Context) (result tool.Result, err error) {
 			return result, nil
 		}
 	}
+	if code, isCode := c.prepared.Runner.(tool.CodeRunner); isCode && c.inner != nil {
+		return code.RunWith(ctx, &c.run, &c.inner.forRunner)
+	}
 	if c.found.Connection == nil {
 		return c.prepared.Runner.Run(ctx, &c.run)
 	}
@@ -108,7 +117,7 @@ func (c *call) finish(result tool.Result) (*Execution, error) {
 		}
 	}
 	if err := c.storeResult(kept); err != nil {
-		if !c.record.detail.Write && !c.record.asked() {
+		if !c.record.detail.Write && !c.record.asked() && !c.record.detail.Waited {
 			return nil, c.service.cannotRecord(&c.record, err)
 		}
 		// The caller must hear of a write whatever the store says.
@@ -119,9 +128,9 @@ func (c *call) finish(result tool.Result) (*Execution, error) {
 
 func (c *call) outputLife(execution *Execution) time.Duration {
 	switch {
-	case c.record.Key != "" || c.record.asked():
+	case c.record.Key != "" || c.record.asked() || c.record.detail.Waited:
 		return keyLife
-	case execution.Truncated:
+	case execution.Truncated || c.record.detail.Joinable:
 		return pagedLife
 	}
 	return 0

@@ -34,6 +34,11 @@ func afterMove(ctx context.Context, tx *store.Tx, r *record, from tool.Status) e
 			return err
 		}
 	}
+	if r.detail.Waited && unfinished(from) {
+		if err := errors.Join(tx.StopAwaiting(ctx, r.ID), tx.DeletePayload(ctx, r.ID)); err != nil {
+			return err
+		}
+	}
 	if err := tx.Count(ctx, r.count(from)); err != nil || !r.asked() || !unfinished(from) {
 		return err
 	}

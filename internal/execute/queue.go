@@ -27,6 +27,8 @@ type waitingCall struct {
 	// ReadOnly marks a function that could send only GET and HEAD when it was called.
 	ReadOnly  bool           `json:"readOnly,omitzero"`
 	Downloads tool.Downloads `json:"downloads,omitzero"`
+	// Suspension is set for code that has begun, and waits for its inner calls.
+	Suspension *tool.Suspension `json:"suspension,omitzero"`
 	// TokenID is set if an automation asked.
 	TokenID string `json:"token,omitzero"`
 	// Definition and Variables are a project tool's; Connection is the fingerprint of any other's.
@@ -38,32 +40,48 @@ type waitingCall struct {
 var errTooManyWaiting = &tool.Error{Code: tool.CodeRateLimited, RetryAfter: time.Minute,
 	Message: "This caller has 100 calls, or 256 MiB, waiting for approval. Have some decided, or cancel them."}
 
-// queue stores the call for a person to decide.
-func (c *call) queue(ctx context.Context) (*Execution, error) {
+// asWaiting is what any waiting call keeps.
+func (c *call) asWaiting() waitingCall {
+	waiting := waitingCall{ToolID: c.found.ID, Input: c.run.Input, ReadOnly: c.readOnly(), Downloads: c.request.Downloads}
+	if !c.caller.IsPerson() {
+		waiting.TokenID = c.caller.TokenID
+	}
+	if c.found.Connection == nil {
+		waiting.Definition, waiting.Variables = c.prepared.Definition, c.prepared.Variables
+	}
+	return waiting
+}
+
+// takeJoiningKey gives a call without a key one that lasts until it ends, if its door lets repeats join it.
+func (c *call) takeJoiningKey() {
 	if c.record.Key == "" && c.request.JoinPending {
 		c.record.detail.Fingerprint, c.record.detail.Joinable = c.fingerprint(), true
 		c.record.Key = store.Digest(c.caller.Key, "", c.record.detail.Fingerprint)
 	}
+}
+
+// queue stores the call for a person to decide.
+func (c *call) queue(ctx context.Context) (*Execution, error) {
+	if err := c.beforeWaiting(); err != nil {
+		return nil, err
+	}
+	c.takeJoiningKey()
 	c.record.Status, c.record.DueAt = tool.StatusPending, store.Now().Add(approvalLife)
 	c.record.detail.Source, c.record.detail.Write = c.found.OwnerID(), c.run.Write
 	c.record.detail.Approval = &Approval{ExpiresAt: c.record.DueAt.UTC(), Description: tool.Cut(c.found.Definition.Description, 500)}
-	waiting := waitingCall{ToolID: c.found.ID, Input: c.run.Input}
-	waiting.ReadOnly, waiting.Downloads = c.readOnly(), c.request.Downloads
+	waiting := c.asWaiting()
 	c.record.detail.Approval.Files = c.namedFiles()
 	c.record.setNeeds(c.decision.Needs, nil, c.run.Mask)
 	if shown := c.run.Mask.JSON(c.run.Input); !bytes.Equal(shown, c.run.Input) {
 		waiting.Shown = shown
 	}
-	if !c.caller.IsPerson() {
-		waiting.TokenID = c.caller.TokenID
-	}
 	if on := c.found.Connection; on != nil {
 		waiting.Connection = on.Fingerprint(c.prepared.Session)
 		c.record.detail.Approval.Account, c.record.detail.Approval.Target = on.Account(), c.service.Tools.Connections.ShownTarget(on)
 	} else {
-		waiting.Definition, waiting.Variables = c.found.Definition, c.prepared.Variables
 		approval := c.record.detail.Approval
 		approval.Method, approval.Target = httpcall.Destination(c.prepared.Runner, &c.run)
+		approval.Uses = c.found.Definition.Uses
 		approval.Secrets = slices.Compact(slices.Sorted(maps.Values(c.found.Definition.Secrets)))
 	}
 	if c.record.OwnerID != "" {
@@ -113,7 +131,11 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 }
 
 func (s *Service) waitingCall(ctx context.Context, r *record) (*waitingCall, error) {
-	payload, err := s.payload(ctx, r.ID, store.PayloadRequest)
+	kind := store.PayloadRequest
+	if r.suspended() {
+		kind = store.PayloadReplay
+	}
+	payload, err := s.payload(ctx, r.ID, kind)
 	if err != nil {
 		return nil, err
 	}

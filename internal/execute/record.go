@@ -76,6 +76,19 @@ type detail struct {
 	Fingerprint string `json:"call,omitzero"`
 	Joinable    bool   `json:"joinable,omitzero"`
 
+	// Depth counts the calls around an inner one. UsedBy is the project whose function made it, and Lacked says
+	// that its caller could not have.
+	Depth  int    `json:"depth,omitzero"`
+	UsedBy string `json:"usedBy,omitzero"`
+	Lacked bool   `json:"lacked,omitzero"`
+	// Waits are the inner calls that code waits for now, and WaitsFor is one that a person must decide.
+	Waits    []store.Serial `json:"waits,omitempty"`
+	WaitsFor store.Serial   `json:"waitsFor,omitzero"`
+	// Of code: it has Waited, it Wrote or may have, and it is Private since it used a personal connection.
+	Waited  bool `json:"waited,omitzero"`
+	Wrote   bool `json:"wrote,omitzero"`
+	Private bool `json:"private,omitzero"`
+
 	// Attempt tells one approver's start of a call from another's.
 	Attempt store.Serial `json:"attempt,omitzero"`
 
@@ -124,7 +137,10 @@ func (r *record) environment() string {
 // ref names the record's tool in the place where the call was made.
 func (r *record) ref(name string) toolset.Ref {
 	d := &r.detail
-	return toolset.Ref{Name: name, Environment: d.Environment, Draft: d.Draft, Integrated: !d.Direct}
+	return toolset.Ref{
+		Name: name, Environment: d.Environment, Draft: d.Draft, Integrated: !d.Direct,
+		UsedBy: d.UsedBy, Script: d.Kind == tool.KindScript,
+	}
 }
 
 // asked reports whether the call waited, or waits, for a person.
@@ -143,7 +159,11 @@ func (r *record) setInput(input jsontext.Value, mask *redact.Masker) {
 
 // end gives the record its last status. The key is kept for a day if the call may have reached its service.
 func (r *record) end(status tool.Status, fault *tool.Error, keepsKey bool) {
+	if status != tool.StatusSucceeded && r.wroteInside() {
+		status, fault, keepsKey = tool.StatusUnknown, afterWrite(fault), true
+	}
 	r.Status, r.DueAt, r.detail.Error = status, 0, nil
+	r.detail.Waits, r.detail.WaitsFor = nil, 0
 	if fault != nil {
 		r.detail.Error = &tool.Error{Code: tool.Cut(fault.Code, 200), Message: tool.Cut(fault.Message, maxErrorBytes), Rule: fault.Rule}
 		if status == tool.StatusFailed || status == tool.StatusUnknown {
@@ -164,7 +184,7 @@ func (r *record) end(status tool.Status, fault *tool.Error, keepsKey bool) {
 // endUnsent is end for a call that never reached its service. It frees the key, and the call counts toward no limit.
 func (r *record) endUnsent(status tool.Status, fault *tool.Error) {
 	r.end(status, fault, false)
-	r.unsent = true
+	r.unsent = r.Status == status
 }
 
 // answer is the record as its own caller gets it, without output.
@@ -177,6 +197,13 @@ func (s *Service) answer(r *record) *Execution {
 	if r.Status == tool.StatusPending {
 		e.ApprovalURL = new(s.approvalURL(r))
 		e.DecidedInApplication = r.detail.GuestDecides && r.detail.GuestURL == ""
+	}
+	if r.suspended() {
+		e.WaitsFor = r.detail.WaitsFor.String()
+		e.ApprovalURL = new(s.Access.URL("/approvals/" + e.WaitsFor))
+	}
+	if r.ParentID != 0 {
+		e.ParentID = r.ParentID.String()
 	}
 	return e
 }

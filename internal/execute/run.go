@@ -54,6 +54,9 @@ type call struct {
 	waiting *waitingCall
 	// dryRun marks a call that goes no further than its admission.
 	dryRun bool
+	// parent is the running code that made this call, if any. inner is set if this call's own code may use tools.
+	parent *call
+	inner  *innerCalls
 
 	// admit fills in what follows.
 	found    toolset.Found
@@ -93,7 +96,10 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, request Reques
 	if err := s.Access.Admit(caller); err != nil {
 		return nil, err
 	}
-	c := s.newCall(caller, request)
+	return s.newCall(caller, request).start(ctx)
+}
+
+func (c *call) start(ctx context.Context) (*Execution, error) {
 	started := time.Now()
 	execution, err := c.proceed(ctx)
 	if err != nil && execution == nil {
@@ -106,6 +112,9 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, request Reques
 // proceed does with a new call what its admission decides.
 func (c *call) proceed(ctx context.Context) (*Execution, error) {
 	earlier, err := c.admit(ctx)
+	if err == nil {
+		err = c.joinParent(ctx)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -120,6 +129,9 @@ func (c *call) proceed(ctx context.Context) (*Execution, error) {
 	}
 	defer release()
 	c.record.detail.Write = c.run.Write
+	if c.inner != nil { // it may come to wait, and no key can be taken later
+		c.takeJoiningKey()
+	}
 	if c.run.Write || c.record.Key != "" || len(c.decision.Charges) > 0 {
 		switch earlier, over, err := c.recordIntent(); {
 		case err != nil:

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/file"
 	"github.com/errand-run/errand/internal/observe"
 	"github.com/errand-run/errand/internal/store"
@@ -38,6 +39,9 @@ type Options struct {
 	Access *access.Service
 	Tools  *toolset.Service
 	Files  *file.Service
+	Budget *budget.Budget
+	// ListedName is what /mcp calls a tool. Scripts may use that name too.
+	ListedName func(fullName string) string
 	// MaxCalls is how many calls may run at once.
 	MaxCalls int
 	Log      *slog.Logger
@@ -53,6 +57,8 @@ type Service struct {
 	outputs outputQuota
 	runs    runNotes
 	changed changes
+	// resuming holds the ids of the waiting code that this node is about to run.
+	resuming sync.Map
 
 	// draining ends the waits, and closed the retries of outcomes that could not be stored.
 	draining, closed context.Context

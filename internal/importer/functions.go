@@ -26,6 +26,7 @@ func (c *conversion) addFunctions() error {
 	ownerOf := func(p parameter) string { return p.FunctionID }
 	variables, paths := groupBy(c.export.FunctionVariables, ownerOf), groupBy(c.export.FunctionPaths, ownerOf)
 	writes := regexp.MustCompile(`(?i)["'` + "`" + `](post|put|patch|delete)["'` + "`" + `]`)
+	computesMethod := regexp.MustCompile(`\bmethod\s*(:\s*[\w$(]|[,}])`)
 	holdsKey := regexp.MustCompile(`(?i)(bearer |(key|token|secret|password|authorization)["']?\s*[:=]\s*["'])[\w.-]{20,}`)
 
 	for _, f := range c.export.Functions {
@@ -36,7 +37,7 @@ func (c *conversion) addFunctions() error {
 		name := c.toolNames.take(cmp.Or(slug(f.Name), "function"))
 		file := "functions/" + name + ".js"
 		c.files = append(c.files, File{file, f.Code})
-		if holdsKey.MatchString(f.Code) {
+		if holdsKey.MatchString(f.Code) || findVendorKeys(f.Code) != nil {
 			c.toDo("%s seems to have a key in its code. Make that a secret before you commit the file.", file)
 		}
 		if err := checkCode(scratch, name+".js", f.Code); err != nil {
@@ -56,6 +57,8 @@ func (c *conversion) addFunctions() error {
 		c.functions.set(name, entry.block())
 		if method := writes.FindStringSubmatch(f.Code); method != nil && strings.Contains(f.Code, "fetch") {
 			c.report.Writes = append(c.report.Writes, fmt.Sprintf("%s, whose code names %s.", name, strings.ToUpper(method[1])))
+		} else if computesMethod.MatchString(f.Code) && strings.Contains(f.Code, "fetch") {
+			c.report.Writes = append(c.report.Writes, name+", whose code works out its method.")
 		}
 	}
 	return nil

@@ -100,6 +100,7 @@ type functionEntry struct {
 	Tool    projectTool   `key:",inline"`
 	Outputs []outputEntry `key:"outputs,names" doc:"The names in outputVars."`
 	Paths   []string      `key:"paths" doc:"The values that next.path may take."`
+	Uses    []string      `key:"uses" doc:"The full names of the tools that it may call with tools.call."`
 	Fetch   string        `key:"fetch" enum:"standard,voiceflow" doc:"With voiceflow, the reply of fetch is already parsed."`
 }
 

@@ -20,6 +20,7 @@ func (c *compiler) tools(project *Project) {
 		path := "functions." + entry.Name
 		def := c.definition(project, path, entry.Name, entry.Tool)
 		def.Kind, def.Paths, functions[entry.Name] = tool.KindFunction, entry.Paths, true
+		def.Uses = entry.Uses
 		for _, output := range entry.Outputs {
 			def.Outputs = append(def.Outputs, tool.Output{Name: output.Name, Description: output.Description})
 		}

@@ -26,7 +26,7 @@ type outcome struct {
 func newMetrics(version string) *Metrics {
 	m := &Metrics{metrics.NewSet(), map[outcome]*metrics.Counter{}, map[tool.Kind]*metrics.PrometheusHistogram{}}
 	seconds := []float64{.001, .005, .025, .1, .25, .5, 1, 2.5, 5, 10, 30}
-	for _, kind := range []tool.Kind{tool.KindFunction, tool.KindAPI, tool.KindAction, tool.KindMCP, ""} {
+	for _, kind := range []tool.Kind{tool.KindFunction, tool.KindScript, tool.KindAPI, tool.KindAction, tool.KindMCP, ""} {
 		label := cmp.Or(kind, "none")
 		m.durations[kind] = m.set.NewPrometheusHistogramExt(fmt.Sprintf("errand_call_duration_seconds{kind=%q}", label), seconds)
 		for _, status := range []tool.Status{tool.StatusSucceeded, tool.StatusFailed, tool.StatusUnknown, tool.StatusRefused, tool.StatusPending, Replayed} {

@@ -22,6 +22,7 @@ type job struct {
 func (s *Server) jobs() []job {
 	jobs := []job{
 		{name: "overdue calls", every: time.Second, alone: true, run: s.Executions.EndOverdue},
+		{name: "waiting code", every: time.Second, sooner: s.Executions.Changed, run: s.Executions.ResumeCode},
 		{name: "notices", every: time.Second, alone: true, sooner: s.Executions.Changed, run: s.Notices.Deliver},
 		{name: "counts", every: 10 * time.Second, alone: true, run: s.store.SumCounts},
 		{name: "pruning", every: min(time.Minute, max(s.options.Retention, time.Second)), alone: true, run: func(ctx context.Context) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/errand-run/errand/internal/catalog"
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/doctor"
+	"github.com/errand-run/errand/internal/door/mcpserver"
 	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/file"
 	"github.com/errand-run/errand/internal/graphql"
@@ -71,7 +72,7 @@ func (s *Server) wire() error {
 	s.Executions = execute.New(execute.Options{
 		Files: s.Files,
 		Store: s.store, Access: s.Access, Tools: s.Tools, MaxCalls: o.MaxCalls, Log: s.Log, Observer: s.Observer,
-		StandIn: o.StandIns.Tool,
+		StandIn: o.StandIns.Tool, Budget: s.Budget, ListedName: mcpserver.ListedName,
 	})
 	s.Agents = &agent.Service{
 		Store: s.store, Access: s.Access, Connections: s.Connections, Tools: s.Tools, Network: s.network,
@@ -86,6 +87,8 @@ func (s *Server) compile(definition *tool.Definition) (tool.Runner, error) {
 	switch definition.Kind {
 	case tool.KindFunction:
 		return s.functions.Runner(definition)
+	case tool.KindScript:
+		return s.functions.ScriptRunner(definition), nil
 	case tool.KindAPI:
 		return httpcall.Runner(definition)
 	default:

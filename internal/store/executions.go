@@ -30,6 +30,8 @@ type Execution struct {
 	Asked int64 `db:"asked"`
 	// InputDigest is the same for identical calls. Only writes and calls that wait have one.
 	InputDigest string `db:"input_digest"`
+	// ParentID is the function or script that made the call, or 0.
+	ParentID Serial `db:"parent_id"`
 }
 
 // A partial index serves only a query that repeats its condition.
@@ -39,7 +41,7 @@ const (
 )
 
 func (tx *Tx) insertExecutions(ctx context.Context, rows []*Execution, suffix string) (inserted int64, err error) {
-	const columns, tuple = 14, "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+	const columns, tuple = 15, "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 	node, verb := tx.node.id.Load(), "INSERT"
 	if !tx.postgres {
 		// An error ends the transaction anyway, so SQLite need not copy pages to undo the one statement.
@@ -51,10 +53,10 @@ func (tx *Tx) insertExecutions(ctx context.Context, rows []*Execution, suffix st
 		args := make([]any, 0, count*columns)
 		for _, e := range rows[:count] {
 			args = append(args, int64(e.ID), e.WorkspaceID, e.CallerID, e.UserID, e.OwnerID, e.Tool, string(e.Status),
-				e.Key, int64(e.DueAt), node, e.Detail, e.Input, e.Asked, e.InputDigest)
+				e.Key, int64(e.DueAt), node, e.Detail, e.Input, e.Asked, e.InputDigest, int64(e.ParentID))
 		}
 		changed, err := tx.exec(ctx, verb+" INTO executions (id, workspace_id, caller_id, user_id, owner_id, tool, status, "+
-			"call_key, due_at, node, detail, input, asked, input_digest) VALUES "+
+			"call_key, due_at, node, detail, input, asked, input_digest, parent_id) VALUES "+
 			strings.Repeat(tuple+", ", count-1)+tuple+suffix, args...)
 		if err != nil {
 			return inserted, err

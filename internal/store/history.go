@@ -16,6 +16,7 @@ type ExecutionFilter struct {
 	OwnerID     string
 	Tool        string
 	Status      tool.Status
+	ParentID    Serial
 	// Asked keeps to the calls that waited for a person.
 	Asked bool
 	// From is the lowest id, and Before is past the highest.
@@ -37,7 +38,13 @@ func (q *Queries) Executions(ctx context.Context, filter ExecutionFilter) ([]Exe
 		indexed = true
 		conditions, args = append(conditions, column+" = ?"+partial), append(args, value)
 	}
-	if filter.Status != "" && filter.Status != tool.StatusSucceeded {
+	if filter.ParentID != 0 {
+		conditions, args = append(conditions, "parent_id = ? AND parent_id <> 0"), append(args, filter.ParentID)
+		indexed = true
+	}
+	if filter.Status != "" && indexed {
+		where("status", string(filter.Status), "")
+	} else if filter.Status != "" && filter.Status != tool.StatusSucceeded {
 		if !q.postgres { // it would take the workspace's index for being narrower
 			from += " INDEXED BY executions_by_status"
 		}

@@ -11,6 +11,7 @@ type PayloadKind string
 // An execution has at most one payload at a time.
 const (
 	PayloadRequest PayloadKind = "request"
+	PayloadReplay  PayloadKind = "replay"
 	PayloadOutput  PayloadKind = "output"
 )
 

@@ -30,6 +30,9 @@ type Ref struct {
 	Draft       bool
 	// Integrated marks a connection's tool that was first reached through a project's integrations.
 	Integrated bool
+	// UsedBy is the id of the project whose function calls the tool. Script names no tool, but code.
+	UsedBy string
+	Script bool
 }
 
 // Found is a tool and, if the name led through one, the project's stage.
@@ -38,6 +41,8 @@ type Found struct {
 	Via *project.Stage
 	// Environment is the alias of the one that the call is made in.
 	Environment string
+	// Lacked marks a tool that a function uses, and that its caller may not run.
+	Lacked bool
 }
 
 var errDraft = tool.Errorf(tool.CodeForbidden, "Running a draft needs an admin, or a token made with draft: true. Run the published version on POST /api/v1/executions.")
@@ -45,6 +50,10 @@ var errDraft = tool.Errorf(tool.CodeForbidden, "Running a draft needs an admin, 
 // Find resolves a name for the caller and checks their permission. If only that is lacking, it returns the tool too.
 func (s *Service) Find(ctx context.Context, caller *access.Caller, ref Ref) (found Found, err error) {
 	switch {
+	case ref.Script:
+		return findScript(caller, ref)
+	case ref.UsedBy != "":
+		return s.findUsed(ctx, caller, ref)
 	case ref.Connection != "":
 		found.Tool, err = s.onConnection(ctx, caller, ref.Connection, ref.Name, ref)
 	case ref.Project != "":

@@ -44,6 +44,9 @@ func (s *Service) Policy(ctx context.Context, workspaceID string, found Found, d
 
 // Rulebooks gathers the rules for a call of a tool, in its draft or its release.
 func (s *Service) Rulebooks(ctx context.Context, workspaceID string, t *Tool, draft bool) (books Rulebooks, err error) {
+	if t == script { // rules judge the calls that it makes
+		return books, nil
+	}
 	if books.Workspace, err = s.Projects.RulesOfWorkspace(ctx, workspaceID); err != nil {
 		return books, err
 	}

@@ -54,6 +54,9 @@ type preparedKey struct {
 
 // Prepare refuses a tool that cannot run just now, and otherwise returns it compiled.
 func (s *Service) Prepare(t *Tool) (*Prepared, error) {
+	if t == script {
+		return s.prepareScript()
+	}
 	if !s.Connections.Runs(t.family()) {
 		return nil, connection.Disabled(t.family())
 	}

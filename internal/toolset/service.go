@@ -52,7 +52,7 @@ func (s *Service) Sweep() {
 	s.indexes.Sweep()
 }
 
-// origin is where tools come from. Exactly one of the two is set.
+// origin is where tools come from. One of the two is set, except for a script.
 type origin struct {
 	Stage      *project.Stage
 	Connection *connection.Connection
@@ -62,6 +62,8 @@ type origin struct {
 func (o origin) OwnerID() string {
 	if o.Stage != nil {
 		return o.Stage.Project.ID
+	} else if o.Connection == nil {
+		return ""
 	}
 	return o.Connection.ID
 }

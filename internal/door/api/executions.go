@@ -52,8 +52,10 @@ func executionRoutes() []Route {
 				}
 				return q.Executions.DryRun(q.ctx, q.caller, call)
 			}),
+		raw[Script, execute.Execution]("POST /scripts", "runScript", "Run code that calls the caller's tools", runScript).
+			with("wait", "maxOutputBytes"),
 		paged("GET /executions", "listExecutions", "List executions, newest first", listExecutions).
-			with("status", "tool", "caller", "since", "until", "idempotencyKey"),
+			with("status", "tool", "caller", "since", "until", "parent", "idempotencyKey"),
 		plain("GET /executions/{id}", "getExecution", "Read an execution, or wait for it to finish", func(q *request) (*execute.Execution, error) {
 			reading, err := q.reading()
 			if err != nil {
@@ -140,18 +142,26 @@ func run(q *request) error {
 	if err != nil {
 		return err
 	}
-	call, callErr := body.request(q)
-	reading, readingErr := q.reading()
-	if err := cmp.Or(callErr, readingErr); err != nil {
+	call, err := body.request(q)
+	if err != nil {
 		return err
 	}
-	reading.MaxOutputBytes = cmp.Or(body.MaxOutputBytes, reading.MaxOutputBytes)
-	call.MaxOutputBytes = reading.MaxOutputBytes
 	if body.Files {
 		call.Downloads = tool.FilesAlways
 	}
+	return q.runAndSend(call, body.MaxOutputBytes)
+}
+
+// runAndSend answers with the call as it stands after ?wait.
+func (q *request) runAndSend(call execute.Request, maxOutputBytes int) error {
+	reading, err := q.reading()
+	if err != nil {
+		return err
+	}
+	reading.MaxOutputBytes = cmp.Or(maxOutputBytes, reading.MaxOutputBytes)
+	call.MaxOutputBytes = reading.MaxOutputBytes
 	execution, err := q.announced(q.Executions.Run(q.ctx, q.caller, call))
-	if explained := q.Connections.Explain(q.ctx, q.caller, body.Tool, err); explained != nil {
+	if explained := q.Connections.Explain(q.ctx, q.caller, call.Tool.Name, err); explained != nil {
 		return explained
 	} else if err != nil {
 		return err
@@ -187,6 +197,7 @@ func listExecutions(q *request, page access.Page) (access.List[*execute.Executio
 	}
 	return q.Executions.List(q.ctx, q.caller, execute.Filter{
 		Tool: q.query("tool"), Status: tool.Status(q.query("status")), Caller: q.query("caller"), Since: since, Until: until, Page: page,
+		Parent: q.query("parent"),
 	})
 }
 

@@ -134,7 +134,7 @@ func (d *document) addRoute(route api.Route) {
 	answer.Required = slices.Sorted(maps.Keys(answer.Properties))
 	o.Responses[strconv.Itoa(route.Status)] = jsonBody(http.StatusText(route.Status), answer)
 	switch route.Body {
-	case reflect.TypeFor[api.Call]():
+	case reflect.TypeFor[api.Call](), reflect.TypeFor[api.Script]():
 		o.Responses["202"] = jsonBody("The call waits for approval.", answer)
 		o.runs()
 	case reflect.TypeFor[api.ConnectionCall]():

@@ -5,6 +5,7 @@ type naming struct{ name, description string }
 
 // names has an entry for each struct that the API sends or takes. A field is described by its `doc` tag.
 var names = map[string]naming{
+	"api.Script":           {"Script", "Code that calls tools."},
 	"api.Call":             {"Call", "A request to run one tool."},
 	"api.ConnectionCall":   {"ConnectionCall", "A request to run one tool of a connection."},
 	"api.ConnectionResult": {"ConnectionResult", "What came of a call on the connection route."},

@@ -38,6 +38,7 @@ func meaningOf(name string) meaning {
 		"status":              {"Only calls with this status.", text},
 		"tool":                {"Only calls of the tool with this full name.", text},
 		"caller":              {"Only calls by this person or automation.", text},
+		"parent":              {"Only the calls that the function or script with this id made.", text},
 		"idempotencyKey":      {"Only the caller's own call that holds this key. It takes no other filter.", text},
 		"keepTokens":          {"The ids of the person's tokens that go on working, joined by commas.", text},
 		"Webhook-Id":          {"The same for each try at one event.", text},

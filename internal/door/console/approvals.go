@@ -81,22 +81,23 @@ func (v *visit) requestOf(execution *execute.Execution) request {
 }
 
 // Waits reports whether the call is undecided.
-func (r request) Waits() bool { return r.Status == tool.StatusPending }
+func (r request) Waits() bool { return r.Status == tool.StatusPending && r.WaitsFor == "" }
 
 type approvalPage struct {
 	Request request
 	Result  *result
 	Once    *once
+	Inner   []branch
 }
 
 func showApproval(v *visit, made *once) error {
 	execution, err := v.execution(shownOutput)
 	if err != nil {
 		return err
-	} else if execution.Approval == nil {
+	} else if execution.Approval == nil || execution.WaitsFor != "" {
 		return v.redirect(link("history", execution.ID))
 	}
-	return v.render("approval", "Approval", approvalPage{v.requestOf(execution), resultOf(execution), made})
+	return v.render("approval", "Approval", approvalPage{Request: v.requestOf(execution), Result: resultOf(execution), Once: made})
 }
 
 func showByLink(v *visit) error {

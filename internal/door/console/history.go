@@ -108,7 +108,12 @@ func showExecution(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render("execution", execution.Tool, approvalPage{Request: v.requestOf(execution), Result: resultOf(execution)})
+	const mostLists = 50 // each deeper call has a page of its own
+	page := approvalPage{Request: v.requestOf(execution), Result: resultOf(execution)}
+	if page.Inner, err = v.innerCalls(execution, new(mostLists)); err != nil {
+		return err
+	}
+	return v.render("execution", execution.Tool, page)
 }
 
 func sendOutput(v *visit) error {

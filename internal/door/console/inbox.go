@@ -25,7 +25,9 @@ func (v *visit) oldestWaiting(after string) (mine, others []*execute.Execution, 
 			return nil, nil, err
 		}
 		for _, listed := range list.Items {
-			if !listed.MayApprove {
+			if listed.WaitsFor != "" { // its inner call stands for it
+				continue
+			} else if !listed.MayApprove {
 				others = append(others[max(0, len(others)-pageSize):], listed)
 			} else if listed.ID > after {
 				mine = append(mine[max(0, len(mine)-pageSize):], listed)

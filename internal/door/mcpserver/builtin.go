@@ -27,7 +27,7 @@ var (
 		"limit": {"type": "integer", "minimum": 1, "maximum": 50, "default": 10}}, "required": ["query"]`)
 
 	describeTool = newBuiltIn("describe_tool", looksOnly,
-		"Give a tool's description and the JSON Schema of its input.", `"properties": {
+		"Give a tool's description, the JSON Schema of its input, and its signature for run_code.", `"properties": {
 		"name": {"type": "string", "description": "A name from search_tools"},
 		"whole": {"type": "boolean", "description": "Give all of a long description or schema"}}, "required": ["name"]`)
 
@@ -59,7 +59,7 @@ func newBuiltIn(name string, hints annotations, description, keywords string) *b
 }
 
 func isBuiltIn(name string) bool {
-	return slices.Contains([]string{searchTools.Name, describeTool.Name, runTool.Name, getExecution.Name, readResult.Name,
+	return slices.Contains([]string{searchTools.Name, describeTool.Name, runTool.Name, runCode.Name, getExecution.Name, readResult.Name,
 		connectService.Name}, name)
 }
 

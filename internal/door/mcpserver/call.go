@@ -40,6 +40,8 @@ func (x *exchange) callTool(asked request) (result, *mcpwire.Error) {
 		answered, err = x.describe(arguments)
 	case runTool.Name:
 		answered, err = x.runNamed(arguments, mcpwire.String(key))
+	case runCode.Name:
+		answered, err = x.runScript(arguments, mcpwire.String(key))
 	case getExecution.Name:
 		answered, err = x.await(arguments)
 	case connectService.Name:

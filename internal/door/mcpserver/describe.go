@@ -22,6 +22,7 @@ const shortenedNotice = "This is shortened. Every input is named; for all that i
 func describedTool(summary toolset.Summary, whole bool) result {
 	definition, described := summary.Tool.Definition, entryOf(summary)
 	if whole {
+		described.Signature = schema.Signature(summary.Name, definition)
 		described.OutputSchema = definition.OutputSchema
 		// The schema as the tool has it is exact, but its inputs may go by other names here.
 		described.InputSchema = withWireInputs(mcpwire.Members(definition.InputSchema)).JSON()
@@ -38,6 +39,8 @@ func describedTool(summary toolset.Summary, whole bool) result {
 	} else {
 		isShortened = true
 	}
+	shown := tool.Definition{Kind: definition.Kind, InputSchema: brief, OutputSchema: described.OutputSchema, Outputs: definition.Outputs}
+	described.Signature = schema.Signature(summary.Name, &shown)
 	answer := textResult(encode(described))
 	if isShortened {
 		answer.texts = append(answer.texts, []byte(shortenedNotice))

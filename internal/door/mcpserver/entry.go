@@ -22,6 +22,8 @@ type entry struct {
 	// which a wait for approval, a page of a long result or a masked value cannot meet.
 	OutputSchema jsontext.Value `json:"outputSchema,omitzero"`
 	Annotations  annotations    `json:"annotations"`
+	// Signature is only for describe_tool too. It says in TypeScript how run_code calls the tool.
+	Signature string `json:"signature,omitzero"`
 }
 
 type annotations struct {

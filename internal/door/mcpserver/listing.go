@@ -33,7 +33,7 @@ func (x *exchange) listTools(asked request) (result, *mcpwire.Error) {
 	cursor := mcpwire.String(asked.params.Get("cursor"))
 	switch {
 	case x.list == listSearch || x.list == "" && len(summaries) > mostListed:
-		entries = []entry{searchTools.entry, describeTool.entry, runTool.entry}
+		entries = []entry{searchTools.entry, describeTool.entry, runTool.entry, runCode.entry}
 		entries[0].Description += " " + overview(summaries)
 	case cursor != "" && !strings.Contains(cursor, "."):
 		return result{}, mcpwire.Errorf(mcpwire.CodeInvalidParams, "The cursor must be the nextCursor of the page before.")

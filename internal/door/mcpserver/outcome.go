@@ -82,6 +82,10 @@ func unfinished(e *execute.Execution) result {
 	} else if e.Status == tool.StatusPending {
 		words = "This call has not run yet: it waits for a person's approval."
 	}
+	if e.WaitsFor != "" {
+		words = "The code has begun, and goes on by itself once its last call is decided. " +
+			strings.Replace(words, "This call", "That call", 1)
+	}
 	words += fmt.Sprintf(` Do not make the call again. Call %s with {"id": %q} to wait for its outcome.`, getExecution.Name, e.ID)
 	// Some clients show a model the structured part alone, so that holds the words too.
 	structured := encode(struct {

@@ -46,7 +46,7 @@ func (s *session) startSteps(inputVars []byte) (wire.Frame, error) {
 	if resumed := s.inner.Resumed; resumed != nil {
 		earlier = slices.Clip(resumed.Journal)
 	}
-	j, first, err := openJournal(earlier, s.call.Memory.Sibling())
+	j, first, err := openJournal(earlier, s.call.Memory.Inner())
 	s.steps = &steps{
 		journal: j, arrivals: make(chan arrival), places: make(chan struct{}, callsAtOnce),
 		over: make(chan struct{}), waits: map[uint32]string{},

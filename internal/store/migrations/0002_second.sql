@@ -163,3 +163,13 @@ CREATE TABLE file_holds (
   execution_id BIGINT NOT NULL,
   PRIMARY KEY (file_id, execution_id)
 );
+
+ALTER TABLE executions ADD COLUMN parent_id BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX executions_by_parent ON executions (parent_id, id) WHERE parent_id <> 0;
+
+-- The inner calls that functions and scripts wait for.
+CREATE TABLE awaited_calls (
+  id ROW_ID,
+  parent_id BIGINT NOT NULL
+);
+CREATE INDEX awaited_calls_by_parent ON awaited_calls (parent_id);

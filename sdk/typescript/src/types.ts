@@ -156,6 +156,8 @@ export interface Approval {
   secrets?: Array<string>;
   /** Where the call would go. */
   target?: string;
+  /** The tools that the function may call. Approving it covers their usual approval. */
+  uses?: Array<string>;
 }
 
 /** Another call of the same tool with the same input. */
@@ -248,7 +250,9 @@ export interface Execution {
   output: unknown;
   /** The output is no longer stored. */
   outputExpired?: boolean;
-  /** It used another's personal connection, so no more is shown. */
+  /** The execution of the function or script that made this call. */
+  parentId?: string;
+  /** No more is shown: it used another's connection, or a tool that the reader lacks. */
   private?: boolean;
   /** Why it was made, in the caller's own words. */
   reason?: string;
@@ -274,6 +278,8 @@ export interface Execution {
   userId?: string;
   /** The version that it ran. */
   version?: "published" | "draft";
+  /** The inner call that a person must decide before this code goes on. */
+  waitsFor?: string;
 }
 
 /** Names an automation and what it may run. */

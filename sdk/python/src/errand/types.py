@@ -169,6 +169,8 @@ class Approval(TypedDict):
     """The secrets that the function or API tool is given."""
     target: NotRequired[str]
     """Where the call would go."""
+    uses: NotRequired[list[str]]
+    """The tools that the function may call. Approving it covers their usual approval."""
 
 
 class IdenticalCall(TypedDict):
@@ -265,8 +267,10 @@ class Execution(TypedDict):
     """The result, in the shape of the tool's kind."""
     outputExpired: NotRequired[bool]
     """The output is no longer stored."""
+    parentId: NotRequired[str]
+    """The execution of the function or script that made this call."""
     private: NotRequired[bool]
-    """It used another's personal connection, so no more is shown."""
+    """No more is shown: it used another's connection, or a tool that the reader lacks."""
     reason: NotRequired[str]
     """Why it was made, in the caller's own words."""
     revision: NotRequired[str]
@@ -291,6 +295,8 @@ class Execution(TypedDict):
     """The id of the user."""
     version: NotRequired[Literal["published", "draft"]]
     """The version that it ran."""
+    waitsFor: NotRequired[str]
+    """The inner call that a person must decide before this code goes on."""
 
 
 class NewConsent(TypedDict):
