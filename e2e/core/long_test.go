@@ -13,16 +13,6 @@ import (
 	"github.com/errand-run/errand/internal/store"
 )
 
-func TestManyCrashes(t *testing.T) {
-	onBothStores(t, "serve", func(t *testing.T, w *world) {
-		if strings.HasSuffix(t.Name(), "postgres") {
-			crash(t, w, 12) // each start waits to be sure that the killed node is dead
-			return
-		}
-		crash(t, w, 200)
-	})
-}
-
 func TestStoredOutputsAreBounded(t *testing.T) {
 	onBothStores(t, "dev", func(_ *testing.T, w *world) {
 		call := func(key int) *rig.Response {

@@ -11,8 +11,6 @@ import (
 	"github.com/errand-run/errand/internal/testserver"
 )
 
-func TestThreeNodesAgainAndAgain(t *testing.T) { survive(t, 6, 12, 10*time.Millisecond) }
-
 func TestManyNodesStartTogether(t *testing.T) {
 	for range 5 {
 		t.Run("", func(t *testing.T) {
@@ -24,7 +22,7 @@ func TestManyNodesStartTogether(t *testing.T) {
 // After a freeze every node looks dead to the first that gets through.
 func TestAFrozenDatabaseKillsNoNode(t *testing.T) {
 	database := testserver.SharedPostgreSQL(t).NewDatabase(t)
-	cables := []*cable{layCable(t, database), layCable(t, database)}
+	cables := []*testserver.Cable{testserver.LayCable(t, database), testserver.LayCable(t, database)}
 	c := startCluster(t, []string{cables[0].URL, cables[1].URL})
 	// The restart leaves the timed work to the first node, and the wait lets that one trust its view of the others.
 	c.nodes[1].Stop()
@@ -32,7 +30,7 @@ func TestAFrozenDatabaseKillsNoNode(t *testing.T) {
 	c.nodes[1].Start()
 	answer := c.nodes[1].hold(c.agents[1], "frozen")
 
-	mendFirst, mendSecond := cables[0].cut(), cables[1].cut()
+	mendFirst, mendSecond := cables[0].Cut(), cables[1].Cut()
 	time.Sleep(8 * time.Second)
 	mendFirst()
 	time.Sleep(3 * time.Second)

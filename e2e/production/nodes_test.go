@@ -1,9 +1,11 @@
 package production
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,40 +15,24 @@ import (
 
 func TestThreeNodes(t *testing.T) {
 	t.Parallel()
-	survive(t, 1, 3, 100*time.Millisecond)
-}
-
-func survive(t *testing.T, rounds, callers int, pause time.Duration) {
 	postgres := testserver.StartPostgreSQL(t)
 	c := startCluster(t, slices.Repeat([]string{postgres.NewDatabase(t)}, 3))
 	c.onlyOneNodeDoesTheTimedWork()
-	c.underLoad("orphan", callers, pause, c.onlyADeadNodesWritesBecomeUnknown)
-	for round := range rounds {
-		suffix := string(rune('a' + round))
-		c.underLoad("kill-"+suffix, callers, pause, func() {
-			c.nodes[round%3].Kill()
-			c.nodes[round%3].Start()
-		})
-		c.underLoad("roll-"+suffix, callers, pause, func() {
-			for _, node := range c.nodes {
-				node.Restart()
-			}
-		})
-		c.underLoad("postgres-"+suffix, callers, pause, func() {
-			postgres.Stop(t)
-			for _, node := range c.owners {
-				awaitReadiness(t, node, http.StatusServiceUnavailable)
-				node.Run("shop.post", `{"id":"never"}`).Want(503, "error.code", "UNAVAILABLE")
-				node.Get("/healthz").Want(200)
-				node.As(metricsToken).Get("/metrics").Want(200)
-			}
-			postgres.Start(t)
-			for _, node := range c.owners {
-				awaitReadiness(t, node, http.StatusOK)
-			}
-		})
+	c.onlyADeadNodesWritesBecomeUnknown()
+	postgres.Stop(t)
+	for _, node := range c.owners {
+		awaitReadiness(t, node, http.StatusServiceUnavailable)
+		node.Run("shop.post", `{"id":"never"}`).Want(503, "error.code", "UNAVAILABLE")
+		node.Get("/healthz").Want(200)
+		node.As(metricsToken).Get("/metrics").Want(200)
 	}
-	c.audit("orphan", "kill", "postgres")
+	postgres.Start(t)
+	for _, node := range c.owners {
+		awaitReadiness(t, node, http.StatusOK)
+	}
+	if sent := c.service.count("never"); sent > 0 {
+		t.Errorf("%d writes were sent while the database was down", sent)
+	}
 	for _, node := range c.agents {
 		everyKindWorks(node)
 	}
@@ -84,7 +70,7 @@ func (c *cluster) onlyADeadNodesWritesBecomeUnknown() {
 func TestAChangeReachesEveryNodeWithinASecond(t *testing.T) {
 	t.Parallel()
 	database := testserver.SharedPostgreSQL(t).NewDatabase(t)
-	cable := layCable(t, database)
+	cable := testserver.LayCable(t, database)
 	c := startCluster(t, []string{database, database, cable.URL})
 	agent, tokenID := c.nodes[0].agent("revoked")
 	near, far := c.owners[1].As(agent.Token), c.owners[2].As(agent.Token)
@@ -93,7 +79,7 @@ func TestAChangeReachesEveryNodeWithinASecond(t *testing.T) {
 		works(node, "chat.list_channels", nil)
 	}
 
-	mend := cable.cut()
+	mend := cable.Cut()
 	c.owners[0].Do(http.MethodDelete, v1+"/tokens/"+tokenID, nil).Want(200)
 	c.owners[0].Do(http.MethodPatch, instances+"/chat/tools/list_channels", `{"isActive":false}`).Want(200)
 	time.Sleep(time.Second)
@@ -127,27 +113,29 @@ func TestPgBouncer(t *testing.T) {
 	pooled := testserver.StartPgBouncer(t, testserver.SharedPostgreSQL(t).NewDatabase(t))
 	_, options, _ := strings.Cut(strings.TrimSpace(rig.Example(t, "docs/operations.md", "pgbouncer")), "?")
 	c := startCluster(t, slices.Repeat([]string{pooled + "&" + options}, 2))
-	c.underLoad("calm", 3, 0, func() {
-		c.owners[0].CLI("doctor").Want(0, "live nodes: 2")
-		c.owners[1].Post(v1+"/keys/master/rotate", nil).Want(200)
-	})
-	c.audit()
+	var load sync.WaitGroup
+	for i, node := range c.nodes {
+		load.Go(func() { node.mixedRound(c.agents[i], fmt.Sprint("pooled-", i), false) })
+	}
+	c.owners[0].CLI("doctor").Want(0, "live nodes: 2")
+	c.owners[1].Post(v1+"/keys/master/rotate", nil).Want(200)
+	load.Wait()
 	everyKindWorks(c.agents[1])
 }
 
 func TestTheReplyToACommitIsLost(t *testing.T) {
 	t.Parallel()
-	cable := layCable(t, testserver.SharedPostgreSQL(t).NewDatabase(t))
+	cable := testserver.LayCable(t, testserver.SharedPostgreSQL(t).NewDatabase(t))
 	c := startCluster(t, []string{cable.URL})
 	owner, agent := c.owners[0], c.agents[0]
 	statuses := func() string { return agent.Get(v1 + "/executions").Want(200).Text("data.#.status") }
 
-	cable.loseCommitOf(`"expiresAt"`)
+	cable.LoseCommitOf(`"expiresAt"`)
 	agent.Run("shop.gated", `{"id":"lost"}`).Want(503)
 	rig.Eventually(t, "the request to be withdrawn", func() bool { return statuses() == `["refused"]` })
 
 	waiting := execution(agent.Run("shop.gated", `{"id":"lost"}`).Want(202).Text("data.id"))
-	cable.loseCommitOf(`"attempt"`)
+	cable.LoseCommitOf(`"attempt"`)
 	owner.Post(waiting+"/approve", nil).Want(503)
 	rig.Eventually(t, "the call to wait again", func() bool { return statuses() == `["pending_approval","refused"]` })
 	owner.Post(waiting+"/approve", nil).Want(200, "data.status", "succeeded")

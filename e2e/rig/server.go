@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"net/http"
@@ -25,6 +26,8 @@ type Options struct {
 	Args []string
 	// Token is the owner's, for a node that joins a database and so writes no owner-token.
 	Token string
+	// Binary is a build of errand to serve with, in place of the usual one.
+	Binary string
 }
 
 // AllowLoopback is the Args of a server that calls the test's own listeners.
@@ -101,8 +104,8 @@ func (s *Server) Start() {
 	}
 }
 
-// Launch starts the process and waits only until it listens: on a free port the first time, then on that one again.
-func (s *Server) Launch() {
+// Spawn starts the process and waits for nothing. It is to listen on a free port the first time, then on that one again.
+func (s *Server) Spawn() {
 	s.t.Helper()
 	address := "127.0.0.1:0"
 	if s.URL != "" {
@@ -115,9 +118,9 @@ func (s *Server) Launch() {
 	log, err := os.OpenFile(s.logFile, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	must(s.t, err)
 	defer log.Close()
-	earlier := len(s.Logs())
 
 	process, exited := Command{Args: slices.Concat(args, s.Options.Args), Dir: s.Dir, Env: s.Options.Env}.Prepare(s.t), make(chan struct{})
+	process.Path = cmp.Or(s.Options.Binary, process.Path)
 	process.Stdout, process.Stderr = log, log
 	process.Cancel = nil // the test's own cleanups may still need the server
 	must(s.t, process.Start())
@@ -126,7 +129,23 @@ func (s *Server) Launch() {
 		_ = process.Wait()
 		close(exited)
 	}()
+}
 
+// Running reports whether the process has yet to end.
+func (s *Server) Running() bool {
+	select {
+	case <-s.exited:
+		return false
+	default:
+		return s.process != nil
+	}
+}
+
+// Launch starts the process and waits only until it listens.
+func (s *Server) Launch() {
+	s.t.Helper()
+	earlier := len(s.Logs())
+	s.Spawn()
 	listening := regexp.MustCompile(`Errand is listening on (https?://[^\s"]+)[\s"]`)
 	s.await("the server to listen", func() bool {
 		match := listening.FindStringSubmatch(s.Logs()[earlier:])
@@ -188,9 +207,7 @@ func (s *Server) Kill() {
 // Restart stops the server, unless it has ended, and starts it on the same data and URL.
 func (s *Server) Restart() {
 	s.t.Helper()
-	select {
-	case <-s.exited:
-	default:
+	if s.Running() {
 		s.Stop()
 	}
 	s.Start()
