@@ -18,7 +18,9 @@ const kibibyte, mebibyte = 1 << 10, 1 << 20
 // call is a request, a POST if it has a body, and what its reply must be like.
 type call struct {
 	url, body string
-	header    map[string]string
+	// method is GET, or with a body POST, unless set.
+	method string
+	header map[string]string
 	// keyed gives each request an Idempotency-Key of its own.
 	keyed bool
 	// status is 200 unless set.
@@ -57,7 +59,7 @@ func (c call) as(token string) call { return c.with("Authorization", "Bearer "+t
 
 // send makes the call once and checks its reply, as check.lua does under wrk.
 func (l *lab) send(c call) ([]byte, error) {
-	method := http.MethodGet
+	method := cmp.Or(c.method, http.MethodGet)
 	if c.body != "" {
 		method, c = http.MethodPost, c.with("Content-Type", "application/json")
 	}

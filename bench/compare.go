@@ -31,6 +31,7 @@ func comparisons() []workload {
 		compare("function", "Function, fresh state each call", aim{1, 1.5}, transformOrders, errandNative, workerd("warm"), workerd("fresh")),
 		compare("mcp-1k", "API tool through /mcp, 1 KiB", aim{2.2, 3}, smallDocument, errandMCP, toolboxMCP),
 		compare("mcp-48k", "API tool through /mcp, 48 KiB", aim{7, 12}, largeDocument, errandMCP, toolboxMCP),
+		compare("file", "A 200 MiB file between two services", aim{0.4, 0.7}, task{}, errandPassing, curlPassing),
 	}
 }
 

@@ -45,6 +45,7 @@ func Upstream(addr string) error {
 	u, mux := new(upstream), http.NewServeMux()
 	for pattern, handler := range map[string]http.HandlerFunc{
 		"GET /documents/{bytes}": u.document, "GET /slow": u.slow, "GET /echo": echo, "POST /notes": u.accept, "/slack/": u.accept, "POST /mcp": serveMCP,
+		"GET /file": giveFile, "PUT /file": takeFile,
 		"POST /broken": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
