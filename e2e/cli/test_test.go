@@ -51,6 +51,7 @@ connections:
 apiTools:
   order: {url: "http://{host}/orders/{id}", inputs: [id], headers: {X-Key: "{key}"}, secrets: {key: key}}
 functions:
+  tidy: {file: tidy.js, uses: [db.query, docs.remove]}
   careless: {file: careless.js, effect: read}
 rules:
   - {name: two-people, tools: [docs.remove], when: input.id > 1, then: ask, approvers: [group:legal], quorum: 2}
@@ -72,6 +73,11 @@ func testedProject(t *testing.T, cases string) string {
 		"errand.yaml": fill(testedManifest), "errand.test.yaml": fill(cases),
 		".env":        fill("SHOP_KEY=canary\nDATABASE_URL=postgres://canary@SERVICE/db\nERRAND_ALLOW_PRIVATE=127.0.0.1\n"),
 		"careless.js": fill(`export default async () => { await fetch("http://SERVICE/ping").catch(() => {}); }`),
+		"tidy.js": `export default async ({tools}) => {
+			const {rows} = await tools.call("db.query", {query: "SELECT id FROM stale"});
+			for (const row of rows) await tools.call("docs.remove", row);
+			return {outputVars: {removed: rows.length}};
+		}`,
 		"pets.json": fill(`{"openapi": "3.1.0", "info": {"title": "Pets", "version": "1"}, "servers": [{"url": "http://SERVICE"}],
 			"paths": {"/pets": {"get": {"operationId": "list", "responses": {"200": {"description": "ok"}}}}}}`),
 	})
@@ -130,7 +136,19 @@ func TestCasesRunOnTheRealPipeline(t *testing.T) {
   tool: shop.slack_list_channels
   replies: [{tool: chat.list_channels, output: {channels: []}}]
   expect: {status: succeeded}
-`)).Want(0, "10 passed, 0 failed")
+- name: an inner call waits
+  tool: shop.tidy
+  replies: &tidying [{tool: db.query, output: {rows: [{id: 1}, {id: 2}]}}, {tool: docs.remove, output: {content: []}}]
+  expect: {status: pending_approval, requests: [{tool: db.query}]}
+- name: and the function goes on after each approval
+  tool: shop.tidy
+  replies: *tidying
+  approvedBy: [admin, group:legal, group:legal]
+  expect:
+    status: succeeded
+    output: {outputVars: {removed: 2}}
+    requests: [{tool: db.query}, {input: {id: 1}}, {input: {id: 2}}]
+`)).Want(0, "12 passed, 0 failed")
 }
 
 func TestFailingCasesSayWhy(t *testing.T) {

@@ -27,7 +27,7 @@ func TestTheClients(t *testing.T) {
 	for tests, orders := range map[*script][]string{
 		{installTypeScript, "node", "client.js"}:  written,
 		{installPython, "python3", "client.py"}:   written,
-		{installTypeScript, "node", "waiting.js"}: {"kept", "lost"},
+		{installTypeScript, "node", "waiting.js"}: {"kept", "lost", "inner"},
 	} {
 		t.Run(tests.file, func(t *testing.T) {
 			t.Parallel()

@@ -31,7 +31,12 @@ apiTools:
     requiresApproval: true
   copy: {method: POST, url: SHOP/echo, binary: "{document}", inputs: {document: {type: file}}}
   echo: {method: POST, url: SHOP/echo, json: {value: "{value}"}, inputs: {value: {type: json}}}
+functions:
+  settle: {file: settle.js, inputs: [order], uses: [shop.refund]}
 `
+
+const settleSource = `export default async ({inputVars, tools}) =>
+	({outputVars: {refund: await tools.call("shop.refund", {order: inputVars.order, amount: 5})}})`
 
 // shop is a server whose tools call a service that counts each order's writes.
 type shop struct {
@@ -62,7 +67,7 @@ func newShop(t *testing.T) *shop {
 	}))
 	t.Cleanup(service.Close)
 	s.serviceURL = service.URL
-	files := rig.Files{"errand.yaml": strings.ReplaceAll(shopManifest, "SHOP", service.URL)}
+	files := rig.Files{"errand.yaml": strings.ReplaceAll(shopManifest, "SHOP", service.URL), "settle.js": settleSource}
 	s.Server = rig.Dev(t, rig.Options{Files: files, Args: rig.AllowLoopback()})
 	s.agentToken = s.token(`{"automation": "agent", "tools": ["shop.*"]}`)
 	return s

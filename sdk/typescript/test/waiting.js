@@ -36,6 +36,28 @@ test("of two calls that wait in one node, only the named one is cancelled", asyn
   assert.deepEqual(told, ["succeeded", "denied"]);
 });
 
+test("a call that waits inside a function interrupts too", async () => {
+  const { tools, toolApproval, prepareStep } = await ai.errandTools(agent, { run: "inner" });
+  const waiting = async (/** @type {string} */ order) => {
+    const asked = await toolApproval.shop__settle?.({ order }, { toolCallId: order });
+    assert.ok(typeof asked === "object" && asked.type === "user-approval");
+    return `/executions/${asked.reason?.split("/").pop()}/approve`;
+  };
+  await owner.request("POST", await waiting("inner"));
+  const told = await tools.shop__settle?.execute?.(
+    { order: "inner" },
+    { toolCallId: "inner", messages: [], context: {} },
+  );
+  assert.match(`${told}`, /receipt of inner/);
+
+  const approve = await waiting("denied");
+  const denial = { toolCallId: "denied", toolName: "shop__settle" };
+  await prepareStep({
+    messages: [{ role: "tool", content: [{ type: "tool-result", ...denial, output: { type: "execution-denied" } }] }],
+  });
+  await assert.rejects(owner.request("POST", approve), { code: "CONFLICT" });
+});
+
 test("a model is never told that a write failed when that is not known", async () => {
   let answers = true;
   /** @type {typeof fetch} */
