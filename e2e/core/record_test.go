@@ -79,3 +79,18 @@ func TestChartsAgreeWithHistoryForEveryFinalStatus(t *testing.T) {
 		}
 	})
 }
+
+func TestAWebhookStopsWhenItsMakerIsNoLongerAnAdmin(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	admin := w.person("admin")
+	admin.Post(v1+"/notifiers", rig.Object{"url": w.service.URL + "/echo/theirs"}).Want(201)
+	w.Post(v1+"/notifiers", rig.Object{"url": w.service.URL + "/echo/ours"}).Want(201)
+	w.Run("shop.gated", `{"id":"before"}`).Want(202)
+	w.service.await(t, "theirs")
+	w.Do(http.MethodDelete, v1+"/people/"+idOf(admin), nil).Want(200)
+	w.Post(execution(w.Run("shop.gated", `{"id":"after"}`).Want(202).Text("data.id"))+"/deny", nil).Want(200)
+	rig.Eventually(t, "the other webhook", func() bool { return len(w.service.received("ours")) == 3 })
+	w.service.wantCount(t, "theirs", 1)
+	w.Get(v1+"/notifiers").Want(200, "data.1.problem", rig.Absent{}).Mentions("data.0.problem", "no longer an admin")
+}

@@ -63,7 +63,7 @@ func TestApplyRefusesApprovalSettingsThatCouldNeverMatch(t *testing.T) {
 		`allow: ["@acme.test"]`:                        "rule under rules",
 	} {
 		s.Write(rig.Files{"errand.yaml": fmt.Sprintf(project, setting)})
-		s.CLI("apply").Want(2, "errand.yaml:", want)
+		s.CLI("apply").Want(2, "errand.yaml:3:", want)
 	}
 	s.Write(rig.Files{"errand.yaml": fmt.Sprintf(connection, startService(t).URL, `autoApprove: [{channel: ["team-*"], text: any}]`)})
 	s.CLI("apply").Want(2, "errand.yaml:3", "allow rule under rules")

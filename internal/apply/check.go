@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/manifest"
@@ -36,6 +37,12 @@ func (s *Service) check(file *manifest.Project) error {
 			bad = append(bad, refusal.Under(pathOf(definition))...)
 		}
 		seen[definition.Name] = true
+		// The file has a tool's settings beside its definition, and not under tools.
+		for i := range bad {
+			if key, isOwn := strings.CutPrefix(bad[i].Field, "tools."+definition.Name+"."); isOwn {
+				bad[i].Field = pathOf(definition) + "." + key
+			}
+		}
 	}
 	if bad != nil {
 		return tool.Invalid(bad...)

@@ -113,6 +113,10 @@ func (s *Service) send(ctx context.Context, notice store.Notice) error {
 	if err == nil {
 		err = json.Unmarshal(row.Content, &to)
 	}
+	var silenced bool
+	if err == nil {
+		silenced, err = s.lostItsMaker(ctx, row, to)
+	}
 	// Which rule asked tells of the input, so on a personal connection only its owner learns that.
 	if about.OwnerID != row.OwnerID {
 		about.Rules = nil
@@ -121,7 +125,7 @@ func (s *Service) send(ctx context.Context, notice store.Notice) error {
 	case errors.Is(err, store.ErrNotFound):
 		return nil
 	case err != nil:
-	case to.Rule != "" && !slices.Contains(about.Rules, to.Rule):
+	case silenced, to.Rule != "" && !slices.Contains(about.Rules, to.Rule):
 	case to.URL != "":
 		err = s.post(ctx, row, to, notice, about)
 	// A team's channel is no place for what only one person can decide.

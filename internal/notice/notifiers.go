@@ -65,6 +65,8 @@ type content struct {
 	ConnectionID string `json:"connectionId,omitzero"`
 	Key          []byte `json:"key,omitzero"`
 	ByAdmin      bool   `json:"byAdmin,omitzero"`
+	// MakerID is the admin who added a workspace's webhook.
+	MakerID string `json:"maker,omitzero"`
 }
 
 func (c content) shown(row store.Notifier) Notifier {
@@ -154,6 +156,9 @@ func (s *Service) contentFor(ctx context.Context, caller *access.Caller, asked C
 		if address, err := url.Parse(asked.URL); err != nil || address.Scheme != "https" && address.Scheme != "http" || address.Host == "" || len(asked.URL) > 2048 {
 			return made, tool.InvalidField("url", "must be an https:// or http:// address; or else give a Slack connection and a channel")
 		}
+		if ownerID == "" {
+			made.MakerID = caller.ID
+		}
 		made.Key = make([]byte, 32)
 		_, _ = rand.Read(made.Key) // never fails
 		return made, nil
@@ -204,10 +209,25 @@ func (s *Service) List(ctx context.Context, caller *access.Caller) ([]Notifier, 
 	return list, nil
 }
 
-// problemOf says why a Slack notifier cannot send, as its connection stands now.
+// lostItsMaker reports whether a workspace's webhook was added by someone who is an admin no longer.
+// Its address was their choice, so it must not go on telling them what the workspace does.
+func (s *Service) lostItsMaker(ctx context.Context, row store.Notifier, to content) (bool, error) {
+	if to.MakerID == "" {
+		return false, nil
+	}
+	maker, err := s.Access.Person(ctx, row.WorkspaceID, to.MakerID)
+	if tool.HasCode(err, tool.CodeForbidden) {
+		return true, nil
+	}
+	return err == nil && !maker.IsAdmin(), err
+}
+
+// problemOf says why a notifier cannot send, as its maker or its connection stands now.
 func (s *Service) problemOf(ctx context.Context, row store.Notifier, to content) (string, error) {
-	if to.ConnectionID == "" {
-		return "", nil
+	if lost, err := s.lostItsMaker(ctx, row, to); lost {
+		return "The person who added it is no longer an admin. Remove this notifier, and add another.", nil
+	} else if err != nil || to.ConnectionID == "" {
+		return "", err
 	}
 	c, err := s.Connections.Named(ctx, row.WorkspaceID, row.OwnerID, to.ConnectionID)
 	switch {
