@@ -46,7 +46,8 @@ func TestDevFollowsThePrivateAddressesInDotEnv(t *testing.T) {
 	s.AwaitLog("may reach: none.")
 	s.Run("shop.ping", nil).Want(403, "error.code", "DESTINATION_BLOCKED")
 
-	flagged := rig.Dev(t, rig.Options{Args: []string{"--allow-private", "127.0.0.1:1"}, Files: rig.Files{"errand.yaml": manifest}})
+	flag := []string{"--allow-private", "127.0.0.1:1"}
+	flagged := rig.Dev(t, rig.Options{Args: flag, Files: rig.Files{"errand.yaml": manifest}})
 	flagged.Write(rig.Files{".env": "ERRAND_ALLOW_PRIVATE=127.0.0.1\n", "errand.yaml": manifest + "approval: writes\n"})
 	flagged.AwaitLog("release 2")
 	flagged.Run("shop.ping", nil).Want(403)

@@ -76,7 +76,8 @@ func testAdapter(t *testing.T, agent script) {
 	}
 
 	first := play(call("order", "read"), call("note", "noted"), call("note", "broken"),
-		call("refund", "approved"), call("refund", "denied-here"), call("refund", "denied-there"), call("refund", "late"))
+		call("refund", "approved"), call("refund", "denied-here"), call("refund", "denied-there"),
+		call("refund", "late"))
 	first[0].wantTold(t, `"status":"succeeded"`, "9007199254740993")
 	first[1].wantTold(t, "receipt of noted")
 	first[2].wantTold(t, `"status":"unknown"`, "Do not repeat")

@@ -112,7 +112,7 @@ func scriptedModel(w http.ResponseWriter, r *http.Request) {
 	item := rig.Object{"type": "function_call", "call_id": "call_1", "name": asked.Tool, "arguments": asked.Input}
 	if told := request.Text(`input.#(type=="function_call_output").output`); told != "" {
 		text := rig.Object{"type": "output_text", "text": told, "annotations": []string{}}
-		item = rig.Object{"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": []any{text}}
+		item = rig.Object{"type": "message", "id": "msg_1", "role": "assistant", "content": []any{text}}
 	}
 	json.MarshalWrite(w, rig.Object{"id": "resp_1", "object": "response", "output": []any{item}})
 }

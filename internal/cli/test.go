@@ -21,7 +21,8 @@ func newTestCommand() *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Server.ConnectorsDir, "connectors", "", "a `folder` of connector files (default DIR/connectors)")
+	flags.StringVar(&options.Server.ConnectorsDir, "connectors", "",
+		"a `folder` of connector files (default DIR/connectors)")
 	secrets := flags.StringArray("secret", nil, "`NAME=VALUE` for a secret that needs a certain form; repeatable")
 	junit := flags.String("junit", "", "also write the results to this `file` as JUnit XML")
 	jsonFlag(cmd)

@@ -8,7 +8,8 @@ import (
 	"github.com/errand-run/errand/internal/store"
 )
 
-// ByKey lists the caller's call that holds an idempotency key, if there is one. Unlike a repeat, it never runs anything.
+// ByKey lists the caller's call that holds an idempotency key, if there is one.
+// Unlike a repeat, it never runs anything.
 func (s *Service) ByKey(ctx context.Context, caller *access.Caller, key string) (access.List[*Execution], error) {
 	var list access.List[*Execution]
 	r, err := openRecord(s.Store.ExecutionByKey(ctx, store.Digest(caller.Key, key)))

@@ -17,7 +17,8 @@ type language struct {
 
 var typescript = language{
 	scalars: map[string]string{
-		"": "unknown", "string": "string", "boolean": "boolean", "integer": "number", "number": "number", "null": "null",
+		"": "unknown", "string": "string", "boolean": "boolean",
+		"integer": "number", "number": "number", "null": "null",
 	},
 	list: "Array<%s>", dictionary: "Record<string, %s>", enum: "%s", enumSeparator: " | ",
 }
@@ -62,7 +63,8 @@ func typescriptFile(types []namedSchema) string {
 			if slices.Contains(t.Required, field) {
 				optional = ""
 			}
-			fmt.Fprintf(&out, "  /** %s */\n  %s%s: %s;\n", property.Description, field, optional, typescript.spell(property))
+			fmt.Fprintf(&out, "  /** %s */\n", property.Description)
+			fmt.Fprintf(&out, "  %s%s: %s;\n", field, optional, typescript.spell(property))
 		}
 		out.WriteString("}\n")
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -55,11 +56,10 @@ func (e expectation) object() jsontext.Value {
 	if e.Rule != nil {
 		want = append(want, tool.Member{Name: "rule", Value: tool.Quote(*e.Rule)})
 	}
-	for _, part := range (tool.Object{{Name: "error", Value: e.Error}, {Name: "output", Value: e.Output}, {Name: "requests", Value: e.Requests}}) {
-		if part.Value != nil {
-			want = append(want, part)
-		}
-	}
+	want = append(want, tool.Object{
+		{Name: "error", Value: e.Error}, {Name: "output", Value: e.Output}, {Name: "requests", Value: e.Requests},
+	}...)
+	want = slices.DeleteFunc(want, func(part tool.Member) bool { return part.Value == nil })
 	return want.JSON()
 }
 
@@ -100,7 +100,8 @@ func (s *suite) approve(ctx context.Context, token string, waiting outcome, who 
 		return waiting, err
 	}
 	// It is the link of an inner call, if that is what waits.
-	decided, err := s.send(ctx, approver, http.MethodPost, "/executions/"+path.Base(waiting.ApprovalURL)+"/approve", nil)
+	id := path.Base(waiting.ApprovalURL)
+	decided, err := s.send(ctx, approver, http.MethodPost, "/executions/"+id+"/approve", nil)
 	if err != nil {
 		return waiting, err
 	} else if decided.ID == "" {
@@ -134,7 +135,8 @@ func (s *suite) send(ctx context.Context, token, method, route string, body []by
 	}
 	err = json.UnmarshalRead(response.Body, &answer, jsontext.AllowDuplicateNames(true))
 	if answer.Error != nil {
-		return outcome{ID: response.Header.Get("Errand-Execution-Id"), Status: tool.StatusRefused, Error: answer.Error}, err
+		id := response.Header.Get("Errand-Execution-Id")
+		return outcome{ID: id, Status: tool.StatusRefused, Error: answer.Error}, err
 	}
 	return answer.Data, err
 }

@@ -24,7 +24,8 @@ func differences(path string, want, got jsontext.Value) []string {
 			if strings.HasSuffix(path, ".headers") && members.Get(name) == nil {
 				name = strings.ToLower(name)
 			}
-			lines = append(lines, differences(strings.TrimPrefix(path+"."+name, "."), member.Value, members.Get(name))...)
+			inner := strings.TrimPrefix(path+"."+name, ".")
+			lines = append(lines, differences(inner, member.Value, members.Get(name))...)
 		}
 	case kind == '[' && got.Kind() == '[':
 		wanted, _ := tool.ParseArray(want)

@@ -179,7 +179,9 @@ func (o *outside) connector(original *tool.Connector, mcpTools []tool.Definition
 	offline := *original
 	offline.NeedsCredentials = false
 	offline.Open = func(account tool.Account) (*tool.Session, error) {
-		standIn := &tool.Session{Runner: func(d *tool.Definition) (tool.Runner, error) { return unreachable{o, d.Name}, nil }}
+		standIn := &tool.Session{Runner: func(d *tool.Definition) (tool.Runner, error) {
+			return unreachable{o, d.Name}, nil
+		}}
 		if original.MCP != nil {
 			standIn.Discover = func(context.Context, tool.Discovery) (tool.Listing, error) {
 				return tool.Listing{Tools: slices.Clone(mcpTools)}, nil

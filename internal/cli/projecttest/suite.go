@@ -119,7 +119,9 @@ func mcpTools(p *manifest.Project, cases []testCase) (tools []tool.Definition) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(effects)) {
 		anyInput := jsontext.Value(`{"type":"object"}`)
-		tools = append(tools, tool.Definition{Name: name, Kind: tool.KindMCP, Effect: effects[name], InputSchema: anyInput})
+		tools = append(tools, tool.Definition{
+			Name: name, Kind: tool.KindMCP, Effect: effects[name], InputSchema: anyInput,
+		})
 	}
 	return tools
 }
