@@ -37,6 +37,10 @@ func parse(query string) request {
 				synonyms = slices.Concat(ofPhrase, synonyms)
 			}
 		}
+		if i == 0 && len(all) > 1 && isFiller(all[1]) && known.synonyms["^"+term] != nil { // a word that is a verb only there, as in "email the report"
+			synonyms, asked.writes = slices.Concat(known.synonyms["^"+term], synonyms), true
+			asked.words = append(asked.words, []sense{{synonyms[0], 1}})
+		}
 		if !asked.reads && !asked.writes && len(asked.words) < 2 {
 			asked.reads, asked.writes = known.reading[term], known.writing[term]
 		}
@@ -109,6 +113,9 @@ func (v *vocabulary) add(asked string, found []string) {
 	key := stem(asked)
 	if first, second, isPhrase := strings.Cut(asked, "_"); isPhrase {
 		key = stem(first) + " " + stem(second)
+	}
+	if verb, isFirst := strings.CutPrefix(asked, "^"); isFirst {
+		key = "^" + stem(verb)
 	}
 	for _, word := range found {
 		switch term := stem(word); {
