@@ -61,7 +61,14 @@ func TestWhatModelsSendAndTake(t *testing.T) {
 		}
 	}))
 	t.Cleanup(service.Close)
-	far := startRemote(t, remoteTool{"either", readOnly + eitherInput, echoed}, remoteTool{"filter", readOnly + filterInput, echoed},
+	essay := strings.Repeat("It says much. ", 200)
+	var inputs []string
+	for i := range 20 {
+		inputs = append(inputs, fmt.Sprintf(`"p%d":{"type":"string","description":%q}`, i, essay))
+	}
+	wordy := fmt.Sprintf(`"description":%q,"inputSchema":{"type":"object","properties":{%s}}`, essay, strings.Join(inputs, ","))
+	far := startRemote(t, remoteTool{"wordy", wordy, echoed},
+		remoteTool{"either", readOnly + eitherInput, echoed}, remoteTool{"filter", readOnly + filterInput, echoed},
 		remoteTool{"garbled", aRead, "{\"content\":[{\"type\":\"text\",\"text\":\"caf\xe9\"}]}"})
 	s := rig.Dev(t, rig.Options{Args: rig.AllowLoopback(), Env: []string{"KEY=canary-key \t"}, Files: rig.Files{
 		"errand.yaml": fmt.Sprintf(modelsManifest, service.URL, far.URL),
@@ -116,11 +123,22 @@ func TestWhatModelsSendAndTake(t *testing.T) {
 		a.call("far_filter", `{"ten":[`+strings.Repeat("0,", 500_000)+"0]}").Mentions(firstText, "ten: must have at most 10 items")
 	})
 
+	run("a long description is short unless asked for whole", func(t *testing.T, a agent) {
+		brief := a.call("describe_tool", `{"name":"far_wordy"}`).Mentions("result.content.1.text", "whole: true").Text(firstText)
+		if len(brief) > 8<<10 || len(rig.JSON(brief).Strings("inputSchema.properties.@keys")) != 20 {
+			t.Errorf("in %d bytes it is %.500s", len(brief), brief)
+		}
+		a.call("describe_tool", `{"name":"far_wordy","whole":true}`).Want(200, "result.content.#", 1).Mentions(firstText, essay)
+		if found := a.call("search_tools", `{"query":"wordy"}`).Mentions(firstText, "far_wordy").Text(firstText); len(found) > 400 {
+			t.Errorf("one match is %s", found)
+		}
+	})
+
 	run("an image is an image", func(_ *testing.T, a agent) {
 		shown := a.call("shop_get", `{"path":"picture"}`).Want(200, "result.content.#", 2, "result.content.1.type", "image",
 			"result.content.1.mimeType", "image/png", "result.content.1.data", base64.StdEncoding.EncodeToString([]byte(picture)))
 		shown.Mentions(firstText, `"status":200`, "given as an image")
-		a.call("shop_get", `{"path":"mislabelled"}`).Want(200, "result.content.#", 1)
+		a.call("shop_get", `{"path":"mislabelled"}`).Want(200, status, "succeeded").Lacks(`"type":"image"`)
 	})
 
 	run("a result that is not UTF-8 says so", func(_ *testing.T, a agent) {

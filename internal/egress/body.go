@@ -38,7 +38,8 @@ func decoded(response *http.Response, limit int64) (*http.Response, error) {
 	}
 	body := &boundedBody{reader: raw, closer: raw, left: limit}
 	if encodings := response.Header.Values("Content-Encoding"); len(encodings) > 0 {
-		body.reader = &decodingBody{source: sourceReader{Reader: raw}, encodings: strings.ToLower(strings.Join(encodings, ","))}
+		applied := strings.ToLower(strings.Join(encodings, ","))
+		body.reader = &decodingBody{source: sourceReader{Reader: raw}, encodings: applied}
 		response.Header.Del("Content-Encoding")
 		response.Header.Del("Content-Length")
 		response.ContentLength = -1

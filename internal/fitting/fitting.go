@@ -119,7 +119,8 @@ func withoutInputs(input jsontext.Value, names []string) jsontext.Value {
 		case "required":
 			var required []string
 			_ = json.Unmarshal(keyword.Value, &required) // a schema that compiles has names here
-			keywords[i].Value, _ = json.Marshal(slices.DeleteFunc(required, func(name string) bool { return slices.Contains(names, name) }))
+			required = slices.DeleteFunc(required, func(name string) bool { return slices.Contains(names, name) })
+			keywords[i].Value, _ = json.Marshal(required)
 		case "then", "else":
 			keywords[i].Value = withoutInputs(keyword.Value, names)
 		case "allOf", "anyOf", "oneOf":
@@ -183,11 +184,13 @@ func checkFixed(fit tool.Fit, d *tool.Definition) (bad []tool.FieldError) {
 	for _, name := range FixedBy(fit).Names() {
 		// A misspelt name would leave the real argument to the caller, even where the schema takes any name.
 		if len(known) > 0 && !slices.Contains(known, name) {
-			bad = append(bad, tool.FieldError{Field: name, Message: "is no input of " + d.Name + "; " + tool.Suggest(name, known)})
+			message := "is no input of " + d.Name + "; " + tool.Suggest(name, known)
+			bad = append(bad, tool.FieldError{Field: name, Message: message})
 			continue
 		}
 		for _, fault := range faults {
-			if rest, isInside := strings.CutPrefix(fault.Field, name); isInside && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+			rest, isInside := strings.CutPrefix(fault.Field, name)
+			if isInside && (rest == "" || rest[0] == '.' || rest[0] == '[') {
 				bad = append(bad, fault)
 			}
 		}

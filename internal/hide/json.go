@@ -127,7 +127,8 @@ type rewrite struct {
 }
 
 func (p *pass) document(source []byte, layer int) []byte {
-	r := rewrite{pass: p, source: source, layer: layer, decoder: jsontext.NewDecoder(bytes.NewBuffer(source), lenient...)}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(source), lenient...)
+	r := rewrite{pass: p, source: source, layer: layer, decoder: decoder}
 	for first := true; p.err == nil && (first || r.decoder.StackDepth() > 0); first = false {
 		if r.next() != nil {
 			return tool.Quote(Mark)

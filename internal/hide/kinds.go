@@ -100,10 +100,10 @@ func hasCheckDigit(digits []byte) bool {
 }
 
 // ibanCountries keeps the ids that pass the checksum by chance, one in 97, from being hidden.
-const ibanCountries = "AD AE AL AO AT AZ BA BE BF BG BH BI BJ BR BY CF CG CH CI CM CR CV CY CZ DE DJ DK DO DZ EE EG ES " +
-	"FI FK FO FR GA GB GE GI GL GQ GR GT GW HN HR HU IE IL IQ IR IS IT JO KM KW KZ LB LC LI LT LU LV LY MA MC MD ME MG " +
-	"MK ML MN MR MT MU MZ NE NI NL NO OM PK PL PS PT QA RO RS RU SA SC SD SE SI SK SM SN SO ST SV TD TG TL TN TR UA VA " +
-	"VG XK YE"
+const ibanCountries = "AD AE AL AO AT AZ BA BE BF BG BH BI BJ BR BY CF CG CH CI CM CR CV CY CZ DE DJ DK DO DZ EE " +
+	"EG ES FI FK FO FR GA GB GE GI GL GQ GR GT GW HN HR HU IE IL IQ IR IS IT JO KM KW KZ LB LC " +
+	"LI LT LU LV LY MA MC MD ME MG MK ML MN MR MT MU MZ NE NI NL NO OM PK PL PS PT QA RO RS RU " +
+	"SA SC SD SE SI SK SM SN SO ST SV TD TG TL TN TR UA VA VG XK YE"
 
 func findIBANs(text []byte, found *places) {
 	const shortest, longest, head = 15, 34, 4

@@ -9,12 +9,14 @@ import (
 
 // Only HTML's own tags are known, since descriptions also write <email> for a value.
 var (
-	breakingTag = lazyPattern(`(?i)</?(p|br|div|h[1-6]|ul|ol|li|dl|dt|dd|table|tr|pre|blockquote|details|summary|hr)(\s[^<>]*)?/?>`)
-	inlineTag   = lazyPattern(`(?i)</?(a|b|i|u|em|strong|span|code|tt|img|sup|sub|small|font|thead|tbody)(\s[^<>]*)?/?>|<!--.*?-->`)
-	cellTag     = lazyPattern(`(?i)</?t[dh](\s[^<>]*)?>`)
-	entity      = lazyPattern(`&(\w+|#\d+|#x[[:xdigit:]]+);`)
-	blankLines  = lazyPattern(`[ \t]*\n\s*\n\s*`)
-	closingTag  = lazyPattern(`</\w+>|<(br|hr|img|p)\b[^<>]*>`)
+	breakingTag = lazyPattern(`(?i)</?(p|br|div|h[1-6]|ul|ol|li|dl|dt|dd|table|tr|` +
+		`pre|blockquote|details|summary|hr)(\s[^<>]*)?/?>`)
+	inlineTag = lazyPattern(`(?i)</?(a|b|i|u|em|strong|span|code|tt|img|` +
+		`sup|sub|small|font|thead|tbody)(\s[^<>]*)?/?>|<!--.*?-->`)
+	cellTag    = lazyPattern(`(?i)</?t[dh](\s[^<>]*)?>`)
+	entity     = lazyPattern(`&(\w+|#\d+|#x[[:xdigit:]]+);`)
+	blankLines = lazyPattern(`[ \t]*\n\s*\n\s*`)
+	closingTag = lazyPattern(`</\w+>|<(br|hr|img|p)\b[^<>]*>`)
 )
 
 func lazyPattern(source string) func() *regexp.Regexp {

@@ -60,7 +60,8 @@ type jsonRewriter struct {
 var nameSeed = maphash.MakeSeed()
 
 func (r *jsonRewriter) run() error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(r.value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(r.value),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for r.more && r.err == nil && (decoder.InputOffset() == 0 || decoder.StackDepth() > 0) {
 		if kind := decoder.PeekKind(); kind != '"' && kind != '0' {
 			if _, err := decoder.ReadToken(); err != nil {

@@ -67,7 +67,8 @@ func (c *checker) spend(steps int) bool {
 		return false
 	}
 	if c.steps > c.maxSteps {
-		c.giveUp("", "the input takes too much work to check against this tool's schema; send less, or nest it less deeply")
+		c.giveUp("",
+			"the input takes too much work to check against this tool's schema; send less, or nest it less deeply")
 	} else if before/betweenLooks != c.steps/betweenLooks {
 		c.stopped = c.ctx.Err()
 	}

@@ -166,7 +166,8 @@ func (f *form) take(name string, from source) {
 		f.required = texts(value)
 	case "properties":
 		for member := value.Parts(); member.Next(); {
-			f.properties = append(f.properties, property{string(member.Name.Text()), []source{{member.Value, from.via}}})
+			f.properties = append(f.properties,
+				property{string(member.Name.Text()), []source{{member.Value, from.via}}})
 		}
 	case "items", "prefixItems":
 		if value.Kind() == '{' {
@@ -178,7 +179,8 @@ func (f *form) take(name string, from source) {
 	case "additionalProperties":
 		f.additional = []source{from}
 	case "const":
-		f.keywords = append(f.keywords, tool.Member{Name: "enum", Value: jsontext.Value("[" + string(value.Raw()) + "]")})
+		f.keywords = append(f.keywords,
+			tool.Member{Name: "enum", Value: jsontext.Value("[" + string(value.Raw()) + "]")})
 	case "$defs", "definitions":
 	default:
 		f.keywords = append(f.keywords, tool.Member{Name: name, Value: value.Raw()})
@@ -285,7 +287,8 @@ func (w *rewriter) writeTop(forms []form) jsontext.Value {
 		return top.JSON()
 	}
 	for _, f := range forms {
-		own := slices.DeleteFunc(slices.Clone(f.required), func(name string) bool { return slices.Contains(required, name) })
+		own := slices.DeleteFunc(slices.Clone(f.required),
+			func(name string) bool { return slices.Contains(required, name) })
 		choices = append(choices, strings.Join(own, " and "))
 	}
 	description := ""

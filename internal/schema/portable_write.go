@@ -39,7 +39,8 @@ func (w *rewriter) write(forms []form, depth int) jsontext.Value {
 		keywords, notes := w.keywordsOf(f, depth)
 		// Gemini takes nothing beside anyOf, so the first form carries what is said of them all.
 		if description := tool.Text(f.keywords.Get("description")); !slices.Contains(said, description) {
-			said, notes = append(said, description), slices.Insert(notes, 0, cut(description, cmp.Or(w.maxDescription, len(description))))
+			said = append(said, description)
+			notes = slices.Insert(notes, 0, cut(description, cmp.Or(w.maxDescription, len(description))))
 		}
 		if i == 0 && nullable {
 			notes = append(notes, "May be null.")

@@ -289,7 +289,8 @@ func spellingsOf(text []byte, d demands) (spellings [][]byte) {
 			allowed = []any{*s.Const}
 		}
 		for _, one := range allowed {
-			if spelling, isText := one.(string); isText && len(given) == len(text) && strings.EqualFold(spelling, given) {
+			if spelling, isText := one.(string); isText && len(given) == len(text) &&
+				strings.EqualFold(spelling, given) {
 				spellings = append(spellings, tool.Quote(spelling))
 			}
 		}

@@ -37,7 +37,8 @@ func (r *report) sorted() []tool.FieldError {
 	})
 	faults := slices.Compact(r.faults)
 	if more {
-		faults = append(faults[:min(len(faults), r.room)], tool.FieldError{Message: "more fields are bad; mend these first"})
+		faults = append(faults[:min(len(faults), r.room)],
+			tool.FieldError{Message: "more fields are bad; mend these first"})
 	}
 	return faults
 }
@@ -74,7 +75,8 @@ func (c *checker) explainAlternatives(forms []*node, value rawjson.Value, r *rep
 		for i, form := range near[:min(len(near), shownForms)] {
 			inner := &report{room: shownFaults, nesting: r.nesting + 1}
 			c.check(form, value, inner)
-			briefs = append(briefs, fmt.Sprintf("(%d) %s", i+1, cut(tool.Invalid(inner.sorted()...).Message, shownBytes)))
+			brief := cut(tool.Invalid(inner.sorted()...).Message, shownBytes)
+			briefs = append(briefs, fmt.Sprintf("(%d) %s", i+1, brief))
 		}
 		c.refuse(r, fmt.Sprintf("must fit one of %d forms: %s", len(near), strings.Join(briefs, " ")))
 	}

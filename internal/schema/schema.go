@@ -66,7 +66,8 @@ func deepestCause(failure *jsonschema.ValidationError) *jsonschema.ValidationErr
 		causes = append(causes, deepestCause(cause))
 	}
 	return slices.MinFunc(causes, func(a, b *jsonschema.ValidationError) int {
-		return cmp.Or(len(b.InstanceLocation)-len(a.InstanceLocation), slices.Compare(a.InstanceLocation, b.InstanceLocation))
+		return cmp.Or(len(b.InstanceLocation)-len(a.InstanceLocation),
+			slices.Compare(a.InstanceLocation, b.InstanceLocation))
 	})
 }
 

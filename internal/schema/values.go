@@ -92,7 +92,8 @@ func (c *checker) exactly(number []byte) *big.Rat {
 	return exact
 }
 
-// scientific is a number as digits without leading or trailing zeros, times a power of ten. Equal numbers are equal in it.
+// scientific is a number as digits without leading or trailing zeros, times a power of ten. Equal numbers
+// are equal in it.
 func scientific(digits, number []byte) (_ []byte, exponent int) {
 	if at := bytes.IndexAny(number, "eE"); at >= 0 {
 		exponent, _ = strconv.Atoi(string(number[at+1:])) // comparable has seen that it is short

@@ -12,7 +12,8 @@ const (
 	prefixWeight = 0.5 // of a word that only starts with the one asked for
 	minPrefix    = 2
 
-	// What is left of the score of a tool that is deprecated, or that writes where the request asks to read or the reverse.
+	// What is left of the score of a tool that is deprecated, or that writes where the request asks to read
+	// or the reverse.
 	deprecatedShare  = 0.6
 	wrongEffectShare = 0.7
 	// otherServiceShare is left to the tools of one service when the request names another.

@@ -37,7 +37,8 @@ func parse(query string) request {
 				synonyms = slices.Concat(ofPhrase, synonyms)
 			}
 		}
-		if i == 0 && len(all) > 1 && isFiller(all[1]) && known.synonyms["^"+term] != nil { // a word that is a verb only there, as in "email the report"
+		// Some words are verbs only at the start, as in "email the report".
+		if i == 0 && len(all) > 1 && isFiller(all[1]) && known.synonyms["^"+term] != nil {
 			synonyms, asked.writes = slices.Concat(known.synonyms["^"+term], synonyms), true
 			asked.words = append(asked.words, []sense{{synonyms[0], 1}})
 		}
@@ -129,5 +130,6 @@ func (v *vocabulary) add(asked string, found []string) {
 	}
 }
 
-// isEveryday reports a word that says what is wanted more than from which service, even if a service has it as its name.
+// isEveryday reports a word that says what is wanted more than from which service, even if a service has it
+// as its name.
 func isEveryday(term string) bool { return thesaurus().synonyms[term] != nil }

@@ -57,11 +57,11 @@ func stem(word string) string { return english.Stem(word, true) }
 // isFiller reports a word of a spoken request that says nothing about the tool.
 func isFiller(word string) bool {
 	switch word {
-	case "a", "about", "an", "and", "any", "are", "as", "at", "be", "been", "by", "can", "could", "did", "do", "does",
-		"for", "from", "had", "has", "have", "he", "her", "him", "his", "how", "i", "if", "in", "into", "is", "it", "its",
-		"me", "my", "need", "of", "on", "or", "our", "please", "s", "she", "so", "some", "that", "the", "their", "them",
-		"there", "these", "they", "this", "those", "to", "up", "us", "want", "was", "we", "were", "what", "when", "where",
-		"which", "will", "with", "you", "your":
+	case "a", "about", "an", "and", "any", "are", "as", "at", "be", "been", "by", "can", "could", "did", "do",
+		"does", "for", "from", "had", "has", "have", "he", "her", "him", "his", "how", "i", "if", "in", "into",
+		"is", "it", "its", "me", "my", "need", "of", "on", "or", "our", "please", "s", "she", "so", "some",
+		"that", "the", "their", "them", "there", "these", "they", "this", "those", "to", "up", "us", "want",
+		"was", "we", "were", "what", "when", "where", "which", "will", "with", "you", "your":
 		return true
 	}
 	return false

@@ -16,7 +16,8 @@ import (
 
 // CheckJSON refuses what is not one JSON value in UTF-8, repeats a key, or is nested too deeply.
 func CheckJSON(raw jsontext.Value) error {
-	if len(raw) < largeBytes && bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) <= MaxJSONDepth && raw.IsValid() {
+	isShallow := bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) <= MaxJSONDepth
+	if len(raw) < largeBytes && isShallow && raw.IsValid() {
 		return nil
 	}
 	const shortestMember = len(`"":0,`)

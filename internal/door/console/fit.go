@@ -23,7 +23,9 @@ func (t *trial) Fit() *fitForm {
 		return nil
 	}
 	if v.field("do") == "fit" {
-		return &fitForm{Description: v.field("description"), Fixed: v.field("fixed"), Output: v.field("output"), Refused: true}
+		return &fitForm{
+			Description: v.field("description"), Fixed: v.field("fixed"), Output: v.field("output"), Refused: true,
+		}
 	}
 	return &fitForm{
 		Description: *cmp.Or(shown.Fit.Description, new("")), Fixed: string(shown.Fit.Fixed),

@@ -16,7 +16,7 @@ const (
 	briefTextBytes   = 1 << 10
 )
 
-const shortenedNotice = "This is shortened. Every input is named; for all that is said of them, ask again with whole: true."
+const shortenedNotice = "This is shortened. Every input is named. For the rest, ask again with whole: true."
 
 // describedTool is the answer of describe_tool.
 func describedTool(summary toolset.Summary, whole bool) result {

@@ -37,7 +37,8 @@ func (x *exchange) uncut(e *execute.Execution) jsontext.Value {
 	return whole.Output
 }
 
-// takeImages moves the images of an output out of it. A model does not read them as text, and a part of one is of no use.
+// takeImages moves the images of an output out of it. A model does not read them as text, and a part of one
+// is of no use.
 func (x *exchange) takeImages(e *execute.Execution) []image {
 	// The start of an image is enough to know it by, so most cut outputs are not read again.
 	if !mayHoldImage(e.Output) {
