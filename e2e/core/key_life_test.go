@@ -13,6 +13,8 @@ func TestTheKeyOfAnApprovedCallLastsAWeek(t *testing.T) {
 		w.exec(db, "UPDATE executions SET due_at = due_at - 167 * 3600000.0 WHERE due_at > 0")
 		agent.Run("shop.gated", input).Want(200, "data.status", "succeeded")
 		w.Get(v1+"/executions?idempotencyKey=resumed").Want(200, "data.#.status", `["succeeded"]`)
+		w.CLI("logs", "--idempotency-key", "resumed").Want(0, "shop.gated")
+		w.CLI("logs", "--idempotency-key", "other").Want(0).Lacks("shop.gated")
 		w.Get(v1+"/executions?idempotencyKey=other").Want(200, "data.#", 0)
 		w.Get(v1 + "/executions?idempotencyKey=resumed&status=failed").Want(400)
 

@@ -16,14 +16,14 @@ const usualLines = 50
 
 func newLogsCommand() *cobra.Command {
 	var (
-		toolName, caller, status, parent string
-		since, until                     moment
-		limit                            lineLimit
-		follow                           bool
+		toolName, caller, status, parent, key string
+		since, until                          moment
+		limit                                 lineLimit
+		follow                                bool
 	)
 	cmd := clientCommand("logs [ID]", "List calls, newest first, or show one", cobra.MaximumNArgs(1), func(c *client, args []string) error {
 		path := withQuery("/executions", "tool", toolName, "caller", caller, "status", status, "since", since.String(), "until", until.String(),
-			"parent", parent)
+			"parent", parent, "idempotencyKey", key)
 		if len(args) > 0 && (follow || path != "/executions") {
 			return refused(errors.New("an id shows one call; leave it out to filter or follow"))
 		} else if len(args) > 0 {
@@ -39,6 +39,7 @@ func newLogsCommand() *cobra.Command {
 	flags.StringVar(&caller, "caller", "", "only calls by or for this email address, automation or guest (`name`)")
 	flags.StringVar(&status, "status", "", "only this `status`: succeeded, failed, unknown, pending_approval, running, refused, denied or expired")
 	flags.StringVar(&parent, "parent", "", "only the calls that the function or script with this `id` made")
+	flags.StringVar(&key, "idempotency-key", "", "only your own call that holds this `key`; it takes no other filter")
 	flags.Var(&since, "since", "only calls from then on: 15m, 7d, 2030-01-31 or 2030-01-31T12:00:00Z")
 	flags.Var(&until, "until", "only calls before then")
 	limit.addFlag(cmd)
