@@ -36,7 +36,7 @@ func TestGoInstall(t *testing.T) {
 	runsOutsideTheCheckout(t, filepath.Join(dir, "errand"))
 }
 
-// TestRelease builds only this machine's target.
+// TestRelease builds only this machine's target, and installs its .deb.
 func TestRelease(t *testing.T) {
 	dir := t.TempDir()
 	target := strings.TrimSpace(shell(t, dir, "echo $(go env GOOS)_$(go env GOARCH)"))
@@ -58,5 +58,10 @@ func TestRelease(t *testing.T) {
 		if !strings.Contains(read(t, filepath.Join(dir, file)), text) {
 			t.Errorf("%s lacks %q", file, text)
 		}
+	}
+	printed := shell(t, dir, `$( ((EUID == 0)) || echo sudo) unshare --mount --net --pid --fork "$SCRIPT"`,
+		"SCRIPT="+filepath.Join(rig.Root(), "e2e/production/testdata/install-deb.sh"))
+	if !strings.Contains(printed, "every step passed") {
+		t.Errorf("installing the .deb ended early:\n%s", printed)
 	}
 }
