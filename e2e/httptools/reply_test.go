@@ -54,6 +54,9 @@ func compress(encoding string, content []byte) []byte {
 		writer, _ = flate.NewWriter(&out, flate.BestSpeed)
 	case "x-gzip": // said, and not done
 		return content
+	case "GZIP": // whole as a message, but without its end
+		whole := compress("gzip", content)
+		return whole[:len(whole)-9]
 	case "gzip, br":
 		return compress("br", compress("gzip", content))
 	case "br":
@@ -100,6 +103,7 @@ func TestReplies(t *testing.T) {
 	t.Run("a body that is not as declared is an error, and a write follows its status", func(t *testing.T) {
 		for cause, input := range map[string]rig.Object{
 			"charset":          {"body": inBase64("{\"name\":\"caf\xe9\"}")},
+			"unexpected EOF":   {"body": inBase64(`{"name":"cut short"}`), "encoding": "GZIP"},
 			"Content-Encoding": {"body": inBase64(`{"name":"not compressed"}`), "encoding": "x-gzip"},
 		} {
 			for name, status := range map[string]string{"shop.read": "failed", "shop.write": "succeeded"} {
@@ -114,7 +118,7 @@ func TestReplies(t *testing.T) {
 	t.Run("the limit counts decompressed bytes", func(t *testing.T) {
 		input := rig.Object{"encoding": "gzip", "type": "text/plain", "body": inBase64("0"), "times": strconv.Itoa(16<<20 + 1)}
 		s.In(t).Run("shop.read", input).Want(200, "data.status", "failed", "data.error.code", "TOO_LARGE").Mentions("data.error.message", "16 MiB")
-		s.In(t).Run("shop.write", input).Want(200, "data.status", "unknown", "data.error.code", "TOO_LARGE")
+		s.In(t).Run("shop.write", input).Want(200, "data.status", "succeeded", "data.error.code", "TOO_LARGE")
 	})
 
 	t.Run("only the project route cuts a body", func(t *testing.T) {

@@ -83,7 +83,7 @@ func (d *decodingBody) Read(into []byte) (n int, err error) {
 	switch {
 	case d.source.err != nil:
 		return n, d.source.err
-	case err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+	case err == nil || errors.Is(err, io.EOF):
 		return n, err
 	}
 	return n, fmt.Errorf("%w as its Content-Encoding says (%s)", ErrUndecodable, err)

@@ -55,6 +55,9 @@ func (r *Reply) accepted() tool.Result {
 		result.Error = tool.Errorf(notKept.Code, "The service answered %d %s, but its file is lost. %s",
 			r.Status, r.StatusText, notKept.Message)
 	}
+	if errors.Is(r.unreadable, egress.ErrTooLarge) {
+		result.Error.Code = tool.CodeTooLarge
+	}
 	if !r.write {
 		result.Status = tool.StatusFailed
 	}
@@ -81,7 +84,8 @@ func (e *Endpoint) exchange(
 	}
 	body := unreadOf(response, expect.download)
 	err = e.read(ctx, &reply, opening, body, call, reply.mostInline(body, call.Files, expect.download))
-	if _, notKept := errors.AsType[*tool.Error](err); notKept || errors.Is(err, egress.ErrUndecodable) {
+	_, notKept := errors.AsType[*tool.Error](err)
+	if notKept || errors.Is(err, egress.ErrUndecodable) || errors.Is(err, egress.ErrTooLarge) {
 		reply.framed, reply.unreadable = append(opening, "null"...), err //nolint:gocritic // the opening is its own
 	} else if err != nil {
 		return Reply{}, cmp.Or(ctx.Err(), err)
