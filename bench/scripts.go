@@ -10,7 +10,8 @@ import (
 func scripts() []workload {
 	const reads = 50
 	code := fmt.Sprintf(`const all = await Promise.all(Array.from({length: %d}, () => tools.call(%q, %s)));
-		return all.every((reply) => reply.body.marker) && all[0].body.marker`, reads, smallDocument.tool, smallDocument.input)
+		return all.every((reply) => reply.body.marker) && all[0].body.marker`,
+		reads, smallDocument.tool, smallDocument.input)
 	inOneScript := func(e *errand) operation { return e.lab.repeatable(e.script(code, smallDocument.holds...)) }
 	oneByOne := func(e *errand) operation {
 		return func() (err error) {
@@ -60,7 +61,8 @@ func measureJoin(l *lab, named label) error {
 		page, largeDocument.tool, largeDocument.input), `"item-10"`), e.native(largeDocument)}
 	for n := range 5 {
 		input := fmt.Sprintf(`{"query":"%s%d"}`, page, n*1000)
-		requests = append(requests, e.native(task{tool: "warehouse.query", input: input, holds: []string{`"rowCount":1000`}}))
+		requests = append(requests,
+			e.native(task{tool: "warehouse.query", input: input, holds: []string{`"rowCount":1000`}}))
 	}
 	var ofScript, separate int
 	for i, request := range requests {

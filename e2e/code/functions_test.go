@@ -2,10 +2,12 @@ package code
 
 import (
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/errand-run/errand/e2e/rig"
+	"github.com/errand-run/errand/internal/testserver"
 )
 
 const seen = "data.output.outputVars.seen"
@@ -201,4 +203,32 @@ func TestAKillInTheMiddleOfAnInnerWrite(t *testing.T) {
 	w.Get(v1+"/executions?tool=shop.slow&parent="+outer).Want(200, "data.#.status", `["unknown"]`)
 	ended(w.Client, w.Get(v1+"/executions?tool=shop.gated").Text("data.0.id")).Want(200, "data.status", "denied")
 	w.wantSent(map[string]int{"cut": 1, "stranded": 0})
+}
+
+func TestAnExpiryIsThrownIntoTheCode(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, nil)
+	outer, _ := waiting(w.Run("shop.flow", steps(`["shop.gated",{"id":"never"},"catch"], ["shop.post",{"id":"after"}]`)))
+	w.Stop()
+	testserver.ExecSQLite(t, filepath.Join(w.DataDir, "errand.db"), "UPDATE executions SET due_at = 100 WHERE tool = 'shop.gated'")
+	w.Start()
+	ended(w.Client, outer).Want(200, "data.status", "succeeded", seen, "expired EXPIRED,done")
+	w.wantSent(map[string]int{"never": 0, "after": 1})
+}
+
+func TestInnerCallsStayInTheirEnvironment(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, nil)
+	staging := startService(t)
+	w.CLI("env", "create", "staging").Want(0)
+	w.Write(rig.Files{"errand.yaml": strings.ReplaceAll(manifest, "SERVICE", staging.URL)})
+	w.CLI("apply", "--env", "staging", "--publish").Want(0)
+	input := steps(`["shop.post",{"id":"a"}], ["chat.send_message",{"channel":"C1","text":"hi"}], ["shop.post",{"id":"b"}]`)
+	outer, inner := waiting(w.Post(v1+"/executions", `{"tool":"shop.flow","environment":"staging","input":`+input+`}`))
+	w.Post(execution(inner)+"/approve", nil).Want(200, "data.status", "succeeded", "data.environment", "staging")
+	ended(w.Client, outer).Want(200, "data.status", "succeeded")
+	w.wantSent(map[string]int{"a": 0, "b": 0, "chat.postMessage": 0})
+	if a, b, message := staging.count("a"), staging.count("b"), staging.count("chat.postMessage"); a*b*message != 1 {
+		t.Errorf("staging got %d, %d and %d", a, b, message)
+	}
 }

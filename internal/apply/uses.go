@@ -30,7 +30,8 @@ func (a *application) checkUses(ctx context.Context) error {
 			}
 			if names := toolsOf[owner]; names != nil && !slices.Contains(names, used) {
 				field := fmt.Sprintf("functions.%s.uses.%d", definition.Name, i)
-				bad = append(bad, tool.FieldError{Field: field, Message: owner + " has no such tool; " + tool.Suggest(used, names)})
+				bad = append(bad,
+					tool.FieldError{Field: field, Message: owner + " has no such tool; " + tool.Suggest(used, names)})
 			}
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/budget"
-	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -217,109 +216,10 @@ func (c *call) refusalFor(err error) tool.Answer {
 	refusal, isRefusal := errors.AsType[*tool.Error](err)
 	if !isRefusal {
 		refusal = tool.Errorf(tool.CodeUnavailable, "The server could not make this call just now, and sent nothing.")
-		if !errors.Is(err, budget.ErrExhausted) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled) {
+		if !errors.Is(err, budget.ErrExhausted) &&
+			!errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled) {
 			c.service.Log.Error("an inner call failed", "execution", c.run.ID, "error", err)
 		}
 	}
 	return tool.Answer{Status: tool.StatusRefused, Code: refusal.Code, Message: refusal.Message}
-}
-
-// joinParent is what a new inner call does between its admission and its start.
-func (c *call) joinParent(ctx context.Context) error {
-	if c.parent == nil {
-		return nil
-	}
-	if err := c.takeParentsApproval(ctx); err != nil || !c.run.Write {
-		return err
-	}
-	return c.parent.beforeInnerWrite(c)
-}
-
-// takeParentsApproval spares an inner call its ordinary approval, if someone who could give that approved the
-// function and saw that it uses this tool.
-func (c *call) takeParentsApproval(ctx context.Context) error {
-	s, given := c.service, c.parent.record.detail.Approval
-	isOrdinary := len(c.decision.Needs) == 1 && c.decision.Needs[0].SameAs(policy.Usual)
-	if !isOrdinary || given == nil || !slices.Contains(given.Uses, c.found.Name) {
-		return nil
-	}
-	asIfAsking := c.record
-	asIfAsking.detail.Source, asIfAsking.detail.Approval = c.found.OwnerID(), &Approval{Assents: given.Assents}
-	approved, err := s.approversOf(ctx, &asIfAsking)
-	if err == nil && policy.Usual.Missing(approved) == 0 {
-		c.decision.Outcome, c.decision.Needs = policy.Allow, nil
-		c.record.detail.Approval = &Approval{Automatic: true, Approved: true, Assents: given.Assents}
-	}
-	return err
-}
-
-// forbidsWrites reports whether the tools that the call's code uses may only read.
-func (c *call) forbidsWrites() bool { return c.readOnly() || c.found.Effect == tool.EffectRead }
-
-// beforeInnerWrite puts on disk that the code may change something, before an inner call can.
-func (c *call) beforeInnerWrite(inner *call) error {
-	if c.forbidsWrites() {
-		return errReadOnly
-	}
-	c.intent.Lock()
-	c.inner.underWay[inner] = true
-	c.intent.Unlock()
-	return c.beforeWrite()
-}
-
-// beforeWaiting puts the calls around this one on disk, since what waits goes on without them in memory.
-func (c *call) beforeWaiting() error {
-	parent := c.parent
-	if parent == nil {
-		return nil
-	} else if c.run.Write || c.run.BeforeWrite != nil && !c.forbidsWrites() {
-		return parent.beforeInnerWrite(c)
-	} else if err := parent.beforeWaiting(); err != nil {
-		return err
-	}
-	parent.intent.Lock()
-	defer parent.intent.Unlock()
-	if parent.inner.closed {
-		return errCodeEnded
-	} else if parent.onDisk {
-		return nil
-	}
-	_, _, err := parent.recordIntent()
-	return err
-}
-
-// refusal says why the code may write no more. It needs the intent lock.
-func (i *innerCalls) refusal() error {
-	switch {
-	case i == nil:
-	case i.closed:
-		return errCodeEnded
-	case i.unknown != "":
-		return errAfterUnknown
-	}
-	return nil
-}
-
-// checkParents is for an inner call that waited. It goes on only while the calls around it could.
-func (c *call) checkParents(ctx context.Context) error {
-	s := c.service
-	for id := c.record.ParentID; id != 0 && c.waiting != nil; {
-		parent, err := openRecord(s.Store.Execution(ctx, id))
-		if errors.Is(err, store.ErrNotFound) || err == nil && !unfinished(parent.Status) {
-			return errCodeEnded
-		} else if err != nil {
-			return err
-		}
-		_, name, _ := strings.Cut(parent.Tool, ".")
-		if _, err := s.Tools.Find(ctx, c.caller, parent.ref(parent.detail.Source+"."+name)); err != nil {
-			return err
-		}
-		if unknown, err := s.Store.HasUnknownInner(ctx, id); err != nil {
-			return err
-		} else if unknown && (c.run.Write || c.run.BeforeWrite != nil) {
-			return errAfterUnknown
-		}
-		id = parent.ParentID
-	}
-	return nil
 }

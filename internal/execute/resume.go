@@ -54,7 +54,8 @@ func (s *Service) resumeCode(ctx context.Context, row store.Execution) error {
 		_, err = c.admit(ctx)
 	}
 	if refusal, ok := errors.AsType[*tool.Error](err); ok && refusal.Code != tool.CodeUnavailable {
-		return s.stop(ctx, r, tool.StatusRefused, tool.Errorf(refusal.Code, "The code could not go on. %s", refusal.Message))
+		return s.stop(ctx, r, tool.StatusRefused,
+			tool.Errorf(refusal.Code, "The code could not go on. %s", refusal.Message))
 	} else if err != nil { // without its payload, it has just ended or is about to expire
 		return ignoreNotFound(err)
 	}

@@ -94,7 +94,9 @@ func (t *templater) rawBody(r *request, content markup, kind string) {
 	if text, isLiteral := literalOf(content); isLiteral && text == "" {
 		return
 	}
-	at := slices.IndexFunc(r.headers, func(header namedTexts) bool { return strings.EqualFold(header.name, "Content-Type") })
+	at := slices.IndexFunc(r.headers, func(header namedTexts) bool {
+		return strings.EqualFold(header.name, "Content-Type")
+	})
 	if at < 0 {
 		contentTypes := map[string]string{"json": "application/json", "xml": "application/xml"}
 		at = len(r.headers)

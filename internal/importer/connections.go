@@ -29,7 +29,8 @@ func (c *conversion) addIntegrations() {
 	for _, name := range c.catalog.Names() {
 		connectors[strings.Join(words(name), "")] = name
 	}
-	providers := groupBy(c.export.IntegrationTools, func(use integrationUse) string { return strings.Join(words(use.Provider), "") })
+	providers := groupBy(c.export.IntegrationTools,
+		func(use integrationUse) string { return strings.Join(words(use.Provider), "") })
 	for _, provider := range slices.Sorted(maps.Keys(providers)) {
 		uses := providers[provider]
 		if connector, known := c.catalog.Connector(connectors[provider]); known {
@@ -75,7 +76,8 @@ func (c *conversion) addIntegration(connector *tool.Connector, uses []integratio
 		}
 		action := findAction(connector, use.ToolName)
 		if action == nil {
-			c.toDo("%s has no action %.100q. Choose one of `errand tools %s` for the clients that call it.", name, use.ToolName, name)
+			c.toDo("%s has no action %.100q. Choose one of `errand tools %s` for the clients that call it.",
+				name, use.ToolName, name)
 		} else if action.Effect == tool.EffectWrite {
 			used = append(used, action.Name)
 		}
@@ -145,7 +147,8 @@ func (c *conversion) addMCPServers() {
 		entry.setFilled("tools", tools.block())
 		name := c.newConnectionName(service)
 		c.addConnection(name, entry)
-		c.report.Writes = append(c.report.Writes, fmt.Sprintf("Every tool of %s that its server does not mark as read-only.", name))
+		c.report.Writes = append(c.report.Writes,
+			fmt.Sprintf("Every tool of %s that its server does not mark as read-only.", name))
 		if len(tools) == 0 {
 			c.toDo("The export has no ids for the tools of %s. Have clients call them as %[1]s.TOOL.", name)
 		}

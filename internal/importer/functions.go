@@ -56,7 +56,8 @@ func (c *conversion) addFunctions() error {
 		entry.setFilled("paths", list(pathNames(paths[f.ID], f.PathOrder)))
 		c.functions.set(name, entry.block())
 		if method := writes.FindStringSubmatch(f.Code); method != nil && strings.Contains(f.Code, "fetch") {
-			c.report.Writes = append(c.report.Writes, fmt.Sprintf("%s, whose code names %s.", name, strings.ToUpper(method[1])))
+			c.report.Writes = append(c.report.Writes,
+				fmt.Sprintf("%s, whose code names %s.", name, strings.ToUpper(method[1])))
 		} else if computesMethod.MatchString(f.Code) && strings.Contains(f.Code, "fetch") {
 			c.report.Writes = append(c.report.Writes, name+", whose code works out its method.")
 		}
@@ -93,7 +94,8 @@ func ofType(parameters []parameter, kind string) []parameter {
 // distinct drops the nameless, and the second of a name. Voiceflow's editor saves both.
 func distinct(parameters []parameter) []parameter {
 	var seen names
-	return slices.DeleteFunc(slices.Clone(parameters), func(p parameter) bool { return p.Name == "" || !seen.reserve(p.Name) })
+	return slices.DeleteFunc(slices.Clone(parameters),
+		func(p parameter) bool { return p.Name == "" || !seen.reserve(p.Name) })
 }
 
 // parameterList writes a plain list of names where there is no more to say.
@@ -147,7 +149,8 @@ func (c *conversion) noteSecretInputs() {
 			secret := c.values.secretByID(value[at].SecretID, input.Name)
 			secret.declared = true
 			c.toDo("The input %.100q of %.100q was a secret. Send {%s} as its value on the project routes, "+
-				"or move it from the function's inputs to its secrets.", input.Name, functions[input.FunctionID][0].Name, secret.name)
+				"or move it from the function's inputs to its secrets.",
+				input.Name, functions[input.FunctionID][0].Name, secret.name)
 		}
 	}
 }

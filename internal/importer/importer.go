@@ -97,7 +97,8 @@ func (c *conversion) manifest(head mapping) (string, error) {
 
 func (c *conversion) leaveOut(kind string, what item, reason error) {
 	line, _, _ := strings.Cut(reason.Error(), "\n")
-	c.report.LeftOut = append(c.report.LeftOut, fmt.Sprintf("The %s %.100q: %s.", kind, what.Name, strings.TrimSuffix(line, ".")))
+	c.report.LeftOut = append(c.report.LeftOut,
+		fmt.Sprintf("The %s %.100q: %s.", kind, what.Name, strings.TrimSuffix(line, ".")))
 }
 
 func (c *conversion) toDo(format string, args ...any) {

@@ -82,7 +82,8 @@ func (t *templater) nameOf(reference piece, place string) string {
 	input, isInput := t.inputs[id]
 	switch {
 	case reference.Path != "":
-		t.err = fmt.Errorf("it reads the part %.100q of a variable, which an API tool cannot; use a function", reference.Path)
+		t.err = fmt.Errorf("it reads the part %.100q of a variable, which an API tool cannot; use a function",
+			reference.Path)
 	case reference.SecretID != "":
 		return t.use(t.values.secretByID(reference.SecretID, t.owner+"_"+slug(place)))
 	case isInput && !isPlaceholder(input):

@@ -111,7 +111,8 @@ func (v *values) toDo() (sentences []string) {
 		case one.isSecret:
 			sentences = append(sentences, fmt.Sprintf("Put the value of the secret %s in .env, as %s.", one.name, one.env))
 		default:
-			sentences = append(sentences, fmt.Sprintf("Give the variable %s a value in errand.yaml. It is empty.", one.name))
+			sentences = append(sentences,
+				fmt.Sprintf("Give the variable %s a value in errand.yaml. It is empty.", one.name))
 		}
 	}
 	return sentences

@@ -23,7 +23,8 @@ func (p *Project) CheckUses() (bad []tool.FieldError) {
 				fault = "makes a cycle: " + strings.Join(cycle, " uses ")
 			}
 			if fault != "" {
-				bad = append(bad, tool.FieldError{Field: fmt.Sprintf("functions.%s.uses.%d", definition.Name, i), Message: fault})
+				bad = append(bad,
+					tool.FieldError{Field: fmt.Sprintf("functions.%s.uses.%d", definition.Name, i), Message: fault})
 			}
 		}
 	}

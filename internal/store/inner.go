@@ -30,7 +30,8 @@ func (q *Queries) ExecutionsToResume(ctx context.Context, limit int) ([]Executio
 
 // StrandedExecutions lists the inner calls that still wait though the call that made them has ended.
 func (q *Queries) StrandedExecutions(ctx context.Context, limit int) ([]Execution, error) {
-	return all[Execution](ctx, q, selectFrom[Execution]("executions")+`WHERE status = 'pending_approval' AND `+notSucceeded+`
+	return all[Execution](ctx, q, selectFrom[Execution]("executions")+
+		`WHERE status = 'pending_approval' AND `+notSucceeded+`
 		AND parent_id + 0 <> 0 AND coalesce((SELECT p.status FROM executions p WHERE p.id = executions.parent_id), '') `+
 		isEnded+` LIMIT ?`, limit)
 }

@@ -9,15 +9,19 @@ import (
 )
 
 var runCode = newBuiltIn("run_code", annotations{Destructive: true, OpenWorld: true},
-	`Run JavaScript that calls tools, and get only what it returns. Use it to chain calls, or to filter, join or count large results.
+	`Run JavaScript that calls tools, and get only what it returns.
+Use it to chain calls, or to filter, join or count large results.
 Write the body of an async function, in plain JavaScript:
 
 const {rows} = await tools.call("db.query", {query: "SELECT id, email FROM users"});
 const found = await Promise.all(rows.slice(0, 5).map((row) => tools.call("crm.find_contact", {email: row.email})));
 return found.map((contact) => contact.name);
 
-tools.call(name, input) gives the output that run_tool would, as a value, or throws an error with status, code and message. describe_tool gives each tool's signature. If you do not know an output's shape, first return a small part of it.
-There is no fetch, import or console output. A script may make 100 calls and run for 30 seconds. If a call needs a person's approval, the script waits and then goes on by itself: do not run it again; get_execution gives its outcome.`,
+tools.call(name, input) gives the output that run_tool would, as a value, or throws an error with status, code and message.
+describe_tool gives each tool's signature. If you do not know an output's shape, first return a small part of it.
+There is no fetch, import or console output. A script may make 100 calls and run for 30 seconds.
+If a call needs a person's approval, the script waits and then goes on by itself:
+do not run it again; get_execution gives its outcome.`,
 	`"properties": {
 		"code": {"type": "string", "description": "The function's body. Use await and return at its top level."},
 		"reason": {"type": "string", "description": "Why, for a person who may have to approve"}}, "required": ["code"]`)

@@ -23,7 +23,8 @@ export default async ({tools}) => {
   let called = false;
   const result = await body({call: (name, input) => (called = true, tools.call(name, input))});
   if (typeof result === "function" || result === undefined && !called) {
-    throw new TypeError("The script returned no value. Write the body of a function, with await and return at its top level.");
+    throw new TypeError("The script returned no value. Write the body of a function, " +
+      "with await and return at its top level.");
   }
   return {outputVars: {result}};
 }`

@@ -23,7 +23,9 @@ function refusePromise(key, value) {
  * @param {unknown} [input]
  */
 async function call(name, input) {
-  if (typeof name !== "string") throw new TypeError('tools.call takes a name and an input: tools.call("shop.get_order", {id: "7"})');
+  if (typeof name !== "string") {
+    throw new TypeError('tools.call takes a name and an input: tools.call("shop.get_order", {id: "7"})');
+  }
   // Made now, so that its stack shows the caller.
   const failure = new ToolError();
   const id = host.callTool(name, JSON.stringify(input ?? {}, refusePromise) ?? "null");
