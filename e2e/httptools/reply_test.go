@@ -116,7 +116,7 @@ func TestReplies(t *testing.T) {
 	})
 
 	t.Run("the limit counts decompressed bytes", func(t *testing.T) {
-		input := rig.Object{"encoding": "gzip", "type": "text/plain", "body": inBase64("0"), "times": strconv.Itoa(16<<20 + 1)}
+		input := rig.Object{"encoding": "gzip", "type": "application/json", "body": inBase64("0"), "times": strconv.Itoa(16<<20 + 1)}
 		s.In(t).Run("shop.read", input).Want(200, "data.status", "failed", "data.error.code", "TOO_LARGE").Mentions("data.error.message", "16 MiB")
 		s.In(t).Run("shop.write", input).Want(200, "data.status", "succeeded", "data.error.code", "TOO_LARGE")
 	})
