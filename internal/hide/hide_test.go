@@ -45,6 +45,13 @@ var texts = []string{
 	"Name: Ann\n- **Birth date:** «May 1, 1980»\nissn: 1\nssn=«1»&b=2 <p:ssn a='b'>«<x>1</x>»</p:ssn><ssn/><b ssn=\"«1»\">",
 	"name,SSN,n\r\n\"A, \"\"B\"\"\n\",«1»,2\r\n5\" C,«\"3,4\"»,5",
 	"People:\n| n | ssn |\n|---|«---»|\n| a |« 1 »|\n\nx | y | z",
+	"Staff report\r\n\r\nname,ssn\r\nA,«1»\r\n\r\nB,«2»\r\nThat is all.\r\nThanks, Ann",
+	"sep=;\nStaff;;\nssn;name;n\n«1»;A;2\n",
+	"Found:\n```csv\nname\tssn\nA\t«1»\n```\na\tb",
+	"\ufeff\"SSN\"\r\n«1\r\n2»\r\n",
+	"Fields [\n\"ssn\",\n\"name\",\n",
+	"- ssn:\n    «- 1\n\n    - 2»\n  name: A\n- ssn: |\r\n    «3»\r\n- ssn:\n- name: B\nssn:\n«- 4»\nssn: «-»\nn: 1",
+	"<p>«4242&nbsp;4242&nbsp;4242&nbsp;4242»</p>",
 }
 
 func TestText(t *testing.T) {

@@ -38,7 +38,7 @@ func isAlphanumeric(b byte) bool { return isDigit(b) || isLetter(b) }
 
 // gapAt is the length of what may stand between two groups of a number, or 0.
 func gapAt(text []byte, at int) int {
-	for _, gap := range [...]string{" ", "-", "\u00a0", "\u202f", "\u2013", "%20", "+"} {
+	for _, gap := range [...]string{" ", "-", "\u00a0", "\u202f", "\u2013", "%20", "+", "&nbsp;"} {
 		if len(text)-at >= len(gap) && string(text[at:at+len(gap)]) == gap {
 			return len(gap)
 		}

@@ -120,7 +120,35 @@ func valueAfter(text []byte, sign int, quotedName bool) (start, end int) {
 	case text[sign] == '=':
 		return start, until(bytes.IndexAny(rest, "&;\"\r\n"))
 	}
-	return start, until(bytes.IndexAny(rest, "\r\n"))
+	end = until(bytes.IndexAny(rest, "\r\n"))
+	hasNextLine := bytes.HasPrefix(bytes.TrimPrefix(text[end:], []byte("\r")), []byte("\n"))
+	if hasNextLine && len(bytes.Trim(text[start:end], "|>+- ")) == 0 {
+		return blockUnder(text, sign, start, end)
+	}
+	return start, end
+}
+
+// blockUnder finds a value that stands under its label, as in YAML: the lines that are indented further, or that
+// are items of a list. Without such lines it gives start and end as they are.
+func blockUnder(text []byte, sign, start, end int) (int, int) {
+	label := text[bytes.LastIndexAny(text[:sign], "\r\n")+1 : sign]
+	labelIndent := len(label) - len(bytes.TrimLeft(label, " \t-"))
+	at, inBlock := end, false
+	for line := range bytes.Lines(text[end:]) {
+		content := bytes.TrimLeft(line, " \t")
+		indent := len(line) - len(content)
+		if content = bytes.TrimRight(content, "\r\n"); len(content) > 0 {
+			if indent < labelIndent || indent == labelIndent && !bytes.HasPrefix(content, []byte("- ")) {
+				break
+			}
+			if !inBlock {
+				start, inBlock = at+indent, true
+			}
+			end = at + indent + len(content)
+		}
+		at += len(line)
+	}
+	return start, end
 }
 
 func closingQuote(text []byte, opening int) int {
@@ -174,47 +202,4 @@ func (h *Hider) elementAt(text []byte, at int) (start, end int) {
 		return start, start + length
 	}
 	return start, len(text)
-}
-
-// findColumns finds the cells under a field's name: in CSV whose first line names it, and in any table written with |.
-func (h *Hider) findColumns(text []byte, found *places) {
-	if bytes.IndexByte(text, '\n') < 0 {
-		return
-	}
-	for _, separator := range []byte(",;\t|") {
-		var hidden []int
-		for at := 0; at < len(text); {
-			isHeader, cells := hidden == nil, 0
-			at = eachCell(text, at, separator, func(start, end int) {
-				if isHeader && h.isField(text[start:end]) {
-					hidden = append(hidden, cells)
-				} else if _, isHidden := slices.BinarySearch(hidden, cells); isHidden {
-					found.add(start, end)
-				}
-				cells++
-			})
-			if cells == 1 && (isHeader || separator == '|') {
-				hidden = nil
-			}
-			if hidden == nil && separator != '|' {
-				break
-			}
-		}
-	}
-}
-
-// eachCell visits the cells of the row that starts at at, and returns where the next row starts.
-func eachCell(text []byte, at int, separator byte, visit func(start, end int)) int {
-	start, inQuotes := at, false
-	for ; at < len(text) && (inQuotes || text[at] != '\n'); at++ {
-		// Only a cell that starts with a quote is quoted, so that 5" or a lone quote shifts no column.
-		if text[at] == '"' && text[start] == '"' && separator != '|' {
-			inQuotes = !inQuotes
-		} else if text[at] == separator && !inQuotes {
-			visit(start, at)
-			start = at + 1
-		}
-	}
-	visit(start, start+len(bytes.TrimSuffix(text[start:at], []byte("\r"))))
-	return at + 1
 }

@@ -1,0 +1,88 @@
+package hide
+
+import (
+	"bytes"
+	"slices"
+)
+
+// findColumns finds the cells under a field's name, in CSV and in any table written with |.
+func (h *Hider) findColumns(text []byte, found *places) {
+	first, rest, hasLines := bytes.Cut(text, []byte("\n"))
+	if !hasLines {
+		return
+	}
+	if h.isOnlyColumn(first) {
+		found.add(len(first)+1, len(first)+1+len(bytes.TrimRight(rest, "\r\n")))
+		return
+	}
+	for _, separator := range []byte(",;\t|") {
+		if bytes.IndexByte(text, separator) >= 0 {
+			h.findColumnsBetween(separator, text, found)
+		}
+	}
+}
+
+// isOnlyColumn reports whether a line is the header of a CSV that has nothing but a hidden field.
+func (h *Hider) isOnlyColumn(line []byte) bool {
+	return !bytes.ContainsAny(line, ",;\t|:=#<*") && h.isField(line)
+}
+
+// findColumnsBetween lets CSV that starts the text last to its end. A table further down, as under a title or in
+// prose, ends at the first line that is no row.
+func (h *Hider) findColumnsBetween(separator byte, text []byte, found *places) {
+	var hidden []int
+	lastsToEnd := false
+	for at, next := 0, 0; at < len(text); at = next {
+		cells, filled := 0, 0
+		next = eachCell(text, at, separator, func(start, end int) {
+			cells++
+			if len(bytes.TrimSpace(text[start:end])) > 0 {
+				filled++
+			}
+		})
+		switch {
+		case cells == 1 && !lastsToEnd:
+			if filled > 0 || separator == '|' {
+				hidden = nil
+			}
+		case hidden != nil:
+			column := 0
+			eachCell(text, at, separator, func(start, end int) {
+				if _, isHidden := slices.BinarySearch(hidden, column); isHidden {
+					found.add(start, end)
+				}
+				column++
+			})
+		case filled > 1 || at == 0 || separator == '|': // a line of JSON that ends in a comma is no header
+			hidden = h.hiddenColumns(text, at, separator)
+			lastsToEnd = hidden != nil && at == 0 && separator != '|'
+		}
+	}
+}
+
+func (h *Hider) hiddenColumns(text []byte, header int, separator byte) (hidden []int) {
+	column := 0
+	eachCell(text, header, separator, func(start, end int) {
+		if h.isField(text[start:end]) {
+			hidden = append(hidden, column)
+		}
+		column++
+	})
+	return hidden
+}
+
+// eachCell visits the cells of the row that starts at at, and returns where the next row starts.
+func eachCell(text []byte, at int, separator byte, visit func(start, end int)) int {
+	start, inQuotes := at, false
+	for ; at < len(text) && (inQuotes || text[at] != '\n'); at++ {
+		// Only a cell that starts with a quote is quoted, so that 5" or a lone quote shifts no column.
+		if text[at] == '"' && text[start] == '"' && separator != '|' {
+			inQuotes = !inQuotes
+		} else if text[at] == separator && !inQuotes {
+			visit(start, at)
+			start = at + 1
+		}
+	}
+	visit(start, start+len(bytes.TrimSuffix(text[start:at], []byte("\r"))))
+	return at + 1
+}
