@@ -41,10 +41,18 @@ func listRules(c *client, _ []string) error {
 			lines = append(lines, fmt.Sprintf("%s (%s)", place.Project, place.Environment))
 		}
 		for _, rule := range place.Rules {
-			lines = append(lines, fmt.Sprintf("  %-5s %s: %s", rule.Then, rule.Name, rule.Scope.Describe()))
+			line := fmt.Sprintf("  %-5s %s: %s", rule.Then, rule.Name, rule.Scope.Describe())
+			if asked := rule.Asking.Describe(); asked != "" {
+				line += "; needs " + asked
+			}
+			lines = append(lines, line)
 		}
 		for i, limit := range place.Limits {
-			lines = append(lines, fmt.Sprintf("  limit %s: %s, of %s", limit.Name, limit.Describe(), limit.Scope.Describe()))
+			line := fmt.Sprintf("  limit %s: %s, of %s", limit.Name, limit.Describe(), limit.Scope.Describe())
+			if limit.Then == policy.Ask {
+				line += "; past it, needs " + cmp.Or(limit.Asking.Describe(), "approval")
+			}
+			lines = append(lines, line)
 			for _, use := range place.Usage[i].Uses {
 				lines = append(lines, strings.TrimRight(fmt.Sprintf("        %s of %s used %s", use.Used, place.Usage[i].Max, use.Holder), " "))
 			}

@@ -36,12 +36,25 @@ func (l Limit) Describe() string {
 	return most + " in " + l.Window + " for each " + string(l.Per)
 }
 
+// Describe says who is asked, as in "2 approvals from group:finance". It is empty for the tool's usual approval.
+func (a Asking) Describe() string {
+	if len(a.Approvers) == 0 && a.Quorum <= 1 {
+		return ""
+	}
+	return approvalsFrom(max(a.Quorum, 1), a.Approvers)
+}
+
+func approvalsFrom(quorum int, approvers []string) string {
+	words := counted(quorum, "approval")
+	if len(approvers) > 0 {
+		words += " from " + strings.Join(approvers, ", ")
+	}
+	return words
+}
+
 // Describe says the need in words, as in "2 approvals from group:finance, under the rule big-refunds."
 func (n Need) Describe() string {
-	words := counted(n.Quorum, "approval")
-	if len(n.Approvers) > 0 {
-		words += " from " + strings.Join(n.Approvers, ", ")
-	}
+	words := approvalsFrom(n.Quorum, n.Approvers)
 	if n.Rule != "" {
 		words += ", under the rule " + n.Rule
 	}

@@ -1,6 +1,7 @@
 package toolset
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"reflect"
@@ -99,8 +100,25 @@ func (s *Service) bindProjectTools(ctx context.Context, tools *shelf) error {
 				t.bindTo(main)
 			}
 		}
+		if runsAsInMain(t, main) {
+			t.unchangedFrom = main
+		}
 	}
 	return nil
+}
+
+// runsAsInMain reports whether neither a secret nor a variable sends a project's tool elsewhere than main does.
+// A function that calls tools is left out, since each of those calls is judged by itself.
+func runsAsInMain(t *Tool, main *project.Stage) bool {
+	if len(t.Definition.Secrets) > 0 || len(t.Definition.Uses) > 0 {
+		return false
+	}
+	for name, value := range t.Stage.Variables {
+		if value != main.Variables[name] && bytes.Contains(t.Definition.Spec, []byte("{"+name+"}")) {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *Tool) bindTo(main *project.Stage) {

@@ -17,7 +17,7 @@ type Rulebooks struct {
 	Own *policy.Compiled
 	// Draft is set for a draft's call on a connection, which is the live one all the same.
 	Draft *policy.Compiled
-	// Main is set for a tool that uses a secret value of main's.
+	// Main is set for a tool that uses a secret value of main's, or that runs as it does in main.
 	Main *policy.Compiled
 }
 
@@ -51,9 +51,12 @@ func (s *Service) Rulebooks(ctx context.Context, workspaceID string, t *Tool, dr
 		return books, err
 	}
 	if t.Main != nil {
-		if books.Main, err = s.Projects.RulesOf(t.Main.Stage); err != nil {
-			return books, err
-		}
+		books.Main, err = s.Projects.RulesOf(t.Main.Stage)
+	} else if t.unchangedFrom != nil {
+		books.Main, err = s.Projects.RulesOf(t.unchangedFrom)
+	}
+	if err != nil {
+		return books, err
 	}
 	if t.Stage != nil {
 		books.Own, err = s.Projects.RulesOf(t.Stage)
@@ -97,6 +100,8 @@ func (t *Tool) Bind(books Rulebooks) *policy.Policy {
 	}
 	if t.Main != nil {
 		releases = append(releases, t.inMain(books.Main))
+	} else if books.Main != nil {
+		releases = append(releases, policy.Release{Rules: books.Main, Environment: project.Main})
 	}
 	return policy.Bind(known, books.Workspace, releases...)
 }

@@ -94,6 +94,9 @@ type Tool struct {
 	Fit                  tool.Fit
 	// Main is set for a tool in a draft or another environment that uses a secret value of main's.
 	Main *InMain
+	// unchangedFrom is main's release, for a tool elsewhere that needs no secret and goes where main's goes.
+	// Main's rules, limits and hide bind it. Its approval setting stays its own.
+	unchangedFrom *project.Stage
 }
 
 // PersonID is the owner of the tool's connection, if that is personal.
