@@ -152,6 +152,7 @@ func (in Inventory) checkReads(bad *faults, path string, f *formula, covered []T
 		bad.add(path, "%s", first)
 		return
 	}
+	checkComparisons(bad, path, f, covered)
 }
 
 // guards reports whether the formula allows for the absence of the path, or of something around it.

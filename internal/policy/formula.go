@@ -51,8 +51,9 @@ var language = expression.NewEnvironment(expression.Options{
 // formula is a compiled expression, with what it reads.
 type formula struct {
 	*expression.Expression
-	reads     []read
-	lookbacks []lookback
+	reads       []read
+	lookbacks   []lookback
+	comparisons []comparison
 }
 
 // lookback is one use of ran.

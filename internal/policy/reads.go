@@ -71,6 +71,7 @@ func (a *analyser) visit(node ast.Expr, bound names, whole bool) {
 }
 
 func (a *analyser) visitCall(call ast.CallExpr, bound names) {
+	a.noteComparison(call, bound)
 	if call.IsMemberFunction() {
 		a.visit(call.Target(), bound, false)
 	}

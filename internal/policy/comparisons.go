@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/expression"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// comparison is a place of the input that ==, != or in holds against a value that is written out.
+// CEL finds values of two types unequal without an error, so a slip here would switch a rule off in silence.
+type comparison struct {
+	path  []string
+	value jsontext.Value
+}
+
+// valuesOf lists the fields besides the input's that have only a few values.
+var valuesOf = map[string][]string{
+	"caller.kind": {KindPerson, KindAgent, KindAutomation, KindServer},
+	"caller.role": {"owner", "admin", "member", "guest"},
+	"tool.effect": {string(tool.EffectRead), string(tool.EffectWrite)},
+}
+
+func (a *analyser) noteComparison(call ast.CallExpr, bound names) {
+	switch args := call.Args(); call.FunctionName() {
+	case operators.Equals, operators.NotEquals:
+		a.compare(args[0], args[1], bound)
+		a.compare(args[1], args[0], bound)
+	case operators.In:
+		if args[1].Kind() == ast.ListKind {
+			for _, item := range args[1].AsList().Elements() {
+				a.compare(args[0], item, bound)
+			}
+		}
+	}
+}
+
+func (a *analyser) compare(subject, written ast.Expr, bound names) {
+	if written.Kind() != ast.LiteralKind {
+		return
+	}
+	// A spare analyser follows it, since following notes reads.
+	at := new(analyser).follow(subject, bound)
+	value, err := expression.ToJSON(written.AsLiteral())
+	// An optional place may hold the expression's own default, and null and "" are how people test for nothing.
+	if at == nil || at.optional || at.partial || err != nil || value.Kind() == 'n' || string(value) == `""` {
+		return
+	}
+	name := at.variable + "." + strings.Join(at.path, ".")
+	if at.variable == "input" {
+		a.comparisons = append(a.comparisons, comparison{at.path, value})
+	} else if known := valuesOf[name]; known != nil && !slices.Contains(known, tool.Text(value)) {
+		a.err = fmt.Errorf("%s is never %.64s; %s", name, value, tool.Suggest(tool.Text(value), known))
+	}
+}
+
+// checkComparisons reports a value that no covered tool takes in the place that it is compared with.
+func checkComparisons(bad *faults, path string, f *formula, covered []Tool) {
+	for _, c := range f.comparisons {
+		if len(covered) > 0 && !slices.ContainsFunc(covered, c.mayHold) {
+			bad.add(path, "input.%.200s is never %.64s in %s; `errand tools %[3]s --json` shows its type and values",
+				strings.Join(c.path, "."), c.value, covered[0].Name)
+			return
+		}
+	}
+}
+
+func (c comparison) mayHold(t Tool) bool {
+	place, fault := fieldOf(t.Schema, c.path)
+	// A loop over an object gives its names, which share the object's path.
+	return fault == "" && (place.takes(c.value) || c.value.Kind() == '"' && place.takes(jsontext.Value("{}")))
+}
