@@ -35,6 +35,11 @@ func (w *world) fill() (waiting string) {
 	agent := w.fillFirstFormat()
 	stored := agent.Post(v1+"/files?name=kept.txt", "file-canary").Want(201).Text("data.id")
 	w.fillSignIns()
+	w.Do("PUT", v1+"/rules", `{"limits":[{"name":"relays","tools":["shop.relay"],"per":"caller","calls":1000,"window":"1h"}]}`).Want(200)
+	works(agent, "shop.relay", `{"id":"counted"}`)
+	agent.Post(v1+"/scripts", rig.Object{"code": `await tools.call("shop.gated", {id: "inner"})`}).Want(202)
+	w.Post(v1+"/projects/shop/environments/staging/publish", nil).Want(200)
+	w.Get(v1 + "/events").Want(200)
 	w.Get(v1 + "/stats").Want(200)
 	input := rig.Object{"id": "waiting", "note": stored}
 	return keyed(agent, "waiting").Run("shop.gated", input).Want(202).Text("data.id")
@@ -87,11 +92,12 @@ func openDatabase(t *testing.T, driver, address string) *sql.DB {
 	return db
 }
 
-// dump reads each table of a SQLite file, none of which may be empty. Only nodes on PostgreSQL use nodes and leases.
+// dump reads each table of a SQLite file, none of which may be empty. Only nodes on PostgreSQL use nodes and leases,
+// and recent_counts is emptied every few seconds.
 func dump(t *testing.T, file string) map[string][]string {
 	t.Helper()
 	db, tables := openDatabase(t, "sqlite", "file:"+file+"?immutable=1"), map[string][]string{}
-	for _, table := range rowsOf(t, db, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('nodes', 'leases', 'format_versions', 'sqlite_sequence', 'backup')") {
+	for _, table := range rowsOf(t, db, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('nodes', 'leases', 'recent_counts', 'format_versions', 'sqlite_sequence', 'backup')") {
 		if tables[table] = rowsOf(t, db, "SELECT * FROM "+table); len(tables[table]) == 0 {
 			t.Errorf("the table %s of %s is empty; have fill use it", table, file)
 		}
@@ -142,7 +148,7 @@ func TestBackupAndRestore(t *testing.T) {
 	run(t, "ERRAND_MASTER_KEY="+key, "restore", damaged, "--data", restored.DataDir).Want(1, "damaged")
 	run(t, "ERRAND_MASTER_KEY="+key, "serve", "--listen", "127.0.0.1:0", "--data", filepath.Dir(damaged)).Want(1, "errand restore")
 
-	run(t, "", append(restore, "--key-file", w.file("master-key"))...).Want(0, "1 waiting")
+	run(t, "", append(restore, "--key-file", w.file("master-key"))...).Want(0, "3 waiting")
 	restored.Start()
 	restored.Get(execution(waiting)).Want(200, "data.status", "expired").Mentions("data.error.message", "backup")
 	restored.Post(execution(waiting)+"/approve", nil).Want(409)

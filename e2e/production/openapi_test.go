@@ -41,13 +41,13 @@ func TestTheOpenAPIDocument(t *testing.T) {
 
 	w.fill()
 	kept := works(keyed(w.Client, "own"), "shop.get", nil).Text("data.id")
-	things := strings.NewReplacer("executions/{id}", "executions/"+kept, "instances/{id}", "instances/mine", "tools/{name}", "tools/shop.total", "connectors/{name}", "connectors/slack",
+	things := strings.NewReplacer("executions/{id}", "executions/"+kept, "instances/{id}", "instances/mine", "tools/{name}", "tools/shop.total", "connectors/{name}", "connectors/slack", "groups/{name}", "groups/finance", "people/{id}", "people/owner@localhost",
 		"{project}", "shop", "{environment}", "main", "function/{id}", "function/total", "api-tool/{id}", "api-tool/get", "integration/{id}", "integration/slack", "mcp-tool/{id}", "mcp-tool/remote.ping",
 		"/schema", "/schema?projectID=shop&environmentAlias=main")
 	compiler := jsonschema.NewCompiler()
 	must(t, compiler.AddResource("urn:api", decoded(t, document.Body)))
 	for path, operations := range document.Get("paths").Map() {
-		if !operations.Get("get").Exists() {
+		if !operations.Get("get.responses.200.content.application/json").Exists() {
 			continue
 		}
 		answer := w.Get(things.Replace(path))

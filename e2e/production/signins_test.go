@@ -2,6 +2,7 @@ package production
 
 import (
 	"context"
+	"strings"
 
 	"github.com/errand-run/errand/internal/store"
 )
@@ -14,7 +15,16 @@ func (w *world) fillSignIns() {
 		PersonID: w.Get(v1 + "/me").Want(200).Text("data.id"), Issuer: "http://127.0.0.1:9", Subject: "owner",
 		ConfirmedAt: store.Now(), RefreshToken: []byte("refresh-canary"),
 	}
-	db, err := store.Open(w.t.Context(), store.Options{Dir: w.DataDir, Visitor: true})
+	options := store.Options{Dir: w.DataDir, Visitor: true}
+	for _, entry := range w.Options.Env {
+		switch name, value, _ := strings.Cut(entry, "="); name {
+		case "ERRAND_DATABASE":
+			options.URL = value
+		case "ERRAND_MASTER_KEY":
+			options.MasterKey = value
+		}
+	}
+	db, err := store.Open(w.t.Context(), options)
 	must(w.t, err)
 	defer db.Close()
 	put := func(ctx context.Context, tx *store.Tx) error { return tx.PutIdentity(ctx, identity) }

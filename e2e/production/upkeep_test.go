@@ -115,11 +115,11 @@ func TestAnOlderNodeServesOnANewerSchema(t *testing.T) {
 		_, err := db.ExecContext(t.Context(), "ALTER TABLE "+table+" ADD COLUMN from_later TEXT NOT NULL DEFAULT ''")
 		must(t, err)
 	}
+	w.CLI("apply", "--publish").Want(0)
+	after := w.fill()
 	_, err := db.ExecContext(t.Context(), newerFormat)
 	must(t, err)
 
-	w.CLI("apply", "--publish").Want(0)
-	after := w.fill()
 	for _, id := range []string{before, after} {
 		w.Post(execution(id)+"/approve", nil).Want(200, "data.status", "succeeded")
 	}
