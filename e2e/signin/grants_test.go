@@ -32,6 +32,7 @@ func TestGrants(t *testing.T) {
 			o.part("codes", codes)
 			o.part("refreshing and revoking", refreshing)
 			o.part("only what was ticked", onlyWhatWasTicked)
+			o.part("not what later takes a ticked name", notALaterNamesake)
 			o.part("never more than its person", neverMore)
 			o.part("a token that a member makes", membersToken)
 			o.NoLeak("canary")
@@ -206,6 +207,25 @@ func onlyWhatWasTicked(_ *testing.T, o office) {
 	all.list().Want(401)
 	one.list().Want(200)
 	ada.Get(v1+"/connectors/instances/later/consents").Want(200, "data.#.automation", `["Reader"]`)
+}
+
+func notALaterNamesake(_ *testing.T, o office) {
+	addDesk := func(account string) {
+		o.Post(v1+"/connectors/instances", rig.Object{
+			"name": "desk", "connector": "slack", "scope": "team",
+			"credentials": rig.Object{"token": "xoxb-" + account + "-canary"},
+		}).Want(201)
+	}
+	addDesk("first")
+	ada := o.hire("member")
+	before := o.allow(ada.browser, "Before")
+	before.gets("desk_list_channels", "of-first")
+
+	o.CLI("connection", "remove", "desk", "--yes").Want(0)
+	addDesk("second")
+	before.list().Want(200).Lacks("desk_")
+	before.gets("desk_list_channels", "sign in again and tick it")
+	o.allow(ada.browser, "After").gets("desk_list_channels", "of-second")
 }
 
 func neverMore(_ *testing.T, o office) {

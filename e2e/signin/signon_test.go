@@ -148,6 +148,7 @@ func TestTheProviderHasTheLastWord(t *testing.T) {
 	p.Stop()
 	rig.Eventually(t, "the provider's word to run out",
 		func() bool { return hers.list().Status == http.StatusUnauthorized })
+	hers.list().Mentions("error.message", "identity provider has not confirmed")
 	o.Restart()
 	o.Visitor().Open("/sso/start").Shows(502, "identity provider cannot be used")
 	recovery := func() string {

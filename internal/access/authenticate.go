@@ -60,6 +60,9 @@ func (s *Service) Authenticate(ctx context.Context, credentials Credentials) (*C
 	if caller.expiresAt != 0 && caller.expiresAt <= now {
 		return nil, errExpired
 	}
+	if caller.confirmedUntil != 0 && caller.confirmedUntil <= now {
+		return nil, errLapsed
+	}
 	marked := caller.markedAt.Load()
 	isStale := !caller.IsPerson() && store.Time(marked).Add(time.Minute) < now
 	if isStale && caller.markedAt.CompareAndSwap(marked, int64(now)) {
@@ -191,9 +194,11 @@ func (s *Service) loadAutomation(ctx context.Context, token store.Token, asked C
 		WorkspaceID: workspace.ID, WorkspaceName: workspace.Name, WorkspaceKind: workspace.Kind,
 		ID: token.SubjectID, Name: token.Automation, isGrant: token.ClientID != "", share: share{own: token.SubjectID},
 	}
-	if err := json.Unmarshal([]byte(token.Rights), &caller.Rights); err != nil {
+	var stored storedRights
+	if err := json.Unmarshal([]byte(token.Rights), &stored); err != nil {
 		return nil, err
 	}
+	caller.Rights, caller.sourceIDs = stored.Rights, stored.SourceIDs
 	if token.OwnerID != "" {
 		err = s.actAsAgent(ctx, caller, token.OwnerID, asked.User)
 	} else if asked.User != "" {

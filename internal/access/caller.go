@@ -74,12 +74,16 @@ type Caller struct {
 
 	// isGrant is true for an agent that signed in by OAuth.
 	isGrant bool
+	// sourceIDs are the projects and team connections that were ticked for a grant.
+	sourceIDs []string
 	// hostsUser is true for an application that acts for its own guest.
 	hostsUser bool
 	// share is whose rate limits the caller uses up.
 	share     share
 	expiresAt store.Time
 	markedAt  atomic.Int64
+	// confirmedUntil is when the identity provider's last yes runs out, if it has a say.
+	confirmedUntil store.Time
 }
 
 // personCaller is a member without their groups, which is enough to check a role or to audit.

@@ -27,6 +27,8 @@ const (
 type NewGrant struct {
 	ClientID, ClientName string
 	Rights               Rights
+	// SourceIDs are those of the projects and team connections that Rights names.
+	SourceIDs []string
 	// Challenge and RedirectURI are those of the client's request. The code works only with them.
 	Challenge, RedirectURI string
 }
@@ -52,7 +54,7 @@ func (s *Service) Grant(ctx context.Context, caller *Caller, asked NewGrant) (gr
 	if err := MustHaveAccount(caller); err != nil {
 		return granted, err
 	}
-	rights, err := json.Marshal(asked.Rights)
+	rights, err := json.Marshal(storedRights{asked.Rights, asked.SourceIDs})
 	if err != nil {
 		return granted, err
 	}

@@ -45,9 +45,7 @@ func (s *Service) bindToProvider(ctx context.Context, caller *Caller, token stor
 		return nil
 	}
 	until, err := s.confirmedUntil(ctx, caller.PersonID())
-	if until != 0 {
-		caller.expiresAt = min(caller.expiresAt, until)
-	}
+	caller.confirmedUntil = until
 	return err
 }
 

@@ -19,6 +19,12 @@ type Rights struct {
 	Audit        bool     `json:"audit,omitzero" doc:"It may read the audit trail and the event feed of the whole workspace."`
 }
 
+// storedRights are Rights as a token's row holds them. Only a grant has SourceIDs.
+type storedRights struct {
+	Rights
+	SourceIDs []string `json:"sourceIds,omitempty"`
+}
+
 // MeansItsGuests reports whether the name of a guest's connection can mean nothing else: the caller is their
 // application, and its token lists no tool of a project or team connection of that name.
 func (c *Caller) MeansItsGuests(name string) bool {
@@ -35,6 +41,12 @@ func (c *Caller) Lists(fullName string) bool {
 	return c.IsPerson() || slices.ContainsFunc(c.Rights.Tools, func(pattern string) bool {
 		return tool.MatchName(fullName, pattern)
 	})
+}
+
+// IsKeptFrom reports whether the caller is a grant whose person did not tick this project or team connection.
+// Names would not do: one that is added later may take the name of one that was removed.
+func (c *Caller) IsKeptFrom(sourceID string) bool {
+	return c.isGrant && !slices.Contains(c.sourceIDs, sourceID)
 }
 
 // MustReach refuses a caller whose token lists other environments than the one with this alias.

@@ -121,6 +121,7 @@ func (s *Service) Allow(ctx context.Context, caller *access.Caller, r *Request, 
 		consent.Effect = tool.EffectRead
 	}
 	var own []*connection.Connection
+	var sourceIDs []string
 	for _, source := range r.Sources {
 		switch {
 		case !slices.Contains(choice.SourceIDs, source.ID):
@@ -128,10 +129,12 @@ func (s *Service) Allow(ctx context.Context, caller *access.Caller, r *Request, 
 			own = append(own, source.Connection)
 		default:
 			rights.Tools = append(rights.Tools, source.Name+".*")
+			sourceIDs = append(sourceIDs, source.ID)
 		}
 	}
 	granted, err := s.Access.Grant(ctx, caller, access.NewGrant{
-		ClientID: r.clientID, ClientName: r.Client, Rights: rights, Challenge: r.challenge, RedirectURI: r.redirect,
+		ClientID: r.clientID, ClientName: r.Client, Rights: rights, SourceIDs: sourceIDs,
+		Challenge: r.challenge, RedirectURI: r.redirect,
 	})
 	if err != nil {
 		return "", err

@@ -101,6 +101,8 @@ func (s *Service) lack(caller *access.Caller, t *Tool) lack {
 		return lacksNothing
 	case !caller.Lists(t.Name) && !caller.Lists(t.ID) && (t.PersonID() == "" || !caller.ListsOwnTools()):
 		return lacksListing
+	case t.PersonID() == "" && caller.IsKeptFrom(t.OwnerID()):
+		return lacksListing
 	case t.PersonID() != "":
 		if !s.Connections.Consented(t.Connection, caller.ID, t.Definition.Name, t.Effect) {
 			return lacksConsent
@@ -274,7 +276,7 @@ func (s *Service) toolOf(ctx context.Context, caller *access.Caller, c *connecti
 	if !c.KnowsTools() {
 		// Only who might run the tool gets its service asked, and hears why that failed.
 		fullName := c.Name + "." + strings.TrimPrefix(name, c.ID+".")
-		listed := caller.Lists(fullName) || c.IsPersonal() && caller.ListsOwnTools()
+		listed := caller.Lists(fullName) && !caller.IsKeptFrom(c.ID) || c.IsPersonal() && caller.ListsOwnTools()
 		if !listed && !caller.ActsAs(c.OwnerID) {
 			return nil, errNotListed(fullName)
 		} else if !c.IsPersonal() && !caller.Among(c.Rules().Allow) {
