@@ -33,10 +33,16 @@ const (
 	notConnected   = "not_connected"
 	needsReconnect = "needs_reconnect"
 	needsConsent   = "needs_consent"
+	// hasOtherName is no lack of the person's: the agent named the service, and the connection is called otherwise.
+	hasOtherName = "has_other_name"
 )
 
 // Advice tells an agent what is missing, and what to do about it.
 func (n Need) Advice() string {
+	if n.Reason == hasOtherName {
+		return "The user's " + n.Title + " account is connected as " + n.Name + ". List or search the tools again, " +
+			"and call one whose name starts with that."
+	}
 	missing := map[string]string{
 		notConnected:   "The user has not connected " + n.Title + ", or has not allowed its use here.",
 		needsReconnect: "The user's " + n.Title + " account has to be connected again.",
@@ -200,8 +206,8 @@ func (s *Service) NeedFor(ctx context.Context, caller *access.Caller, name strin
 	case c.OwnerID == caller.PersonID():
 		need, err = s.needOfConnection(ctx, caller, c, toolName)
 	}
-	if need == nil {
-		return nil, err
+	if need == nil || need.Reason == hasOtherName {
+		return need, err
 	}
 	needs := []Need{*need}
 	return &needs[0], s.addLinks(ctx, caller, needs)
@@ -215,17 +221,44 @@ func (s *Service) needOfConnector(ctx context.Context, caller *access.Caller, na
 	if projects, err := s.projectNames(ctx, caller); err != nil || slices.Contains(projects, name) {
 		return nil, err
 	}
+	// A model may guess at the name of a tool that it has never been shown, or that it could never run.
+	isUsable := func(d tool.Definition) bool {
+		return d.Name == toolName && (!caller.Rights.ReadsOnly || d.Effect == tool.EffectRead)
+	}
+	if toolName != allTools && !slices.ContainsFunc(connector.Tools, isUsable) {
+		toolName = ""
+	}
+	if need, err := s.needUnderOtherName(ctx, caller, connector, toolName); need != nil || err != nil {
+		return need, err
+	}
 	if connectable, err := s.isConnectable(ctx, caller, connector); !connectable {
 		return nil, err
-	}
-	// A model may guess at the name of a tool that it has never been shown.
-	isNamed := func(d tool.Definition) bool { return d.Name == toolName }
-	if toolName != allTools && !slices.ContainsFunc(connector.Tools, isNamed) {
-		toolName = ""
 	}
 	need := needOf(connector, name, notConnected)
 	need.consent = consentFor(caller, toolName)
 	return &need, nil
+}
+
+// needUnderOtherName is for an agent that names a service, and has a consent on a connection to it already.
+// A link would lead its person to that connection again and again. It returns nil if there is no such connection.
+func (s *Service) needUnderOtherName(
+	ctx context.Context, caller *access.Caller, connector *tool.Connector, toolName string,
+) (*Need, error) {
+	if caller.ActsAs(caller.PersonID()) {
+		return nil, nil
+	}
+	known, err := s.Known(ctx, caller)
+	i := slices.IndexFunc(known, func(c *Connection) bool {
+		return c.IsPersonal() && c.Connector == connector.Name && c.Status() != StatusDisabled &&
+			mayList(caller, allTools, c.Name, c.ID)
+	})
+	if i < 0 {
+		return nil, err
+	}
+	if need, err := s.needOfConnection(ctx, caller, known[i], toolName); need != nil || err != nil {
+		return need, err
+	}
+	return new(needOf(connector, known[i].Name, hasOtherName)), nil
 }
 
 func (s *Service) needOfConnection(

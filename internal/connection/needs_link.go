@@ -3,6 +3,7 @@ package connection
 import (
 	"context"
 	"net/url"
+	"slices"
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/tool"
@@ -39,7 +40,15 @@ func (s *Service) LinkForNeed(
 		needed := NewConsent{Automation: agent.Name, Tool: asked.Get("tool"), Effect: tool.Effect(asked.Get("effect"))}
 		// The wider consents are offered unticked, so that the person need not be asked for each tool.
 		reads := NewConsent{Automation: agent.Name, Tool: allTools, Effect: tool.EffectRead}
-		declined = without([]NewConsent{reads, {Automation: agent.Name, Tool: allTools}}, []NewConsent{needed})
+		wider := []NewConsent{reads}
+		tokens, err := s.Access.RightsOf(ctx, agent.ID)
+		if err != nil {
+			return IssuedLink{}, err
+		}
+		if slices.ContainsFunc(tokens, func(token access.Rights) bool { return !token.ReadsOnly }) {
+			wider = append(wider, NewConsent{Automation: agent.Name, Tool: allTools})
+		}
+		declined = without(wider, []NewConsent{needed})
 		wanted.Consents = append([]NewConsent{needed}, declined...)
 	}
 	l, err := s.completeLink(ctx, caller, wanted)

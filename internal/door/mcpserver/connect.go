@@ -62,14 +62,23 @@ func (x *exchange) connect(raw jsontext.Value) (result, error) {
 		}
 	}
 	if _, err := x.Connections.Find(x.r.Context(), x.caller, service); err == nil {
-		return textResult([]byte(service + " is connected, and there is nothing more that its user could allow. " +
-			"List or search the tools again.")), nil
+		return x.connected(service)
 	}
 	services, err := x.connectables(service)
 	return textResult(encode(struct {
 		Services []connectable `json:"services"`
 		Message  string        `json:"message"`
 	}{services, "These can be connected. Call " + connectService.Name + " with one's service to get its link."})), err
+}
+
+// connected answers an agent that has all that it asked for on a connection.
+func (x *exchange) connected(name string) (result, error) {
+	need, err := x.Connections.NeedFor(x.r.Context(), x.caller, name+".*")
+	rest := "there is nothing more that its user could allow. List or search the tools again."
+	if need != nil {
+		rest = "you may run its tools that only read. To ask for those that change something, add writes: true."
+	}
+	return textResult([]byte(name + " is connected, and " + rest)), err
 }
 
 // adviseConnecting adds a link to the result of a call that showed the account's credentials to be no good.
