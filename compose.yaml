@@ -11,7 +11,7 @@ services:
     cap_drop: [ALL]
     depends_on:
       postgres: {condition: service_healthy}
-    stop_grace_period: 45s
+    stop_grace_period: 16m # only a long call uses it
     restart: unless-stopped
 
   postgres:

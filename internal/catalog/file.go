@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"time"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/manifest"
@@ -112,6 +114,7 @@ type actionEntry struct {
 	Keywords    []string                `key:"keywords"`
 	Effect      tool.Effect             `key:"effect" enum:"read,write"`
 	Scopes      []string                `key:"scopes"`
+	Timeout     time.Duration           `key:"timeout" doc:"30s unless given, and at most 15m."`
 	Inputs      jsontext.Value          `key:"inputs"`
 	Required    []string                `key:"required"`
 	RequiredAny []string                `key:"requiredAny"`

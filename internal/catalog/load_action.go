@@ -47,6 +47,7 @@ func (l loader) action(entry *actionEntry) tool.Definition {
 	return tool.Definition{
 		Name: entry.Name, Kind: tool.KindAction, Description: entry.Description, Keywords: entry.Keywords,
 		Effect: cmp.Or(entry.Effect, request.UsualEffect()), InputSchema: inputSchema, Spec: spec,
+		TimeoutMs: entry.Timeout.Milliseconds(),
 	}
 }
 

@@ -78,7 +78,7 @@ func newApproveCommand() *cobra.Command {
 		if ran.data.Status == tool.StatusPending && !c.asJSON {
 			return c.lines(slices.Concat([]string{"Your approval is counted. The call still waits."}, missingOf(ran.data.Approval)))
 		}
-		return showOutcome(c, ran)
+		return showOutcome(c, awaitOutcome(c, ran, 0))
 	})
 }
 
@@ -99,8 +99,15 @@ func newDenyCommand() *cobra.Command {
 }
 
 func newCancelCommand() *cobra.Command {
-	return clientCommand("cancel ID", "Take back your own waiting call", cobra.ExactArgs(1), func(c *client, args []string) error {
-		return c.do(http.MethodPost, route("/executions/%s/cancel", args[0]), nil, "Cancelled. Nothing was sent.")
+	const short = "Take back your own waiting call, or stop a long one"
+	return clientCommand("cancel ID", short, cobra.ExactArgs(1), func(c *client, args []string) error {
+		ended, err := call[execute.Execution](c, http.MethodPost, route("/executions/%s/cancel", args[0]), nil)
+		if err != nil {
+			return err
+		} else if ended.data.Status != tool.StatusDenied {
+			return c.show(ended.raw, "Cancelled, and its status is %s. %s", ended.data.Status, errorText(&ended.data))
+		}
+		return c.show(ended.raw, "Cancelled. Nothing was sent.")
 	})
 }
 

@@ -244,6 +244,7 @@ func newConnectionToolCommand() *cobra.Command {
 		policy                     toolset.ToolChange
 		enabled, approval, unfit   bool
 		description, fixed, output string
+		timeout                    string
 	)
 	cmd = clientCommand("tool CONNECTION.TOOL", "Switch one tool or its approval on or off, or fit it to its callers", cobra.ExactArgs(1), func(c *client, args []string) error {
 		connectionName, toolName, err := splitToolName(args[0])
@@ -252,6 +253,7 @@ func newConnectionToolCommand() *cobra.Command {
 		}
 		policy.IsActive, policy.RequiresApproval = ifGiven(cmd, "enabled", &enabled), ifGiven(cmd, "requires-approval", &approval)
 		policy.Description, policy.Output = ifGiven(cmd, "description", &description), ifGiven(cmd, "output", &output)
+		policy.Timeout = ifGiven(cmd, "timeout", &timeout)
 		if fixed != "" {
 			if policy.Fixed = jsontext.Value(fixed); !policy.Fixed.IsValid() {
 				return refused(errors.New(`--fixed takes a JSON object, such as '{"channel": "C01"}'`))
@@ -273,7 +275,9 @@ func newConnectionToolCommand() *cobra.Command {
 	cmd.Flags().StringVar(&description, "description", "", "the `text` that callers read in place of its own")
 	cmd.Flags().StringVar(&fixed, "fixed", "", "arguments that callers neither see nor set, as `JSON`")
 	cmd.Flags().StringVar(&output, "output", "", "a CEL `expression` over output that callers get instead")
+	cmd.Flags().StringVar(&timeout, "timeout", "", "how long a call may take, a `time` of up to 15m; empty for its own")
 	cmd.Flags().BoolVar(&unfit, "unfit", false, "undo its description, fixed and output, except those given beside this")
-	cmd.MarkFlagsOneRequired("unfit", "description", "fixed", "output", "enabled", "requires-approval", "effect", "follow-rules")
+	cmd.MarkFlagsOneRequired("unfit", "description", "fixed", "output", "timeout",
+		"enabled", "requires-approval", "effect", "follow-rules")
 	return cmd
 }

@@ -48,7 +48,7 @@ func newRunCommand() *cobra.Command {
 		if dryRun {
 			return showVerdict(c, asked)
 		}
-		ran, err := call[execute.Execution](c, http.MethodPost, "/executions", asked)
+		ran, err := call[execute.Execution](c, http.MethodPost, "/executions?wait=0", asked)
 		if err != nil {
 			return err
 		}
@@ -89,12 +89,22 @@ func inputFor(c *client, toolPath, input string, assignments, files []string) (j
 	return object.JSON(), refused(err)
 }
 
-// awaitOutcome returns the call as it was last seen. It waits through a restart of the server.
+// awaitOutcome returns the call as it was last seen. patience is for an approval; a call that runs is waited for.
 func awaitOutcome(c *client, e execution, patience time.Duration) execution {
 	if !e.data.Finished() && patience > 0 && e.data.ApprovalURL != nil {
 		c.note("Waiting for a person to approve %s at %s", e.data.ID, *e.data.ApprovalURL)
 	}
-	for deadline := time.Now().Add(patience); !e.data.Finished() && time.Now().Before(deadline); {
+	e = awaitWhile(c, e, tool.StatusPending, patience)
+	const beforeRemark, sweep = 2 * time.Second, 2 * time.Minute
+	if e = awaitWhile(c, e, tool.StatusRunning, beforeRemark); e.data.Status == tool.StatusRunning {
+		c.note("Waiting for %s, which still runs. `errand cancel %s` stops it.", e.data.Tool, e.data.ID)
+	}
+	return awaitWhile(c, e, tool.StatusRunning, tool.LongestTimeout+sweep)
+}
+
+// awaitWhile waits, also through a restart of the server, until the call has another status.
+func awaitWhile(c *client, e execution, status tool.Status, patience time.Duration) execution {
+	for deadline := time.Now().Add(patience); e.data.Status == status && time.Now().Before(deadline); {
 		seconds := strconv.FormatFloat(max(time.Until(deadline).Seconds(), 0), 'f', 3, 64)
 		later, err := get[execute.Execution](c, withQuery(route("/executions/%s", e.data.ID), "wait", seconds))
 		if err == nil {

@@ -68,7 +68,7 @@ func (s *Service) SetPolicy(ctx context.Context, caller *access.Caller, of *Conn
 			rule.AutoApprove, changed = policy.AutoApprove, append(changed, "autoApprove")
 		}
 		if policy.Fit.Changes() {
-			rule.Fit, changed = rule.Fit.With(policy.Fit), append(changed, "description, fixed or output")
+			rule.Fit, changed = rule.Fit.With(policy.Fit), append(changed, "description, fixed, output or timeout")
 		}
 		if changed != nil {
 			if c.content.Declared != nil {

@@ -119,7 +119,10 @@ func (c *call) approve(ctx context.Context, approver *access.Caller, stored *rec
 		return nil, err
 	}
 	if met := r.setNeeds(needs, approved, c.run.Mask); met && counts {
-		return c.runApproved(ctx, approver, approved, stored)
+		c.request.Patience = new(UsualPatience)
+		return c.carryOut(ctx, func(ctx context.Context) (*Execution, error) {
+			return c.runApproved(ctx, approver, approved, stored)
+		})
 	}
 	if err := s.keepWaiting(r, stored); err != nil {
 		return nil, err
@@ -244,13 +247,15 @@ func (s *Service) Deny(ctx context.Context, caller *access.Caller, id string, de
 	return s.stopWaiting(ctx, caller, r, &tool.Error{Code: tool.CodeDenied, Message: message})
 }
 
-// Cancel lets the requester take back a waiting call.
+// Cancel lets the requester take back a waiting call, or stop a long one.
 func (s *Service) Cancel(ctx context.Context, caller *access.Caller, id string) (*Execution, error) {
 	r, view, err := s.visible(ctx, caller, id)
 	if err != nil {
 		return nil, err
 	} else if !view.own {
 		return nil, tool.Errorf(tool.CodeForbidden, "Only who made a call may cancel it. An approver denies it.")
+	} else if r.runsLong() {
+		return s.stopRunning(ctx, caller, r)
 	}
 	return s.stopWaiting(ctx, caller, r, tool.Errorf(tool.CodeCancelled, "The requester cancelled this call, and nothing was sent."))
 }

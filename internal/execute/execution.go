@@ -66,6 +66,7 @@ type History struct {
 	Settlement     *Settlement    `json:"settlement,omitzero" doc:"There if a person settled it."`
 	MayDecide      bool           `json:"mayDecide,omitzero" doc:"The reader may deny it."`
 	MayApprove     bool           `json:"mayApprove,omitzero" doc:"The reader's approval would count."`
+	MayStop        bool           `json:"mayStop,omitzero" doc:"The reader may cancel it while it runs."`
 	MaySettle      bool           `json:"maySettle,omitzero" doc:"The reader may settle it."`
 }
 

@@ -114,6 +114,7 @@ func (s *Service) describe(caller *access.Caller, r *record, view callView) *Exe
 	}
 	e.MayDecide = view.decides && r.Status == tool.StatusPending && !r.suspended()
 	e.MayApprove = e.MayDecide && view.approves
+	e.MayStop = view.own && r.runsLong()
 	e.MaySettle = view.settles(caller) && r.Status == tool.StatusUnknown
 	return e
 }

@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -72,7 +73,7 @@ func (c *call) permit(deadline time.Time) egress.Permit {
 // markRunning gives the record the status running, and the time at which others give it up.
 func (c *call) markRunning() {
 	c.record.Status = tool.StatusRunning
-	c.record.DueAt = store.Now().Add(c.prepared.Definition.Timeout() + overdueAfter)
+	c.record.DueAt = store.Now().Add(c.timeout() + overdueAfter)
 }
 
 // recordIntent puts a new call on disk before its first byte leaves, and counts it against its limits.
@@ -83,14 +84,14 @@ func (c *call) recordIntent() (earlier *record, over []excess, err error) {
 	r.detail.Charged = len(c.decision.Charges) > 0
 	note := c.service.runs.due(c.caller, r.Tool)
 	var more func(context.Context, *store.Tx) error
-	if r.detail.Charged || note != nil {
+	if r.detail.Charged || note != nil || len(c.run.Files.Named) > 0 {
 		more = func(ctx context.Context, tx *store.Tx) (err error) {
 			if over, err = c.charge(ctx, tx, nil); err != nil {
 				return err
 			} else if over != nil {
 				return tx.DeleteExecution(ctx, r.ID)
 			}
-			return note.write(ctx, tx)
+			return cmp.Or(c.holdFiles(ctx, tx), note.write(ctx, tx))
 		}
 	}
 	if earlier, err = c.claim(c.limitLocks(), more); err != nil {

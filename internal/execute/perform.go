@@ -22,7 +22,7 @@ func (c *call) perform(ctx context.Context) (*Execution, error) {
 		ctx = context.WithoutCancel(ctx)
 	}
 	started := time.Now()
-	deadline := started.Add(c.prepared.Definition.Timeout())
+	deadline := started.Add(c.timeout())
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	if c.run.Write || c.run.BeforeWrite != nil {
@@ -32,7 +32,7 @@ func (c *call) perform(ctx context.Context) (*Execution, error) {
 		c.run.Mask = c.run.Mask.Then(hider.Text) // for errors, which runners cut
 	}
 	c.allowDownloads()
-	result, err := c.attempts(ctx)
+	result, err := c.attemptsUntilCancelled(ctx)
 	if c.inner != nil {
 		if result, err = c.endCode(ctx, started, result, err); result.Status == tool.StatusPending {
 			return c.answerSuspended(ctx), nil
@@ -47,7 +47,7 @@ func (c *call) perform(ctx context.Context) (*Execution, error) {
 		return c.refuse(err)
 	}
 	if fault := result.Error; fault != nil && fault.Code == tool.CodeTimeout && c.run.BeforeWrite == nil {
-		result.Error = tool.Errorf(fault.Code, "%s The limit is %s.", fault.Message, c.prepared.Definition.Timeout())
+		result.Error = tool.Errorf(fault.Code, "%s The limit is %s.", fault.Message, c.timeout())
 	}
 	c.record.detail.DurationMs += time.Since(started).Milliseconds() // code that waited has run before
 	c.record.detail.HTTPStatus = result.HTTPStatus
@@ -129,6 +129,8 @@ func (c *call) finish(result tool.Result) (*Execution, error) {
 func (c *call) outputLife(execution *Execution) time.Duration {
 	switch {
 	case c.record.Key != "" || c.record.asked() || c.record.detail.Waited:
+		return keyLife
+	case c.long != nil && c.long.outlasted:
 		return keyLife
 	case execution.Truncated || c.record.detail.Joinable:
 		return pagedLife

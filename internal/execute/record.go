@@ -53,6 +53,8 @@ type detail struct {
 	// Write is set before anything leaves that may change something.
 	Write    bool `json:"write,omitzero"`
 	InputCut bool `json:"cut,omitzero"`
+	// Long marks a call that may go on after its caller has had an answer.
+	Long bool `json:"long,omitzero"`
 
 	DurationMs int64       `json:"ms,omitzero"`
 	HTTPStatus int         `json:"http,omitzero"`

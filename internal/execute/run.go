@@ -32,6 +32,8 @@ type Request struct {
 
 	// Queue lets a call that requires approval wait for it. Without it such a call is refused.
 	Queue bool
+	// Patience is how long Run stays with a long call before it answers that it runs. If it is nil, no call is long.
+	Patience *time.Duration
 	// JoinPending answers a repeat of a call that still waits or runs with that one.
 	JoinPending bool
 	// Reading says what becomes of a value that the tool's schema refuses.
@@ -66,6 +68,9 @@ type call struct {
 	// run is what the runner gets, and outputMask is for the output of a call that succeeded.
 	run        tool.Call
 	outputMask *redact.Masker
+
+	// long is set while the call runs apart from its request.
+	long *longCall
 
 	// presence must still last when a write leaves.
 	presence *store.Presence
@@ -123,16 +128,21 @@ func (c *call) proceed(ctx context.Context) (*Execution, error) {
 	case c.decision.Outcome == policy.Ask:
 		return c.queue(ctx)
 	}
+	return c.carryOut(ctx, c.send)
+}
+
+// send runs a call that needs no approval.
+func (c *call) send(ctx context.Context) (*Execution, error) {
 	release, err := c.makeRoom(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	c.record.detail.Write = c.run.Write
-	if c.inner != nil { // it may come to wait, and no key can be taken later
+	if c.inner != nil || c.long != nil { // its caller may be answered early, and no key can be taken later
 		c.takeJoiningKey()
 	}
-	if c.run.Write || c.record.Key != "" || len(c.decision.Charges) > 0 {
+	if c.run.Write || c.long != nil || c.record.Key != "" || len(c.decision.Charges) > 0 {
 		switch earlier, over, err := c.recordIntent(); {
 		case err != nil:
 			return nil, err

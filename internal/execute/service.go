@@ -57,6 +57,7 @@ type Service struct {
 	outputs outputQuota
 	runs    runNotes
 	changed changes
+	long    longCalls
 	// resuming holds the ids of the waiting code that this node is about to run.
 	resuming sync.Map
 

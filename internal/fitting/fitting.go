@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -94,6 +95,9 @@ func Shown(d *tool.Definition, fit tool.Fit) *tool.Definition {
 	if fit.Description != nil {
 		shown.Description = cmp.Or(*fit.Description, d.Description)
 	}
+	if timeout, ok := timeoutOf(fit); ok {
+		shown.TimeoutMs = timeout.Milliseconds()
+	}
 	if fit.Output != nil {
 		shown.OutputSchema = nil
 	}
@@ -137,6 +141,22 @@ func withoutInputs(input jsontext.Value, names []string) jsontext.Value {
 	return keywords.JSON()
 }
 
+func timeoutOf(fit tool.Fit) (timeout time.Duration, ok bool) {
+	if fit.Timeout == nil {
+		return 0, false
+	}
+	timeout, err := time.ParseDuration(*fit.Timeout)
+	return timeout, err == nil && timeout >= time.Second && timeout <= tool.LongestTimeout
+}
+
+// CheckFor is Check for a tool of that connector.
+func CheckFor(connector, path string, fit tool.Fit, d *tool.Definition) []tool.FieldError {
+	if connector == "sql" && fit.Timeout != nil {
+		return []tool.FieldError{{Field: path + ".timeout", Message: "cannot be set: a database query has 30 seconds"}}
+	}
+	return Check(path, fit, d)
+}
+
 // Check lists what is wrong with a fit, by paths below path. d is nil while the tool is not known.
 func Check(path string, fit tool.Fit, d *tool.Definition) (bad []tool.FieldError) {
 	add := func(key, message string) {
@@ -144,6 +164,9 @@ func Check(path string, fit tool.Fit, d *tool.Definition) (bad []tool.FieldError
 	}
 	if fit.Description != nil && len(*fit.Description) > maxDescriptionBytes {
 		add("description", "may have at most 4,000 bytes")
+	}
+	if _, ok := timeoutOf(fit); !ok && fit.Timeout != nil {
+		add("timeout", "must be a time from 1s to 15m, such as 90s or 5m")
 	}
 	if _, err := OutputOf(fit); err != nil {
 		add("output", err.Error())

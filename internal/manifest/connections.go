@@ -39,7 +39,7 @@ func (c *compiler) connection(entry connectionEntry) Connection {
 	for name, written := range entry.Tools {
 		exception := c.policy(path+".tools."+name, written.Policy)
 		exception.IsActive, exception.Fit = written.IsActive, tool.Fit{}.With(written.Fit)
-		if bad := fitting.Check(path+".tools."+name, exception.Fit, nil); bad != nil {
+		if bad := fitting.CheckFor(entry.Connector, path+".tools."+name, exception.Fit, nil); bad != nil {
 			c.addError("", tool.Invalid(bad...))
 		}
 		connection.Rules.Tools[name] = exception

@@ -78,7 +78,7 @@ type projectTool struct {
 	ID        string            `key:"id" doc:"Another name for the tool on the project routes."`
 	Signature signature         `key:",inline"`
 	Secrets   map[string]string `key:"secrets" doc:"Maps the name that the tool uses to one of the project's secrets."`
-	Timeout   time.Duration     `key:"timeout" doc:"How long a call may take, such as 5s. The default is 10s, and more than 18s is cut to 18s."`
+	Timeout   time.Duration     `key:"timeout" doc:"10s unless given. At most 18s, or 15m for an API tool."`
 	Policy    toolSettings      `key:",inline"`
 }
 

@@ -173,6 +173,8 @@ func (s *Server) Serve(ctx context.Context) error {
 		s.stopping.Store(true)
 		time.Sleep(s.options.StopDelay)
 	}
+	// The port stays open meanwhile, so that those calls can be read and cancelled.
+	s.Executions.FinishLongCalls()
 	// This goes before the port is free, when a successor may write its own. Nodes that share a folder share it.
 	_ = os.Remove(filepath.Join(s.options.DataDir, URLFile))
 	s.Executions.Drain()

@@ -61,9 +61,19 @@ type Output struct {
 	Description string `json:"description"`
 }
 
-// Timeout is how long one call may take.
+// LongTimeout is how long one call may take if its caller need not stay for the end.
+func (d *Definition) LongTimeout() time.Duration {
+	if d.TimeoutMs <= 0 || d.Kind == KindFunction {
+		return d.Timeout()
+	}
+	return time.Duration(min(d.TimeoutMs, LongestTimeout.Milliseconds())) * time.Millisecond
+}
+
+// Timeout is how long one call may take while its caller waits.
 func (d *Definition) Timeout() time.Duration {
 	switch {
+	case (d.Kind == KindAction || d.Kind == KindMCP) && d.TimeoutMs > 0:
+		return min(d.LongTimeout(), ConnectionTimeout)
 	case d.Kind == KindAction || d.Kind == KindMCP || d.Kind == KindScript:
 		return ConnectionTimeout
 	case d.TimeoutMs <= 0:

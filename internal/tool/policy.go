@@ -43,10 +43,13 @@ type Fit struct {
 	Description *string        `json:"description,omitzero" key:"description" doc:"Replaces the tool's own description."`
 	Fixed       jsontext.Value `json:"fixed,omitzero" key:"fixed" doc:"Arguments that callers neither see nor set, by name."`
 	Output      *string        `json:"output,omitzero" key:"output" doc:"A CEL expression over output, whose value callers get instead."`
+	Timeout     *string        `json:"timeout,omitzero" key:"timeout" doc:"How long a call may take, from 1s to 15m."`
 }
 
 // Changes reports whether any part of the fit is given.
-func (f Fit) Changes() bool { return f.Description != nil || f.Fixed != nil || f.Output != nil }
+func (f Fit) Changes() bool {
+	return f.Description != nil || f.Fixed != nil || f.Output != nil || f.Timeout != nil
+}
 
 // With is the fit after a change.
 func (f Fit) With(change Fit) Fit {
@@ -57,6 +60,7 @@ func (f Fit) With(change Fit) Fit {
 		return cmp.Or(given, was)
 	}
 	f.Description, f.Output = replaced(f.Description, change.Description), replaced(f.Output, change.Output)
+	f.Timeout = replaced(f.Timeout, change.Timeout)
 	if change.Fixed != nil {
 		f.Fixed = change.Fixed
 	}

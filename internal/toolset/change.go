@@ -29,7 +29,7 @@ func (s *Service) ChangeTool(
 	}
 	t, err := s.toolOf(ctx, caller, c, name)
 	if err == nil {
-		if bad := fitting.Check("tools."+name, tool.Fit{}.With(change.Fit), t.Unfitted); bad != nil {
+		if bad := fitting.CheckFor(c.Connector, "tools."+name, tool.Fit{}.With(change.Fit), t.Unfitted); bad != nil {
 			err = tool.Invalid(bad...)
 		}
 	}

@@ -57,6 +57,7 @@ actions:
 
   download_file:
     description: Get the content of an uploaded file, as text, as base64 or as a stored file. For Google Docs, Sheets and Slides use export_file.
+    timeout: 5m
     keywords: [read content]
     scopes: [*read]
     inputs: *fileOnly
@@ -81,6 +82,7 @@ actions:
 
   upload_file:
     description: Create a file from a stored file, text or base64.
+    timeout: 5m
     keywords: [save, store]
     scopes: [&write https://www.googleapis.com/auth/drive]
     inputs:

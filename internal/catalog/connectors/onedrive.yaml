@@ -63,6 +63,7 @@ actions:
 
   download_file:
     description: Get the content of a file, as text, as base64 or as a stored file.
+    timeout: 5m
     keywords: [read, open, export as pdf]
     scopes: *read
     inputs:
@@ -76,6 +77,7 @@ actions:
 
   upload_file:
     description: Create a file from a stored file, text or base64. It replaces one of the same name only if told to.
+    timeout: 5m
     keywords: [save, store, write a file]
     scopes: &write [Files.ReadWrite]
     inputs:

@@ -106,6 +106,7 @@ actions:
 
   upload_file:
     description: Share a file in a channel or a thread, with a message if you like.
+    timeout: 5m
     keywords: [attach, attachment, send, post]
     scopes: [files:write, channels:read, groups:read]
     inputs:
@@ -127,6 +128,7 @@ actions:
 
   download_file:
     description: Get the content of a file that was shared in Slack, as text, as base64 or as a stored file.
+    timeout: 5m
     effect: read
     scopes: [files:read]
     inputs:

@@ -70,9 +70,10 @@ func executionRoutes() []Route {
 		act("POST /executions/{id}/deny", "deny", "Deny a waiting call", func(q *request, denial execute.Denial) (*execute.Execution, error) {
 			return q.announced(q.Executions.Deny(q.ctx, q.caller, q.path("id"), denial))
 		}),
-		plain("POST /executions/{id}/cancel", "cancel", "Take back one's own waiting call", func(q *request) (*execute.Execution, error) {
-			return q.announced(q.Executions.Cancel(q.ctx, q.caller, q.path("id")))
-		}),
+		plain("POST /executions/{id}/cancel", "cancel", "Take back one's own waiting call, or stop a long one",
+			func(q *request) (*execute.Execution, error) {
+				return q.announced(q.Executions.Cancel(q.ctx, q.caller, q.path("id")))
+			}),
 		act("POST /executions/{id}/settle", "settle", "Say whether a call with an unknown outcome took effect", func(q *request, said execute.Settlement) (*execute.Execution, error) {
 			return q.announced(q.Executions.Settle(q.ctx, q.caller, q.path("id"), said))
 		}),
@@ -160,13 +161,17 @@ func (q *request) runAndSend(call execute.Request, maxOutputBytes int) error {
 	}
 	reading.MaxOutputBytes = cmp.Or(maxOutputBytes, reading.MaxOutputBytes)
 	call.MaxOutputBytes = reading.MaxOutputBytes
+	if call.Patience = new(execute.UsualPatience); q.query("wait") != "" {
+		call.Patience = new(reading.Wait)
+	}
+	deadline := time.Now().Add(reading.Wait)
 	execution, err := q.announced(q.Executions.Run(q.ctx, q.caller, call))
 	if explained := q.Connections.Explain(q.ctx, q.caller, call.Tool.Name, err); explained != nil {
 		return explained
 	} else if err != nil {
 		return err
 	}
-	if !execution.Finished() && reading.Wait > 0 {
+	if reading.Wait = time.Until(deadline); !execution.Finished() && reading.Wait > 0 {
 		// The call is on disk, so the caller must hear of it even if the wait fails.
 		if later, err := q.Executions.Get(q.ctx, q.caller, execution.ID, reading); err == nil {
 			execution, later.History = later, nil

@@ -135,7 +135,7 @@ func (d *document) addRoute(route api.Route) {
 	o.Responses[strconv.Itoa(route.Status)] = jsonBody(http.StatusText(route.Status), answer)
 	switch route.Body {
 	case reflect.TypeFor[api.Call](), reflect.TypeFor[api.Script]():
-		o.Responses["202"] = jsonBody("The call waits for approval.", answer)
+		o.Responses["202"] = jsonBody("The call waits for approval, or is a long one that still runs.", answer)
 		o.runs()
 	case reflect.TypeFor[api.ConnectionCall]():
 		o.runs()

@@ -11,7 +11,7 @@ import (
 
 // fitForm is how a connection's tool is fitted to its callers, for someone who manages the connection.
 type fitForm struct {
-	Description, Fixed, Output string
+	Description, Fixed, Output, Timeout string
 	// Declared is set if errand.yaml has the say, and Refused if what was typed is shown again.
 	Declared, Refused bool
 }
@@ -24,12 +24,14 @@ func (t *trial) Fit() *fitForm {
 	}
 	if v.field("do") == "fit" {
 		return &fitForm{
-			Description: v.field("description"), Fixed: v.field("fixed"), Output: v.field("output"), Refused: true,
+			Description: v.field("description"), Fixed: v.field("fixed"), Output: v.field("output"),
+			Timeout: v.field("timeout"), Refused: true,
 		}
 	}
 	return &fitForm{
 		Description: *cmp.Or(shown.Fit.Description, new("")), Fixed: string(shown.Fit.Fixed),
-		Output: *cmp.Or(shown.Fit.Output, new("")), Declared: shown.Connection.ProjectID != "",
+		Output: *cmp.Or(shown.Fit.Output, new("")), Timeout: *cmp.Or(shown.Fit.Timeout, new("")),
+		Declared: shown.Connection.ProjectID != "",
 	}
 }
 
@@ -42,6 +44,7 @@ func fitTool(v *visit) error {
 	}
 	var change toolset.ToolChange
 	change.Description, change.Output = new(v.field("description")), new(v.field("output"))
+	change.Timeout = new(v.field("timeout"))
 	change.Fixed = jsontext.Value(cmp.Or(v.field("fixed"), "{}"))
 	_, err = v.Tools.ChangeTool(v.ctx, v.caller, shown.Tool.Connection.ID, shown.Tool.Definition.Name, change)
 	return v.stay(err, "Callers now get the tool in this form.")

@@ -18,6 +18,9 @@ func (c *console) mountHistory() {
 	c.private("/history/{id}", showExecution, actions{"settle": func(v *visit) error {
 		_, err := v.Executions.Settle(v.ctx, v.caller, v.path("id"), execute.Settlement{Outcome: v.field("outcome"), Note: v.field("note")})
 		return v.stay(err, "The call is settled.")
+	}, "stop": func(v *visit) error {
+		_, err := v.Executions.Cancel(v.ctx, v.caller, v.path("id"))
+		return v.stay(err, "The call is stopped.")
 	}})
 	c.private("/history/{id}/output", sendOutput, nil)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"net/url"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -164,6 +165,7 @@ func (t *trial) run() error {
 		call.IdempotencyKey = store.Digest(t.Key, t.Stages.Address(""), string(tool.Canonical(input)))
 	}
 	call.Downloads = tool.FilesForModels // a person reads no base64 either
+	call.Patience = new(3 * time.Second) // the page then follows it
 	execution, err := v.Executions.Run(v.ctx, v.caller, call)
 	stillRuns := execution != nil && tool.HasCode(err, tool.CodeIdempotencyConflict) && !execution.Finished()
 	if err != nil && !stillRuns {

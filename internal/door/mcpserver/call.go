@@ -16,6 +16,9 @@ import (
 	"github.com/errand-run/errand/internal/tool"
 )
 
+// usualWait is how many seconds a request stays with a call that has not ended.
+const usualWait = 25
+
 // callTool gives whatever a model could act on as a result. Only a call that names no tool is an error.
 func (x *exchange) callTool(asked request) (result, *mcpwire.Error) {
 	name, arguments, key := mcpwire.String(asked.params.Get("name")), asked.params.Get("arguments"), asked.meta.Get(metaIdempotencyKey)
@@ -73,7 +76,7 @@ func (x *exchange) run(name string, input jsontext.Value, idempotencyKey string)
 	}
 	call.Input, call.IdempotencyKey = x.ownInputs(call.Tool, input), cmp.Or(idempotencyKey, call.IdempotencyKey)
 	call.Reason, call.Downloads = x.reason, tool.FilesForModels
-	call.Reading = schema.AsMeant
+	call.Reading, call.Patience = schema.AsMeant, new(usualWait*time.Second)
 	call.Queue, call.JoinPending, call.MaxOutputBytes = true, true, x.resultBytes
 	execution, err := x.Executions.Run(x.r.Context(), x.caller, call)
 	door.Announce(x.w, execution)
@@ -158,7 +161,7 @@ func (x *exchange) await(raw jsontext.Value) (result, error) {
 	arguments := struct {
 		ID   string  `json:"id"`
 		Wait float64 `json:"wait"`
-	}{Wait: 25}
+	}{Wait: usualWait}
 	if err := read(x, getExecution, raw, &arguments); err != nil {
 		return result{}, err
 	}

@@ -244,6 +244,8 @@ export interface Execution {
   mayDecide?: boolean;
   /** The reader may settle it. */
   maySettle?: boolean;
+  /** The reader may cancel it while it runs. */
+  mayStop?: boolean;
   /** Where the output was cut. */
   omitted?: Array<Omission>;
   /** The result, in the shape of the tool's kind. */

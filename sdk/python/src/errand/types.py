@@ -261,6 +261,8 @@ class Execution(TypedDict):
     """The reader may deny it."""
     maySettle: NotRequired[bool]
     """The reader may settle it."""
+    mayStop: NotRequired[bool]
+    """The reader may cancel it while it runs."""
     omitted: NotRequired[list[Omission]]
     """Where the output was cut."""
     output: Any
