@@ -28,6 +28,7 @@ func TestApplyRefusesRulesThatCannotWork(t *testing.T) {
 		`rules: {name: r, when: 'ran("payrol.*", "1h")', then: deny}`:                           "payrol.* matches no tool",
 		`rules: {name: r, when: 'ran("shop.*", "soon")', then: deny}`:                           "ran takes",
 		`rules: {name: r, when: input.text >, then: deny}`:                                      "at character",
+		`rules: {name: r, when: "", then: allow}`:                                               "must not be empty",
 		`rules: {name: r, then: block}`:                                                         "allow, ask, deny",
 		`rules: {name: r, then: deny, quorum: 2}`:                                               "only with then: ask",
 		`rules: {name: r, then: ask, approvers: [a@acme.example], quorum: 2}`:                   "could never be met",
@@ -42,8 +43,11 @@ func TestApplyRefusesRulesThatCannotWork(t *testing.T) {
 	}
 	w.apply("rules:\n  - name: r\n    tools: [shop.*]\n    when: has(input.amount) && input.amount > 1 && ran(\"other.*\", \"1h\")\n    then: deny").Want(0)
 
+	w.apply("rules: [{name: r, callers: [group:finanse], then: deny}]").Want(0, "no group finanse")
+	w.applyToWorkspace("rules: [{name: r, callers: [group:finanse], then: deny}]").Want(0, "no group finanse")
+
 	// A workspace's rules may name what people have yet to connect, and are read as people save them.
-	w.applyToWorkspace("\ufeffrules:\r\n\r\n  - {name: r, connectors: [gmail], tools: ['*.send_email'], when: size(input.to) > 9, then: deny}\r\n").Want(0, "added")
+	w.applyToWorkspace("\ufeffrules:\r\n\r\n  - {name: r, connectors: [gmail], tools: ['*.send_email'], when: size(input.to) > 9, then: deny}\r\n").Want(0, "changed")
 	w.applyToWorkspace("rules:\n  - {name: r, tools: [gmail.send_email], when: size(input.too) > 9, then: deny}").Want(2, "rules.yaml:2:", "did you mean to?")
 	w.Do(http.MethodPut, v1+"/rules", `{"rules":[{"name":"r","then":"deny","tools":[]}]}`).Want(400)
 	w.Get(v1+"/rules").Want(200, "data.rules.0.connectors", `["gmail"]`)

@@ -51,10 +51,13 @@ func (a *application) checkRules(ctx context.Context) (bad []tool.FieldError, er
 	return append(bad, rules.Check(in)...), err
 }
 
-// reportStrayRules tells of the rules that turn out to match nothing, now that the services have named their tools.
+// reportStrayRules tells of groups that do not exist, and of rules that turn out to match nothing now that the
+// services have named their tools.
 func (a *application) reportStrayRules(ctx context.Context) error {
-	if !a.unlisted || a.Project.Policy.IsZero() {
-		return nil
+	missing, err := a.Projects.MissingGroups(ctx, a.caller.WorkspaceID, a.Project.Policy)
+	a.report.Undone = append(a.report.Undone, missing...)
+	if err != nil || !a.unlisted || a.Project.Policy.IsZero() {
+		return err
 	}
 	bad, err := a.checkRules(ctx)
 	for _, fault := range bad {

@@ -43,6 +43,9 @@ func newApprovalsCommand() *cobra.Command {
 		if !slices.ContainsFunc(waiting, func(e execution) bool { return e.data.MayDecide }) {
 			return c.say("Someone else decides. Take a call back with `errand cancel ID`.")
 		}
+		if !slices.ContainsFunc(waiting, func(e execution) bool { return e.data.MayApprove }) {
+			return c.say("Others must approve. You can deny a call with `errand deny ID`.")
+		}
 		return c.say("Decide with `errand approve ID` or `errand deny ID`.")
 	})
 }

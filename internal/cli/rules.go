@@ -86,7 +86,8 @@ func applyRules(c *client, args []string) error {
 		} else if c.asJSON {
 			return c.printJSON(applied.raw)
 		}
-		return c.lines(append(changeLines(applied.data.Changes), "These are now the workspace's rules at "+c.URL+"."))
+		lines := append(changeLines(applied.data.Changes), applied.data.Undone...)
+		return c.lines(append(lines, "These are now the workspace's rules at "+c.URL+"."))
 	})
 }
 

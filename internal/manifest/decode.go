@@ -78,7 +78,7 @@ func (d decoder) scalar(node *yaml.Node, path string, s shape, into reflect.Valu
 		into.SetInt(int64(number))
 	case len(s.enum) > 0 && !slices.Contains(s.enum, text):
 		d.addAt(node.Line, path, "%q is not allowed; %s", text, d.remedy(text, s.enum, "write one of "+strings.Join(s.enum, ", ")))
-	case s.required && text == "":
+	case (s.required || s.filled) && text == "":
 		d.addAt(node.Line, path, "must not be empty")
 	default:
 		into.SetString(text)

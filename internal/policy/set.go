@@ -5,6 +5,9 @@
 package policy
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/hide"
@@ -47,13 +50,31 @@ func (s Set) Asking() (names []string) {
 	return names
 }
 
+// Groups names, in order, the groups that the rules and limits name as callers or approvers.
+func (s Set) Groups() (names []string) {
+	var entries []string
+	for _, rule := range s.Rules {
+		entries = slices.Concat(entries, rule.Callers, rule.Approvers)
+	}
+	for _, limit := range s.Limits {
+		entries = slices.Concat(entries, limit.Callers, limit.Approvers)
+	}
+	for _, entry := range entries {
+		if name, isGroup := strings.CutPrefix(strings.ToLower(strings.TrimSpace(entry)), tool.GroupPrefix); isGroup {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // Scope says which calls a rule or limit covers. What it leaves out covers all.
 type Scope struct {
 	Tools      []string    `json:"tools,omitempty" key:"tools,filled" doc:"Full names of tools, in which * stands for any text."`
 	Connectors []string    `json:"connectors,omitempty" key:"connectors,filled" doc:"Kinds of connection, such as gmail or sql."`
 	Effect     tool.Effect `json:"effect,omitzero" key:"effect" enum:"read,write" doc:"Only reads, or only writes."`
 	Callers    []string    `json:"callers,omitempty" key:"callers,filled" doc:"Email addresses, roles, group:NAME, or names of automations."`
-	When       string      `json:"when,omitzero" key:"when" doc:"A condition in CEL over input, tool, caller, environment and now."`
+	When       string      `json:"when,omitzero" key:"when,filled" doc:"A condition in CEL over input, tool, caller, environment and now."`
 }
 
 // Asking says who must approve.

@@ -115,6 +115,23 @@ func (s *Service) SetWorkspaceRules(ctx context.Context, caller *access.Caller, 
 	return changes, err
 }
 
+// MissingGroups tells, in sentences, of the groups that rules name and the workspace lacks. That is no error, since
+// a group may come later, with its first member's sign-in.
+func (s *Service) MissingGroups(ctx context.Context, workspaceID string, set policy.Set) (notes []string, err error) {
+	named := set.Groups()
+	if len(named) == 0 {
+		return nil, nil
+	}
+	groups, err := s.store.Groups(ctx, workspaceID)
+	for _, name := range named {
+		if !slices.ContainsFunc(groups, func(group store.Group) bool { return group.Name == name }) {
+			notes = append(notes, fmt.Sprintf("There is no group %s yet, so it stands for nobody in the rules. "+
+				"Check its spelling, or make it with `errand group set %[1]s EMAIL...`.", name))
+		}
+	}
+	return notes, err
+}
+
 func compareRules(before, after policy.Set, full bool) []Change {
 	ruleName := func(r policy.Rule) string { return r.Name }
 	limitName := func(l policy.Limit) string { return l.Name }

@@ -9,6 +9,7 @@ import (
 // RulesChange says what replacing a workspace's rules changed.
 type RulesChange struct {
 	Changes []project.Change `json:"changes" doc:"What changed."`
+	Undone  []string         `json:"undone" doc:"What is still to be done, in sentences."`
 }
 
 func ruleRoutes() []Route {
@@ -19,7 +20,11 @@ func ruleRoutes() []Route {
 		act("PUT /rules", "setRules", "Replace the workspace's own rules, which cover all its tools",
 			func(q *request, set policy.Set) (RulesChange, error) {
 				changes, err := q.Projects.SetWorkspaceRules(q.ctx, q.caller, set)
-				return RulesChange{changes}, err
+				if err != nil {
+					return RulesChange{}, err
+				}
+				undone, err := q.Projects.MissingGroups(q.ctx, q.caller.WorkspaceID, set)
+				return RulesChange{changes, undone}, err
 			}),
 		listed("GET /rules/live", "listLiveRules", "List every rule in force, and how much of each limit is used",
 			func(q *request) ([]project.LiveRules, error) { return q.Projects.LiveRules(q.ctx, q.caller) }),
