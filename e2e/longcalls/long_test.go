@@ -2,10 +2,12 @@
 package longcalls
 
 import (
+	"database/sql"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -288,4 +290,20 @@ func TestTheConsoleFollowsAndStopsALongCall(t *testing.T) {
 		Shows(200, `data-status="running"`)
 	ada.Open("/history/"+w.running()).Submit("Stop the call", "do", "stop").Follow().
 		Shows(200, "cancelled this call while it ran").Lacks("Stop the call")
+}
+
+// The sweep gives a running call up at its due time, which no test can wait for.
+func TestTheSweepLeavesALongCallItsTime(t *testing.T) {
+	w := newWorld(t)
+	w.start(w.Client, "api.build", "slow")
+	db, err := sql.Open("sqlite", "file:"+filepath.Join(w.DataDir, "errand.db")+"?_pragma=busy_timeout(20000)")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	var due int64
+	err = db.QueryRowContext(t.Context(), "SELECT due_at FROM executions WHERE status = 'running'").Scan(&due)
+	if left := time.Until(time.UnixMilli(due)); err != nil || left < 2*time.Minute || left > 3*time.Minute {
+		t.Errorf("it is due in %s (%v), want a minute after its timeout", left, err)
+	}
 }
