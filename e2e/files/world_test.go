@@ -60,6 +60,14 @@ apiTools:
     url: SERVICE/upload
     multipart: {note: hello, first: "{first}", second: {filename: renamed.bin, base64: "{second}"}}
     inputs: {first: {type: file}, second: {type: json}}
+functions:
+  relay: &relay
+    file: relay.js
+    inputs: {size: {type: number}, then: {default: ""}, give: {type: boolean, default: false}}
+    uses: [shop.fetch, shop.gated_fetch, shop.put]
+    timeout: 18s
+  hidden_relay: *relay
+hide: [{tools: [shop.hidden_relay], kinds: [card]}]
 connections:
   drive: {connector: google_drive, approval: never, settings: {baseUrl: SERVICE}, credentials: {token: "{key}"}}
   mail: {connector: gmail, approval: never, settings: {baseUrl: SERVICE}, credentials: {token: "{key}"}}
@@ -68,6 +76,14 @@ connections:
   outlook: {connector: outlook_mail, approval: never, settings: {baseUrl: SERVICE}, credentials: {token: "{key}"}}
   api: {connector: openapi, approval: never, settings: {spec: api.json, baseUrl: SERVICE}}
 `
+
+// relay downloads a file, may wait for an approval and send it on, and gives it only if asked.
+const relay = `export default async function main({inputVars: {size, then, give}, tools}) {
+  const {body: document} = await tools.call("shop.fetch", {size});
+  if (then) await tools.call("shop.gated_fetch");
+  const sent = then && await tools.call(then, {document});
+  return {outputVars: {sent: sent.body?.sha256, file: give && document.file}};
+}`
 
 const description = `{"openapi":"3.1.0","info":{"title":"Files","version":"1"},"paths":{"/upload":{
 "post":{"operationId":"attach","requestBody":{"content":{"multipart/form-data":{"schema":{"type":"object",
@@ -189,7 +205,9 @@ func newWorld(t *testing.T, database string, args ...string) *world {
 	t.Cleanup(service.Close)
 	options := rig.Options{
 		Args: rig.AllowLoopback(args...), Env: []string{"KEY=" + key},
-		Files: rig.Files{"errand.yaml": strings.ReplaceAll(manifest, "SERVICE", service.URL), "api.json": description},
+		Files: rig.Files{
+			"errand.yaml": strings.ReplaceAll(manifest, "SERVICE", service.URL), "api.json": description, "relay.js": relay,
+		},
 	}
 	if database != "" {
 		options.Env = append(options.Env, "ERRAND_DATABASE="+database, "ERRAND_MASTER_KEY="+keyring.Generate())

@@ -73,6 +73,9 @@ func (s *Service) noteFileRead(caller *access.Caller, found *file.Stored) error 
 
 func (c *call) keepFile(ctx context.Context, name, contentType string, content io.Reader) (tool.FileInfo, error) {
 	download := file.New{Name: name, ContentType: contentType, Tool: c.record.Tool, Content: content}
+	if c.record.detail.Lacked {
+		download.For = c.record.ParentID
+	}
 	kept, err := c.service.Files.Put(budget.NewContext(ctx, c.run.Memory), c.caller, download)
 	if broken, ok := errors.AsType[*file.SourceError](err); ok {
 		return kept, broken.Err
@@ -84,11 +87,16 @@ func (c *call) keepFile(ctx context.Context, name, contentType string, content i
 	return kept, err
 }
 
-// allowDownloads gives the runner a way to store a download. What a rule hides cannot be taken out of a file.
+// allowDownloads gives the runner a way to store a download.
 func (c *call) allowDownloads() {
-	if c.request.Queue && c.policy.Hider() == nil { // the compatible routes keep their shapes
+	if c.request.Queue && !c.forbidsFiles() { // the compatible routes keep their shapes
 		c.run.Files.Keep, c.run.Files.Downloads = c.keepFile, c.request.Downloads
 	}
+}
+
+// forbidsFiles reports whether a rule hides data in the call's result, which it could not do in a file.
+func (c *call) forbidsFiles() bool {
+	return c.policy.Hider() != nil || c.request.Downloads == tool.FilesNever
 }
 
 // namedFiles describes the files that the input names, in its order.
@@ -136,7 +144,7 @@ func (s *Service) mustDecideOnFile(ctx context.Context, caller *access.Caller, i
 		if err != nil {
 			return err
 		}
-		if r.Status == tool.StatusPending && s.viewOf(ctx, caller, r).decides {
+		if r.Status == tool.StatusPending && !r.suspended() && s.viewOf(ctx, caller, r).decides {
 			return nil
 		}
 	}

@@ -30,6 +30,8 @@ type innerCalls struct {
 	waits map[store.Serial]store.Serial
 	// unknown names a write whose outcome is not known. No other may follow it.
 	unknown string
+	// borrowed is set once a tool that the caller lacks has answered with a file's id.
+	borrowed bool
 	// closed is set once the code has ended.
 	closed bool
 }
@@ -95,6 +97,7 @@ func (c *call) innerRequest(ctx context.Context, name string, input jsontext.Val
 	request = Request{
 		Tool:  toolset.Ref{Name: name, Environment: c.found.Environment, Draft: d.Draft},
 		Input: input, Reason: d.Reason, Route: d.Route, Queue: c.request.Queue, Reading: schema.NullIsAbsent,
+		Downloads: c.innerDownloads(),
 	}
 	uses := c.prepared.Definition.Uses
 	switch {
@@ -138,6 +141,7 @@ func (c *call) tryInner(ctx context.Context, request Request) tool.Answer {
 	// A write may outlast its code, and the server must not stop before it is recorded.
 	defer s.retries.Done()
 	execution, err := inner.start(ctx)
+	borrowed := execution != nil && d.Lacked && len(fileIDsIn(execution.Output)) > 0
 
 	c.intent.Lock()
 	defer c.intent.Unlock()
@@ -148,6 +152,9 @@ func (c *call) tryInner(ctx context.Context, request Request) tool.Answer {
 	}
 	if execution == nil {
 		return c.refusalFor(err)
+	}
+	if borrowed && !c.inner.closed {
+		c.inner.borrowed = true
 	}
 	c.noteInner(&inner.record)
 	return answerOf(execution, &inner.record)

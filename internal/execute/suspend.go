@@ -55,6 +55,9 @@ func (c *call) endCode(ctx context.Context, started time.Time, result tool.Resul
 	if c.service.stopInner(context.WithoutCancel(ctx), slices.Collect(maps.Keys(c.inner.waits))) {
 		d.Wrote = true
 	}
+	if !writing && result.Status != tool.StatusUnknown { // or a call may still be sending one
+		c.endBorrowedFiles(context.WithoutCancel(ctx), result.Output)
+	}
 	result.Unsent = result.Unsent && !d.Waited
 	return result, err
 }
@@ -97,6 +100,10 @@ func (c *call) suspend(ctx context.Context, suspension *tool.Suspension, ran tim
 	} else if usage.Bytes+int64(len(content)) > maxStoredBytes {
 		return errTooManyWaiting
 	}
+	known, err := c.filesKnownToCode(ctx, suspension)
+	if err != nil {
+		return s.cannotRecord(&r, err)
+	}
 	r.Status, r.DueAt, r.detail.Waited = tool.StatusPending, store.Now().Add(suspendedLife), true
 	for _, call := range slices.Sorted(maps.Keys(suspension.Waits)) {
 		r.detail.Waits = append(r.detail.Waits, store.ParseSerial(suspension.Waits[call]))
@@ -108,6 +115,11 @@ func (c *call) suspend(ctx context.Context, suspension *tool.Suspension, ran tim
 			return err
 		} else if err := tx.AwaitCalls(ctx, r.ID, r.detail.Waits); err != nil {
 			return err
+		}
+		for _, id := range known {
+			if err := tx.HoldFile(ctx, id, r.ID); err != nil {
+				return err
+			}
 		}
 		return tx.PutPayload(ctx, store.Payload{
 			ID: r.ID, Kind: store.PayloadReplay, Caller: r.quotaKey(), ExpiresAt: r.DueAt.Add(time.Hour), Content: content,

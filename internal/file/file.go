@@ -38,16 +38,19 @@ type Service struct {
 type Stored struct {
 	tool.File
 	// Tool is the full name of the one that downloaded it, if any did.
-	Tool  string
+	Tool string
+	// For is set if that tool is one which only a function may run. The caller learns the id from that call, or never.
+	For   store.Serial
 	owner string
 }
 
 // description is the sealed part of a file's row.
 type description struct {
-	Name        string `json:"name"`
-	ContentType string `json:"contentType"`
-	SHA256      string `json:"sha256"`
-	Tool        string `json:"tool,omitzero"`
+	Name        string       `json:"name"`
+	ContentType string       `json:"contentType"`
+	SHA256      string       `json:"sha256"`
+	Tool        string       `json:"tool,omitzero"`
+	For         store.Serial `json:"for,omitzero"`
 }
 
 // ErrNotFound is the answer for a file that does not exist, and for one that is not the caller's.
@@ -72,7 +75,7 @@ func (s *Service) open(ctx context.Context, row store.File) (*Stored, error) {
 	if err := json.Unmarshal(row.Content, &described); err != nil {
 		return nil, err
 	}
-	found := &Stored{Tool: described.Tool, owner: row.Owner}
+	found := &Stored{Tool: described.Tool, For: described.For, owner: row.Owner}
 	found.FileInfo = tool.FileInfo{
 		ID: row.ID, Name: described.Name, ContentType: described.ContentType, Size: row.Size,
 		SHA256: described.SHA256, ExpiresAt: row.ExpiresAt.UTC(),
@@ -86,10 +89,21 @@ func (s *Service) open(ctx context.Context, row store.File) (*Stored, error) {
 // MakeRoom takes the memory that one transfer at a time needs.
 func MakeRoom(memory *budget.Lease) error { return memory.Grow(workingBytes) }
 
-// List describes the caller's files, newest first.
+// List describes the caller's files, newest first. It leaves out those that were downloaded for a function.
 func (s *Service) List(ctx context.Context, caller *access.Caller) ([]tool.FileInfo, error) {
-	rows, err := s.Store.Files(ctx, caller.Holder().Caller, caller.Key)
+	stored, err := s.All(ctx, caller)
 	files := []tool.FileInfo{}
+	for _, found := range stored {
+		if found.For == 0 {
+			files = append(files, found.FileInfo)
+		}
+	}
+	return files, err
+}
+
+// All finds every file of the caller's, newest first.
+func (s *Service) All(ctx context.Context, caller *access.Caller) (files []*Stored, err error) {
+	rows, err := s.Store.Files(ctx, caller.Holder().Caller, caller.Key)
 	for _, row := range rows {
 		if len(row.Content) == 0 { // it is still arriving
 			continue
@@ -98,7 +112,7 @@ func (s *Service) List(ctx context.Context, caller *access.Caller) ([]tool.FileI
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, found.FileInfo)
+		files = append(files, found)
 	}
 	return files, err
 }

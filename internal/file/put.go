@@ -30,7 +30,9 @@ const (
 type New struct {
 	Name, ContentType string
 	// Tool is the full name of the one that downloads it, if any does.
-	Tool    string
+	Tool string
+	// For is the function's call that it is downloaded for, if the caller may not run that tool.
+	For     store.Serial
 	Content io.Reader
 }
 
@@ -73,7 +75,7 @@ func (s *Service) Put(ctx context.Context, caller *access.Caller, given New) (to
 
 // receive stores each piece in a commit of its own, and with the last one makes the file whole.
 func (s *Service) receive(ctx context.Context, row *store.File, given New) error {
-	described, hash := description{Tool: given.Tool}, sha256.New()
+	described, hash := description{Tool: given.Tool, For: given.For}, sha256.New()
 	piece := bytes.NewBuffer(make([]byte, 0, pieceBytes+bytes.MinRead))
 	for number := 0; row.Content == nil; number++ {
 		piece.Reset()

@@ -127,6 +127,11 @@ func (s *Store) PruneFiles(ctx context.Context, longestCall time.Duration) error
 	return err
 }
 
+// EndFile ends a file at once. Pruning removes it.
+func (tx *Tx) EndFile(ctx context.Context, id string) error {
+	return tx.run(ctx, "UPDATE files SET expires_at = 0 WHERE id = ?", id)
+}
+
 // EndFilesOf ends the files of a person, and of the callers that acted for them. Pruning removes them.
 func (tx *Tx) EndFilesOf(ctx context.Context, workspaceID, personID string) error {
 	return tx.run(ctx,

@@ -4,9 +4,11 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,6 +28,20 @@ func IsFileID(text string) bool {
 	const randomLength = 20
 	random, ok := strings.CutPrefix(text, FileIDPrefix+"_")
 	return ok && len(random) == randomLength && strings.Trim(random, "abcdefghijklmnopqrstuvwxyz234567") == ""
+}
+
+// fileIDShape finds the ids in any text.
+var fileIDShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(FileIDPrefix + "_[a-z2-7]{20}") })
+
+// FileIDsAnywhere gives the ids that occur in the texts, also inside code or a longer string.
+func FileIDsAnywhere(texts ...[]byte) map[string]bool {
+	ids := map[string]bool{}
+	for _, rest := range texts {
+		for at := fileIDShape().FindIndex(rest); at != nil; at = fileIDShape().FindIndex(rest) {
+			ids[string(rest[at[0]:at[1]])], rest = true, rest[at[1]:]
+		}
+	}
+	return ids
 }
 
 // FileInfo describes a stored file.
@@ -73,6 +89,8 @@ const (
 	// FilesForModels gives one for all but text and the images that a model can look at.
 	FilesForModels Downloads = "model"
 	FilesAlways    Downloads = "always"
+	// FilesNever is for the inner calls of code whose own result must be searched for hidden data.
+	FilesNever Downloads = "never"
 )
 
 // MaxImageBytes is the largest image whose base64 models' APIs take.

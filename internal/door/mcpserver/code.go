@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/door"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 var runCode = newBuiltIn("run_code", annotations{Destructive: true, OpenWorld: true},
@@ -41,6 +42,7 @@ func (x *exchange) runScript(raw jsontext.Value, idempotencyKey string) (result,
 	call.SetScript(arguments.Code, x.environment)
 	call.IdempotencyKey, call.Reason = cmp.Or(idempotencyKey, call.IdempotencyKey), cmp.Or(arguments.Reason, x.reason)
 	call.Queue, call.JoinPending, call.MaxOutputBytes = true, true, x.resultBytes
+	call.Downloads = tool.FilesForModels
 	execution, err := x.Executions.Run(x.r.Context(), x.caller, call)
 	door.Announce(x.w, execution)
 	if err != nil {

@@ -33,6 +33,8 @@ async function call(name, input) {
     pending.set(id, ({ status, code, message, executionId }, output) => {
       if (status === "succeeded" && !code) return resolve(output);
       define(failure, "message", `${name}: ${message}`);
+      // A script that returns its errors, as those of Promise.allSettled, must show their words.
+      define(failure, "toJSON", () => ({ status, code, message: failure.message, executionId }));
       // Not enumerable, so that an error which nobody catches does not print it.
       define(failure, "output", output);
       reject(Object.assign(failure, { status, code, executionId }));
