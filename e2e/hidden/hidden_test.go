@@ -196,3 +196,23 @@ func TestHideCannotCoverAQueryThatItsCallerWrites(t *testing.T) {
 	s.Do("PATCH", "/api/v1/connectors/instances/db/tools/query", `{"isActive":true}`).Want(200)
 	s.Run("db.query", rig.Object{"query": "SELECT 1"}).Want(403).Mentions("error.message", "saved queries")
 }
+
+const nestingProject = `project: crm
+apiTools:
+  get: {url: "%s/one"}
+functions:
+  reverse: {file: reverse.js, uses: [crm.get]}
+hide:
+  - {tools: [crm.get], fields: [ssn]}
+`
+
+func TestCodeGetsInnerResultsHidden(t *testing.T) {
+	t.Parallel()
+	const reversed = `[...(await tools.call("crm.get", {})).body.SSN].reverse().join("")`
+	s := rig.Dev(t, rig.Options{Args: rig.AllowLoopback(), Files: rig.Files{
+		"errand.yaml": fmt.Sprintf(nestingProject, startService(t).URL),
+		"reverse.js":  `export default async ({tools}) => ({outputVars: {ssn: ` + reversed + `}})`,
+	}})
+	s.Run("crm.reverse", nil).Want(200, "data.output.outputVars.ssn", "]neddih[")
+	s.Post("/api/v1/scripts", rig.Object{"code": "return " + reversed}).Want(200, "data.output", "]neddih[")
+}
