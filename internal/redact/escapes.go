@@ -36,6 +36,8 @@ const escapeParts = `\%0123456789ABCDEFabcdefnrtu+/`
 type search struct {
 	masker *Masker
 	memory *budget.Lease
+	// textBytes is the size of all that is searched.
+	textBytes int
 	// err says that memory ran out. What was found is then incomplete.
 	err error
 	// layers[n] is for the text that is searched with n escapings still to undo.
@@ -49,16 +51,15 @@ type layer struct {
 
 var searches = sync.Pool{New: func() any { return new(search) }}
 
-func (m *Masker) newSearch(memory *budget.Lease) *search {
+func (m *Masker) newSearch(textBytes int, memory *budget.Lease) *search {
 	s, _ := searches.Get().(*search)
-	s.masker, s.memory, s.err = m, memory, nil
+	s.masker, s.memory, s.textBytes, s.err = m, memory, textBytes, nil
 	return s
 }
 
-// close ends the search of a text of that size.
-func (s *search) close(textBytes int) {
+func (s *search) close() {
 	const maxPooledBytes = 1 << 20
-	if s.masker, s.memory = nil, nil; textBytes <= maxPooledBytes {
+	if s.masker, s.memory = nil, nil; s.textBytes <= maxPooledBytes {
 		searches.Put(s)
 	}
 }
@@ -69,6 +70,15 @@ func (s *search) grow(bytes int) bool {
 		s.err = s.memory.Grow(int64(bytes))
 	}
 	return s.err == nil
+}
+
+// textBuffer is a layer's text, emptied. Each has room for all that is searched, so that none grows twice.
+func (s *search) textBuffer(layer int) *[]byte {
+	text := &s.layers[layer].text
+	if *text = (*text)[:0]; cap(*text) < s.textBytes && s.grow(s.textBytes-cap(*text)) {
+		*text = slices.Grow(*text, s.textBytes)
+	}
+	return text
 }
 
 // find marks the secrets in text, and in text with up to depth escapings undone. The marks last until the next find
@@ -84,14 +94,11 @@ func (s *search) find(text []byte, depth int, firstOnly bool) *marks {
 		if !s.masker.mayHide(e, text) {
 			continue
 		}
-		plain := &s.layers[depth-1].text
-		if cap(*plain) < len(text) {
-			if !s.grow(len(text) - cap(*plain)) {
-				break
-			}
-			*plain = slices.Grow((*plain)[:0], len(text))
+		plain := s.textBuffer(depth - 1)
+		if s.err != nil {
+			break
 		}
-		*plain = e.undo((*plain)[:0], text)
+		*plain = e.undo(*plain, text)
 		e.relocate(s.find(*plain, depth-1, firstOnly), found, text)
 	}
 	return found

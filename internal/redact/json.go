@@ -23,8 +23,8 @@ func (m *Masker) JSONWithin(value jsontext.Value, memory *budget.Lease) (jsontex
 	if m == nil {
 		return value, nil
 	}
-	s := m.newSearch(memory)
-	defer s.close(len(value))
+	s := m.newSearch(len(value), memory)
+	defer s.close()
 	// One layer more than for text: JSON's own escaping.
 	r := jsonRewriter{search: s, value: value, suspects: s.find(value, maxLayers+1, false)}
 	if r.suspect, r.more = r.suspects.after(0); r.more {
@@ -156,11 +156,11 @@ func (r *jsonRewriter) textOf(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
 	}
-	text := &r.layers[maxLayers].text // the search of the whole value is done with it
-	if cap(*text) < len(quoted) && !r.grow(len(quoted)-cap(*text)) {
+	text := r.textBuffer(maxLayers) // the search of the whole value is done with it
+	if r.err != nil {
 		return nil
 	}
-	*text, _ = jsontext.AppendUnquote(slices.Grow((*text)[:0], len(quoted)), quoted) // invalid UTF-8 is replaced
+	*text, _ = jsontext.AppendUnquote(*text, quoted) // invalid UTF-8 is replaced
 	return *text
 }
 

@@ -73,8 +73,8 @@ func (m *Masker) Finds(text []byte) bool {
 	if m == nil {
 		return false
 	}
-	s := m.newSearch(nil)
-	defer s.close(len(text))
+	s := m.newSearch(len(text), nil)
+	defer s.close()
 	return s.find(text, maxLayers, true).any()
 }
 
@@ -94,8 +94,8 @@ func (m *Masker) Bytes(text []byte) []byte {
 	if m == nil {
 		return text
 	}
-	s := m.newSearch(nil)
-	defer s.close(len(text))
+	s := m.newSearch(len(text), nil)
+	defer s.close()
 	secrets := s.find(text, maxLayers, false)
 	if !secrets.any() {
 		return text

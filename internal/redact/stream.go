@@ -82,8 +82,8 @@ func (s *stream) mask(end int) {
 	if bytes.IndexByte(s.window, 0) >= 0 {
 		layers = 1
 	}
-	search := s.masker.newSearch(nil)
-	defer search.close(len(s.window))
+	search := s.masker.newSearch(len(s.window), nil)
+	defer search.close()
 	secrets := search.find(s.window, layers, false)
 	for next, found := secrets.after(0); found && next.start < end; next, found = secrets.after(next.end) {
 		if next.end > s.done {
