@@ -64,7 +64,7 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, query Query) 
 	permitted := func(i int) bool { return s.lack(caller, all[i]) == lacksNothing && s.Connections.Runs(all[i].family()) }
 	var chosen []int
 	if query.Text != "" {
-		chosen = search.Search(s.searchGroups(shelves), query.Text, query.Limit, permitted)
+		chosen = search.Search(searchGroups(shelves), query.Text, query.Limit, permitted)
 	} else {
 		for i := 0; i < len(all) && (query.Limit == 0 || len(chosen) < query.Limit); i++ {
 			if permitted(i) {

@@ -3,7 +3,6 @@ package toolset
 import (
 	"crypto/sha256"
 	"fmt"
-	"strconv"
 
 	"github.com/errand-run/errand/internal/memo"
 	"github.com/errand-run/errand/internal/rawjson"
@@ -15,11 +14,10 @@ import (
 var sameIndexes memo.Shared[[sha256.Size]byte, search.Index]
 
 // searchGroups makes the tools of the shelves searchable, in their order.
-func (s *Service) searchGroups(shelves []*shelf) []search.Group {
+func searchGroups(shelves []*shelf) []search.Group {
 	groups := make([]search.Group, len(shelves))
 	for i, f := range shelves {
-		index, _ := s.indexes.Get(strconv.FormatInt(f.serial, 36), func() (*search.Index, error) { return indexOf(f.sorted), nil })
-		groups[i] = search.Group{Index: index, Owner: f.OwnerName()}
+		groups[i] = search.Group{Index: f.index(), Owner: f.OwnerName()}
 		if f.Connection != nil {
 			groups[i].Service, groups[i].Keywords = f.Connection.SearchWords()
 		}

@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync/atomic"
+	"sync"
 
 	"github.com/errand-run/errand/internal/fitting"
 
@@ -37,8 +37,6 @@ type Service struct {
 	shelves  memo.Map[origin, *shelf]
 	policies memo.Map[policyKey, *policy.Policy]
 	prepared memo.Map[preparedKey, *Prepared]
-	indexes  memo.Map[string, *search.Index]
-	serial   atomic.Int64
 }
 
 // New makes the service.
@@ -49,7 +47,6 @@ func (s *Service) Sweep() {
 	s.shelves.Sweep()
 	s.prepared.Sweep()
 	s.policies.Sweep()
-	s.indexes.Sweep()
 }
 
 // origin is where tools come from. One of the two is set, except for a script.
@@ -118,7 +115,8 @@ func (t *Tool) family() string {
 // shelf holds the tools of one origin.
 type shelf struct {
 	origin
-	serial int64
+	// index is made for the first search.
+	index  func() *search.Index
 	sorted []*Tool
 	byName map[string]*Tool
 }
@@ -131,7 +129,8 @@ func (s *Service) shelf(ctx context.Context, from origin) (*shelf, error) {
 		} else if definitions, err = s.Connections.Definitions(ctx, from.Connection); err != nil {
 			return nil, err
 		}
-		made := &shelf{origin: from, serial: s.serial.Add(1), byName: make(map[string]*Tool, len(definitions))}
+		made := &shelf{origin: from, byName: make(map[string]*Tool, len(definitions))}
+		made.index = sync.OnceValue(func() *search.Index { return indexOf(made.sorted) })
 		for _, definition := range definitions {
 			t := &Tool{origin: from, Name: from.OwnerName() + "." + definition.Name, ID: from.OwnerID() + "." + definition.Name}
 			if from.Stage != nil {
