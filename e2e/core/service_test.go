@@ -122,14 +122,3 @@ func serveSlack(w http.ResponseWriter, r *http.Request, method, body string) {
 		fmt.Fprintf(w, `{"ok":true,"channels":[],"account":%q,"sent":%q}`, parts[1], body)
 	}
 }
-
-func (s *service) ids(prefix string) (ids []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for id := range s.bodies {
-		if strings.HasPrefix(id, prefix) {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}

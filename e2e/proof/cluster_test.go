@@ -33,6 +33,8 @@ apiTools:
   scarce_gated: *gated
 functions:
   relay: {file: relay.js, inputs: [id]}
+  forward: {file: forward.js, inputs: [id], uses: [shop.post]}
+  steps: {file: steps.js, inputs: [id], effect: write, uses: [shop.post, shop.gated]}
 rules:
   - {name: two-people, tools: [shop.grave], then: ask, quorum: 2}
 limits:
@@ -41,6 +43,17 @@ limits:
 `
 
 const relay = `export default async ({inputVars}) => { await fetch("SERVICE/" + inputVars.id, {method: "POST"}) }`
+
+const forward = `export default async ({inputVars, tools}) => {
+	await tools.call("shop.post", {id: inputVars.id + "-inner"});
+}`
+
+// steps waits for a person between two writes.
+const steps = `export default async ({inputVars, tools}) => {
+	await tools.call("shop.post", {id: inputVars.id + "-before"});
+	await tools.call("shop.gated", {id: inputVars.id + "-gated"});
+	await tools.call("shop.post", {id: inputVars.id + "-after"});
+}`
 
 // service counts the writes that reach it, by their input.
 type service struct {
@@ -71,6 +84,8 @@ type node struct {
 	fromCallers, toDatabase *testserver.Cable
 	// caller goes through the first cable.
 	caller rig.Client
+	// down is locked while the node is dead or starting. Its other faults wait for that.
+	down sync.Mutex
 }
 
 // cluster is one node on SQLite, or three on PostgreSQL.
@@ -101,6 +116,7 @@ func startCluster(t *testing.T, options rig.Options, database string) *cluster {
 	c.toService = testserver.LayCable(t, behind.URL)
 	filled := strings.NewReplacer("SERVICE", c.toService.URL).Replace
 	options.Files = rig.Files{"errand.yaml": filled(manifest), "relay.js": filled(relay)}
+	options.Files["forward.js"], options.Files["steps.js"] = forward, steps
 	options.Args = rig.AllowLoopback("--rate-limit", "100000")
 	options.Env = append(options.Env, "ERRAND_MASTER_KEY="+keyring.Generate())
 
@@ -145,7 +161,9 @@ func (c *cluster) revive(n *node) {
 // while the records are read.
 func (c *cluster) settle() {
 	rig.Eventually(c.t, "every call to end", func() bool {
-		return c.nodes[0].Get(executions+"?status=running").Text("data.#") == "0"
+		running := c.nodes[0].Get(executions + "?status=running")
+		waiting := c.nodes[0].Get(executions + "?status=pending_approval")
+		return running.Text("data.#") == "0" && waiting.Text("data.#.parentId") == "[]"
 	})
 	for _, n := range c.nodes {
 		n.fromCallers.Drop()

@@ -48,6 +48,8 @@ func hasEnded(answer *rig.Response) bool {
 type allowance struct {
 	most   int
 	breaks guarantee
+	// steps are the inputs of a function's inner calls. It counts as sent once any of them was.
+	steps []string
 }
 
 // ledger is what the callers know.
@@ -66,6 +68,13 @@ func (l *ledger) allow(input string, a allowance) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.allowances[input] = a
+}
+
+// refused takes a refusal at its word, that nothing was sent.
+func (l *ledger) refused(input string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.allowances[input] = allowance{most: 0, breaks: misreported, steps: l.allowances[input].steps}
 }
 
 func (l *ledger) note(path string, answer *rig.Response) {
@@ -120,7 +129,7 @@ func compare(callers *ledger, records []record, received map[string]int, logs st
 	}
 	for input, allowed := range callers.allowances {
 		r.writes += received[input]
-		r.compareInput(input, allowed, byInput[input], received[input])
+		r.compareInput(input, allowed, byInput[input], received)
 	}
 	unstored := map[string]bool{}
 	for _, match := range notStoredYet.FindAllStringSubmatch(logs, -1) {
@@ -143,11 +152,15 @@ var (
 	panicked     = regexp.MustCompile(`.*(panic|fatal error:).*`)
 )
 
-func (r *report) compareInput(input string, allowed allowance, statuses []string, received int) {
+func (r *report) compareInput(input string, allowed allowance, statuses []string, receipts map[string]int) {
 	count := func(status string) int {
 		return len(slices.DeleteFunc(slices.Clone(statuses), func(other string) bool { return other != status }))
 	}
 	succeeded, unknown := count("succeeded"), count("unknown")
+	received, wasSent := receipts[input], func(step string) bool { return receipts[step] > 0 }
+	if slices.ContainsFunc(allowed.steps, wasSent) {
+		received = 1
+	}
 	facts := fmt.Sprintf("%s reached the service %d times, and its records are %v", input, received, statuses)
 	switch {
 	case received > allowed.most:
@@ -156,6 +169,8 @@ func (r *report) compareInput(input string, allowed allowance, statuses []string
 		r.breaks(unrecorded, "%s", facts)
 	case received < succeeded, received > succeeded+unknown:
 		r.breaks(misreported, "%s", facts)
+	case succeeded > 0 && len(slices.DeleteFunc(slices.Clone(allowed.steps), wasSent)) > 0:
+		r.breaks(misreported, "%s, though one of its steps was never sent", facts)
 	case allowed.most > 0 && succeeded+unknown > allowed.most: // only luck kept it from being sent
 		r.breaks(allowed.breaks, "%s", facts)
 	}

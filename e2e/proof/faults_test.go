@@ -33,11 +33,13 @@ var (
 	instant = span{}
 	brief   = span{5 * time.Millisecond, 300 * time.Millisecond}
 	// pastLockWait outlasts SQLite's wait for a lock, and pastDeath the silence after which a node counts as dead.
-	pastLockWait = span{2100 * time.Millisecond, 2500 * time.Millisecond}
+	pastLockWait = span{2500 * time.Millisecond, 3500 * time.Millisecond}
 	pastDeath    = span{6500 * time.Millisecond, 9 * time.Second}
 )
 
-// These parts exist once. Every node has the others to itself.
+// isShared reports whether the part exists once. Every node has the others to itself.
+func (f fault) isShared() bool { return f.part == database || f.part == serviceCable }
+
 const (
 	database     = "database"
 	serviceCable = "service's cable"
@@ -48,19 +50,19 @@ func (c *cluster) faults() []fault {
 	toService := func(*node) *testserver.Cable { return c.toService }
 	if c.postgres == nil {
 		return slices.Concat([]fault{
-			{"node", "killed", 200, instant, c.kill},
-			{"node", "frozen", 297, brief, c.freeze},
+			{"node", "killed", 150, instant, c.kill},
+			{"node", "frozen", 197, brief, c.freeze},
 			{"node", "frozen for long", 3, pastDeath, c.freeze},
-			{database, "locked", 285, brief, c.lockSQLite},
-			{database, "locked for long", 15, pastLockWait, c.lockSQLite},
-		}, cableFaults("callers' cable", 200, fromCallers), cableFaults(serviceCable, 200, toService))
+			{database, "locked", 294, brief, c.lockSQLite},
+			{database, "locked for long", 6, pastLockWait, c.lockSQLiteUnderALiveNode},
+		}, cableFaults("callers' cable", 225, fromCallers), cableFaults(serviceCable, 225, toService))
 	}
 	toDatabase := func(n *node) *testserver.Cable { return n.toDatabase }
 	return slices.Concat([]fault{
-		{"node", "killed", 45, instant, c.kill},
-		{"node", "frozen", 380, brief, c.freeze},
+		{"node", "killed", 30, instant, c.kill},
+		{"node", "frozen", 400, brief, c.freeze},
 		{"node", "frozen for long", 9, pastDeath, c.freeze},
-		{database, "restarted", 20, brief, c.stopPostgreSQL},
+		{database, "restarted", 15, brief, c.stopPostgreSQL},
 		{"database's cable", "cut for long", 6, pastDeath, func(n *node) func() { return n.toDatabase.Cut() }},
 		{"database's cable", "lost a commit's reply", 250, instant, loseCommit},
 	}, cableFaults("database's cable", 250, toDatabase),
@@ -83,8 +85,12 @@ func cableFaults(part string, each int, cableOf func(*node) *testserver.Cable) [
 }
 
 func (c *cluster) kill(n *node) func() {
+	n.down.Lock()
 	n.Kill()
-	return func() { c.revive(n) }
+	return func() {
+		defer n.down.Unlock()
+		c.revive(n)
+	}
 }
 
 func (c *cluster) freeze(n *node) func() {
@@ -106,6 +112,16 @@ func (c *cluster) lockSQLite(n *node) func() {
 	return func() { must(c.t, cmp.Or(tx.Rollback(), db.Close())) }
 }
 
+// lockSQLiteUnderALiveNode holds the kills back, since no call would otherwise last long enough to be refused.
+func (c *cluster) lockSQLiteUnderALiveNode(n *node) func() {
+	n.down.Lock()
+	unlock := c.lockSQLite(n)
+	return func() {
+		defer n.down.Unlock()
+		unlock()
+	}
+}
+
 func loseCommit(n *node) func() {
 	n.toDatabase.LoseCommitOf(`"via"`) // which is in every call's record
 	return func() {}
@@ -115,6 +131,22 @@ func loseCommit(n *node) func() {
 type blow struct {
 	fault
 	at, length time.Duration
+}
+
+func (b blow) land(n *node) {
+	if !b.isShared() { // a fault that met a dead node would prove nothing
+		n.down.Lock()
+		n.down.Unlock() //nolint:staticcheck // it only waits
+	}
+	mend := b.strike(n)
+	time.Sleep(b.length)
+	mend()
+	// A part that has fallen behind still gets a moment in which calls can go on.
+	rest := 50 * time.Millisecond
+	if b.part == "node" {
+		rest = 250 * time.Millisecond
+	}
+	time.Sleep(rest)
 }
 
 type place struct {
@@ -130,7 +162,7 @@ func (c *cluster) schedule(total int, length time.Duration) map[place][]blow {
 	for _, f := range c.faults() {
 		for range (f.share*total + fullRun - 1) / fullRun {
 			where := place{f.part, c.nodes[turn%len(c.nodes)]}
-			if turn++; f.part == database || f.part == serviceCable {
+			if turn++; f.isShared() {
 				where.node = c.nodes[0]
 			}
 			lasts := within(f.lasts)
@@ -142,8 +174,6 @@ func (c *cluster) schedule(total int, length time.Duration) map[place][]blow {
 
 // inflict plays a schedule, and returns when every part works again.
 func (c *cluster) inflict(total int, length time.Duration) {
-	// A part that has fallen behind still gets a moment in which calls can begin.
-	const leastRest = 100 * time.Millisecond
 	var parts sync.WaitGroup
 	began, counts, all := time.Now(), map[string]int{}, 0
 	for where, blows := range c.schedule(total, length) {
@@ -154,10 +184,8 @@ func (c *cluster) inflict(total int, length time.Duration) {
 		slices.SortFunc(blows, func(a, b blow) int { return cmp.Compare(a.at, b.at) })
 		parts.Go(func() {
 			for _, b := range blows {
-				time.Sleep(max(b.at-time.Since(began), leastRest))
-				mend := b.strike(where.node)
-				time.Sleep(b.length)
-				mend()
+				time.Sleep(b.at - time.Since(began))
+				b.land(where.node)
 			}
 		})
 	}

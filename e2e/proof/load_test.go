@@ -20,6 +20,8 @@ type load struct {
 
 	stopped  atomic.Bool
 	finished atomic.Int64
+	// places bounds the jobs under way, so that those which pile up in an outage cannot starve each other.
+	places chan struct{}
 	// requests counts also those that their caller has stopped waiting for.
 	callers, requests sync.WaitGroup
 }
@@ -33,8 +35,8 @@ type job struct {
 }
 
 var jobs = []job{
-	{"unkeyed", 1, sentTwice, func(l *load, input string) { l.callOnce("post", input) }},
-	{"unkeyed-function", 1, sentTwice, func(l *load, input string) { l.callOnce("relay", input) }},
+	{"unkeyed", 1, sentTwice, unkeyed("post")},
+	{"unkeyed-function", 1, sentTwice, unkeyed("relay")},
 	{"keyed", 1, sentTwice, keyed("post", nil)},
 	{"keyed-function", 1, sentTwice, keyed("relay", nil)},
 	{"approved", 1, sentTwice, keyed("gated", (*load).bothApprove)},
@@ -43,18 +45,21 @@ var jobs = []job{
 	{"no-quorum", 0, sentUnapproved, keyed("grave", (*load).approveAlone)},
 	{"limited", scarceCalls, limitPassed, crowd("scarce")},
 	{"limited-approved", scarceCalls, limitPassed, crowd("scarce_gated")},
+	{"unkeyed-code", 1, sentTwice, withSteps(unkeyed("forward"), "-inner")},
+	{"code", 1, sentTwice, withSteps(keyed("steps", (*load).approveStep), "-before", "-gated", "-after")},
+	{"cancelled", 1, sentTwice, withSteps(keyed("steps", (*load).approveStepAndCancel), "-before", "-gated", "-after")},
 }
 
 func startLoad(c *cluster) *load {
 	const callers, longestPause = 12, 300
-	l := &load{cluster: c, ledger: newLedger()}
+	l := &load{cluster: c, ledger: newLedger(), places: make(chan struct{}, 3*callers)}
 	for caller := range callers {
 		l.callers.Go(func() {
 			random := rand.New(rand.NewPCG(*seed, uint64(caller)+1))
 			for n := 0; !l.stopped.Load(); n++ {
 				next := jobs[(caller+n)%len(jobs)]
 				input := fmt.Sprintf("%s-%d-%d", next.name, caller, n)
-				l.ledger.allow(input, allowance{next.most, next.breaks})
+				l.ledger.allow(input, allowance{most: next.most, breaks: next.breaks})
 				l.withoutWaitingLong(func() {
 					next.do(l, input)
 					l.finished.Add(1)
@@ -69,9 +74,11 @@ func startLoad(c *cluster) *load {
 // withoutWaitingLong leaves slow work to go on by itself, so that one frozen node does not idle the others.
 func (l *load) withoutWaitingLong(work func()) {
 	done := make(chan struct{})
+	l.places <- struct{}{}
 	l.requests.Go(func() {
 		defer close(done)
 		work()
+		<-l.places
 	})
 	select {
 	case <-done:
@@ -109,14 +116,17 @@ func (l *load) call(tool, input, key string) *rig.Response {
 	return l.post(l.agent, key, executions, rig.Object{"tool": "shop." + tool, "input": rig.Object{"id": input}})
 }
 
-func (l *load) callOnce(tool, input string) {
-	if l.call(tool, input, "").Status >= http.StatusBadRequest { // a refusal says that nothing was sent
-		l.ledger.allow(input, allowance{0, misreported})
+// unkeyed calls once, whatever comes of it.
+func unkeyed(tool string) func(*load, string) {
+	return func(l *load, input string) {
+		if l.call(tool, input, "").Status >= http.StatusBadRequest {
+			l.ledger.refused(input)
+		}
 	}
 }
 
 // decider is what people do about a waiting call. It reports whether that ended the call.
-type decider func(l *load, waiting string) (ended bool)
+type decider func(l *load, waiting *rig.Response) (ended bool)
 
 // insist repeats a keyed call until it has an outcome, as a client library does.
 func (l *load) insist(tool, input, key string, decide decider) {
@@ -125,7 +135,7 @@ func (l *load) insist(tool, input, key string, decide decider) {
 		switch {
 		case hasEnded(answer), answer.Text("error.code") == "LIMIT_REACHED":
 			return
-		case answer.Text("data.status") == "pending_approval" && decide(l, executions+"/"+answer.Text("data.id")):
+		case answer.Text("data.status") == "pending_approval" && decide(l, answer):
 			return
 		case time.Now().After(deadline):
 			l.t.Errorf("%s never ended: %d %s", input, answer.Status, answer.Body)
@@ -148,25 +158,58 @@ func crowd(tool string) func(*load, string) {
 	}
 }
 
-func (l *load) approveOnce(waiting string) bool {
-	return hasEnded(l.post(l.ana, "", waiting+"/approve", nil))
+// withSteps is a job of a function whose inner calls do the writing, each with a suffix to its input.
+func withSteps(do func(*load, string), suffixes ...string) func(*load, string) {
+	return func(l *load, input string) {
+		outer := allowance{most: 1, breaks: sentTwice}
+		for _, suffix := range suffixes {
+			l.ledger.allow(input+suffix, allowance{most: 1, breaks: sentTwice})
+			outer.steps = append(outer.steps, input+suffix)
+		}
+		l.ledger.allow(input, outer)
+		do(l, input)
+	}
 }
 
-func (l *load) bothApprove(waiting string) bool { return l.race(waiting, "/approve") }
+// act approves, denies or cancels a call, and reports whether that has ended.
+func (l *load) act(token, verb, id string) bool {
+	return hasEnded(l.post(token, "", executions+"/"+id+"/"+verb, nil))
+}
 
-func (l *load) approveAndDeny(waiting string) bool { return l.race(waiting, "/deny") }
+// race has Ana approve one call while someone acts on another, or the same. It reports whether the second has ended.
+func (l *load) race(approved, token, verb, other string) (ended bool) {
+	var approval sync.WaitGroup
+	defer approval.Wait()
+	approval.Go(func() { l.act(l.ana, "approve", approved) })
+	return l.act(token, verb, other)
+}
 
-// race has Ana approve while Bo decides too.
-func (l *load) race(waiting, bosDecision string) bool {
-	var ended [2]bool
-	tokens, decisions := [2]string{l.ana, l.bo}, [2]string{"/approve", bosDecision}
-	together(2, func(i int) { ended[i] = hasEnded(l.post(tokens[i], "", waiting+decisions[i], nil)) })
-	return ended[0] || ended[1]
+func (l *load) approveOnce(waiting *rig.Response) bool {
+	return l.act(l.ana, "approve", waiting.Text("data.id"))
+}
+
+func (l *load) bothApprove(waiting *rig.Response) bool {
+	return l.race(waiting.Text("data.id"), l.bo, "approve", waiting.Text("data.id"))
+}
+
+func (l *load) approveAndDeny(waiting *rig.Response) bool {
+	return l.race(waiting.Text("data.id"), l.bo, "deny", waiting.Text("data.id"))
 }
 
 // approveAlone has one person try to be a quorum, after which the agent gives up.
-func (l *load) approveAlone(waiting string) bool {
-	return l.approveOnce(waiting) || l.approveOnce(waiting) || hasEnded(l.post(l.agent, "", waiting+"/cancel", nil))
+func (l *load) approveAlone(waiting *rig.Response) bool {
+	l.approveOnce(waiting)
+	l.approveOnce(waiting)
+	return l.act(l.agent, "cancel", waiting.Text("data.id"))
+}
+
+func (l *load) approveStep(waiting *rig.Response) bool {
+	l.act(l.ana, "approve", waiting.Text("data.waitsFor"))
+	return false
+}
+
+func (l *load) approveStepAndCancel(waiting *rig.Response) bool {
+	return l.race(waiting.Text("data.waitsFor"), l.agent, "cancel", waiting.Text("data.id"))
 }
 
 func together(times int, do func(i int)) {
