@@ -81,6 +81,9 @@ func (c *call) markRunning() {
 func (c *call) recordIntent() (earlier *record, over []excess, err error) {
 	r := &c.record
 	c.markRunning()
+	if c.run.BeforeWrite != nil { // code may try again, and taking back one try must not end the next
+		r.detail.Attempt = c.service.Store.NewSerial()
+	}
 	r.detail.Charged = len(c.decision.Charges) > 0
 	note := c.service.runs.due(c.caller, r.Tool)
 	var more func(context.Context, *store.Tx) error

@@ -91,7 +91,7 @@ type detail struct {
 	Wrote   bool `json:"wrote,omitzero"`
 	Private bool `json:"private,omitzero"`
 
-	// Attempt tells one approver's start of a call from another's.
+	// Attempt tells one start of a call from another, such as a second approver's.
 	Attempt store.Serial `json:"attempt,omitzero"`
 
 	// GuestDecides marks a waiting call on a guest's connection, and GuestURL is their application's page for it.

@@ -173,18 +173,34 @@ func (s *Service) stop(ctx context.Context, r *record, status tool.Status, why *
 
 // takeSuspended makes waiting code this node's, as running for so long. It fails if the record has changed.
 func (s *Service) takeSuspended(r *record, limit time.Duration) (taken bool, err error) {
-	stored := r.Execution
+	waiting := *r
 	r.Status, r.DueAt = tool.StatusRunning, store.Now().Add(limit+overdueAfter)
 	r.detail.Waits, r.detail.WaitsFor, r.detail.Attempt = nil, 0, s.Store.NewSerial()
 	running := r.row()
 	err = s.Store.Journal(func(ctx context.Context, tx *store.Tx) (err error) {
-		if taken, err = tx.ReplaceExecution(ctx, running, &stored); !taken {
+		if taken, err = tx.ReplaceExecution(ctx, running, &waiting.Execution); !taken {
 			return err
 		}
 		return tx.StopAwaiting(ctx, r.ID)
 	})
 	s.changed.tell(r)
+	if err != nil && s.Store.Shared() {
+		s.suspendAgainLater(*running, waiting)
+	}
 	return taken && err == nil, err
+}
+
+// suspendAgainLater is undoLater for takeSuspended. The code keeps what its limits were charged when it began.
+func (s *Service) suspendAgainLater(running store.Execution, waiting record) {
+	s.storeLater(&waiting, func(int) error {
+		defer s.changed.tell(&waiting)
+		return s.Store.Journal(func(ctx context.Context, tx *store.Tx) error {
+			if undone, err := tx.ReplaceExecution(ctx, &waiting.Execution, &running); !undone || err != nil {
+				return err
+			}
+			return tx.AwaitCalls(ctx, waiting.ID, waiting.detail.Waits)
+		})
+	})
 }
 
 // answerSuspended is the answer of code that has just begun to wait.
