@@ -1,3 +1,4 @@
+/** @param {Errand.Args<{order: string}>} call */
 export default async function main({inputVars, tools}) {
   const {body: order} = await tools.call("shop.get_order", {id: inputVars.order});
   // The function waits here until a person decides.

@@ -50,7 +50,7 @@ func TestEveryToolOfShopifysSchemaIsValid(t *testing.T) {
 		requests = append(requests, `{"query":`+string(tool.Quote(document))+`}`)
 	}
 	t.Logf("%d tools in %d KiB", len(requests), size>>10)
-	if faults := testserver.ShopifyFaults(t, version, requests); faults != "" || len(requests) < 500 {
+	if faults := testserver.GraphQLFaults(t, testserver.ShopifySchema(t, version), requests); faults != "" || len(requests) < 500 {
 		t.Errorf("of %d tools: %s", len(requests), strings.TrimSpace(faults))
 	}
 }

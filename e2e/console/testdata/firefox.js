@@ -18,7 +18,7 @@ const faults = [];
 page.on("pageerror", (error) => faults.push(`${page.url()}: ${error.message}`));
 
 const open = (path) => page.goto(ORIGIN + path);
-const sees = (text) => page.waitForFunction((text) => document.readyState === "complete" && document.body.innerText.includes(text), {}, text);
+const sees = (text) => page.waitForFunction((text) => document.readyState === "complete" && document.body.textContent.includes(text), {}, text);
 const type = (name, text) => page.type(`[name="${name}"]`, text);
 
 try {
@@ -39,7 +39,7 @@ try {
   // A list follows what is typed.
   await open("/history");
   await type("tool", "shop.refund");
-  await page.waitForFunction(() => location.search.includes("shop.refund") && !document.querySelector("#results").innerText.includes("shop.total"));
+  await page.waitForFunction(() => location.search.includes("shop.refund") && !document.querySelector("#results").textContent.includes("shop.total"));
 
   // A request arrives in the open inbox, and is approved there.
   await open("/approvals");
@@ -75,7 +75,7 @@ try {
   }
   assert.deepEqual(faults, []);
 } catch (error) {
-  console.log(page.url(), faults, await page.evaluate(() => document.body.innerText));
+  console.log(page.url(), faults, await page.evaluate(() => document.body.textContent));
   throw error;
 } finally {
   await browser.close();
