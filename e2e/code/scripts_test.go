@@ -123,7 +123,7 @@ func TestTheConsoleShowsInnerCallsAsATree(t *testing.T) {
 	person.Open(strings.TrimSpace(rig.Command{Args: []string{"recover", "--data", w.DataDir}}.Run(t).Want(0).Stdout)).
 		Submit("password", "password", password).Follow()
 	page := person.Open("/history/"+outer).Shows(200, "Inner calls", "The code has begun")
-	rest := page.Body[strings.Index(page.Body, "Inner calls"):]
+	_, rest, _ := strings.Cut(page.Body, "Inner calls")
 	for _, part := range []string{"shop.post", "shop.flow", `<ol class="tree">`, "shop.get", "shop.gated", "Waiting", "</ol>", "</ol>"} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, part); !found {

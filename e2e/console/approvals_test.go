@@ -60,7 +60,7 @@ func TestApprovalPages(t *testing.T) {
 	sam.Open("/connections/new/gmail").Submit("Name", "do", "create", "name", "own", "credentials.token", canary).Follow().Shows(200, "Active").Lacks(canary)
 	ran = sam.Open("/tools/own.send_email").Submit("Run", "do", "run", "input.to", "doctor@example.com", "input.subject", "Private", "input.body", "Hello").Shows(200)
 	private := found(t, `/approvals/([0-9a-f]{16})`, ran.Body)
-	s.dana.Open("/approvals/"+private).Shows(200, "theirs alone").Lacks("doctor@")
+	s.dana.Open("/approvals/"+private).Shows(200, "input and result are not shown").Lacks("doctor@")
 	s.dana.Open("/approvals").Lacks("doctor@")
 
 	// A link from a notice finds its workspace.

@@ -37,11 +37,11 @@ func unread(t *testing.T, c rig.Client, method, path, body string, headers ...st
 		return ""
 	}
 	t.Cleanup(func() { conn.Close() })
-	conn.(*net.TCPConn).SetReadBuffer(4 << 10)
+	_ = conn.(*net.TCPConn).SetReadBuffer(4 << 10)
 	headers = append(headers, "Host: "+conn.RemoteAddr().String(), "Authorization: Bearer "+c.Token, "Content-Type: application/json")
 	go fmt.Fprintf(conn, "%s %s HTTP/1.1\r\n%s\r\nContent-Length: %d\r\n\r\n%s", method, path, strings.Join(headers, "\r\n"), len(body), body)
 	line := make([]byte, len("HTTP/1.1 200"))
-	io.ReadFull(conn, line)
+	_, _ = io.ReadFull(conn, line) // a closed connection gives no status
 	return string(line[len(line)-3:])
 }
 
@@ -54,8 +54,7 @@ func memoryOf(pid int) (total uint64) {
 		pids = append(pids, strings.Fields(string(children))...)
 	}
 	for _, text := range pids {
-		var id int
-		fmt.Sscan(text, &id)
+		id, _ := strconv.Atoi(text)
 		if process, err := procfs.NewProc(id); err == nil {
 			status, _ := process.NewStatus()
 			total += status.RssAnon

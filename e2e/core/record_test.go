@@ -61,7 +61,9 @@ func TestChartsAgreeWithHistoryForEveryFinalStatus(t *testing.T) {
 		w.Do(http.MethodDelete, v1+"/people/"+idOf(leaver), nil).Want(200)
 		w.Get(expiring+"?wait=60").Want(200, "data.status", "expired")
 
-		go w.Try(http.MethodPost, v1+"/executions", `{"tool":"shop.patient","input":{"do":"stall","id":"crashed"}}`)
+		go func() {
+_, _ = w.Try(http.MethodPost, v1+"/executions", `{"tool":"shop.patient","input":{"do":"stall","id":"crashed"}}`)
+}()
 		w.service.await(t, "crashed")
 		w.Kill()
 		w.Start()

@@ -45,8 +45,8 @@ func TestAConnectorFileWithExpressionsIsCheckedAndReloaded(t *testing.T) {
 	s.Run("crm.add_note", `{"name":"Nobody","text":"Hi"}`).Want(200, "data.status", "failed").Mentions("data.error.message", "must match one")
 	s.CLI("connector", "check", "connectors").Want(0, "crm is valid.", "write  add_note")
 
-	s.Write(rig.Files{file: strings.Replace(text, "input.name", "input.nmae", 1)})
-	const fault = "crm.yaml:11: actions.add_note.compute.filter: nmae is not in input"
+	s.Write(rig.Files{file: strings.Replace(text, "input.name", "input.namez", 1)})
+	const fault = "crm.yaml:11: actions.add_note.compute.filter: namez is not in input"
 	s.AwaitLog(fault)
 	checked := rig.Command{Args: []string{"connector", "check", file}, Dir: s.Dir}.Run(t)
 	equal(t, checked.Code > 0 && strings.Contains(checked.Stderr, fault), true)

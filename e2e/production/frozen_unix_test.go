@@ -35,7 +35,9 @@ func TestAFrozenNodeSendsNothingWhenItWakes(t *testing.T) {
 	sent := frozen.hold(frozen.Client, "sent")
 	var unsent sync.WaitGroup
 	for _, id := range []string{"unsent", "locked"} {
-		unsent.Go(func() { keyed(frozen.Client, id).Try(http.MethodPost, v1+"/executions", call("shop.relay", "id", id)) })
+		unsent.Go(func() {
+_, _ = keyed(frozen.Client, id).Try(http.MethodPost, v1+"/executions", call("shop.relay", "id", id))
+})
 		rig.Eventually(t, id+" to begin", func() bool { return service.count("before-"+id) > 0 })
 	}
 	must(t, syscall.Kill(frozen.PID(), syscall.SIGSTOP))

@@ -26,7 +26,7 @@ func (s *standIn) refuses(action, input, text string) {
 		s.t.Errorf("%s with %s: got %v, want %q", action, input, err, text)
 	}
 	for _, request := range s.taken() {
-		if request.Method != "GET" && !strings.HasPrefix(gjson.GetBytes(request.body, "query").Str, "query") {
+		if request.Method != http.MethodGet && !strings.HasPrefix(gjson.GetBytes(request.body, "query").Str, "query") {
 			s.t.Errorf("%s sent %s", action, request.body)
 		}
 	}

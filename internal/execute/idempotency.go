@@ -85,7 +85,7 @@ func (c *call) replay(ctx context.Context, earlier *record) (*Execution, error) 
 	switch {
 	case !c.repeats(earlier):
 		return execution, ErrKeyReused
-	case earlier.Status == tool.StatusRunning && !earlier.detail.Joinable && !(earlier.detail.Long && c.request.Queue):
+	case earlier.Status == tool.StatusRunning && !earlier.detail.Joinable && (!earlier.detail.Long || !c.request.Queue):
 		return execution, &tool.Error{Code: tool.CodeIdempotencyConflict, RetryAfter: time.Second,
 			Message: "The call with this Idempotency-Key is still running. Repeat the request shortly to get its outcome."}
 	case (earlier.asked() || earlier.suspended()) && !c.request.Queue:

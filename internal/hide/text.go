@@ -153,9 +153,10 @@ func blockUnder(text []byte, sign, start, end int) (int, int) {
 
 func closingQuote(text []byte, opening int) int {
 	for at := opening + 1; at < len(text); at++ {
-		if text[at] == '\\' {
-			at++
-		} else if text[at] == text[opening] {
+		switch text[at] {
+case '\\':
+at++
+case text[opening]:
 			return at
 		}
 	}

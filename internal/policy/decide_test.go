@@ -222,9 +222,10 @@ var (
 func drawRule(t *rapid.T, name string, outcomes ...Outcome) Rule {
 	rule := when(name, rapid.SampledFrom(outcomes).Draw(t, "then"), conditions.Draw(t, "when"))
 	rule.Tools = rapid.SampledFrom([][]string{nil, {"mail.*"}, {"pay.*"}}).Draw(t, "tools")
-	if rule.Then == Allow {
+	switch rule.Then {
+case Allow:
 		rule.Free = rapid.SliceOfN(rapid.SampledFrom([]string{"amount", "to", "bcc"}), 0, 3).Draw(t, "free")
-	} else if rule.Then == Ask {
+	case Ask:
 		rule.Quorum = rapid.IntRange(0, 3).Draw(t, "quorum")
 	}
 	return rule
@@ -264,7 +265,7 @@ func TestPropertiesOfEverySetOfRules(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{1})
 	for range 600 {
 		choices := make([]byte, 2048)
-		random.Read(choices)
+		_, _ = random.Read(choices)
 		property(t, choices)
 	}
 }

@@ -39,7 +39,7 @@ func TestAStreamIsMaskedAsAWholeTextIs(t *testing.T) {
 func TestAStreamKeepsOtherBytesAndFindsWideText(t *testing.T) {
 	const secret = "wide-secret-value"
 	content := make([]byte, 3*windowBytes+17)
-	rand.NewChaCha8([32]byte{}).Read(content)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(secret)
 	got, err := io.ReadAll(New(secret).Reader(io.MultiReader(bytes.NewReader(content), strings.NewReader(wide))))
 	if err != nil || !bytes.Equal(got, append(content, Mask...)) {

@@ -39,9 +39,10 @@ func InputSchema(inputs []Input) (jsontext.Value, error) {
 	var required []string
 	for _, input := range inputs {
 		described := property{Type: input.Type, Description: input.Description, Default: input.Default}
-		if input.Type == TypeJSON {
-			described.Type = ""
-		} else if input.Type == TypeFile {
+		switch input.Type {
+case TypeJSON:
+described.Type = ""
+case TypeFile:
 			described.Type, described.Properties = "object", jsontext.Value(FileMembers)
 			described.Description = cmp.Or(input.Description, "A file: give one of file, base64 and text.")
 		}
