@@ -30,6 +30,8 @@ func textOfPage(page string) string {
 				text.WriteString(" <" + link + ">")
 			}
 			link = target(token)
+		case token.Data == "emoji": // Microsoft Teams has the character only in an attribute
+			text.WriteString(attributeOf(token, "alt"))
 		case token.DataAtom == atom.Pre:
 			pre = opens
 			text.WriteByte('\n')
@@ -47,8 +49,15 @@ func textOfPage(page string) string {
 }
 
 func target(link html.Token) string {
-	for _, attribute := range link.Attr {
-		if attribute.Key == "href" && !strings.HasPrefix(attribute.Val, "#") {
+	if address := attributeOf(link, "href"); !strings.HasPrefix(address, "#") {
+		return address
+	}
+	return ""
+}
+
+func attributeOf(tag html.Token, name string) string {
+	for _, attribute := range tag.Attr {
+		if attribute.Key == name {
 			return attribute.Val
 		}
 	}

@@ -85,6 +85,26 @@ func TestOutlookCalendarsTimes(t *testing.T) {
 	s.refuses("update_event", `{"eventId":"e","start":"2025-06-02T14:00Z"}`, "together with start")
 }
 
+func TestAnOutlookSeriesRepeatsInItsOwnZone(t *testing.T) {
+	s := connect(t, "outlook_calendar", always(`{"type":"seriesMaster"}`))
+	const weekly = `"subject":"a","timeZone":"Australia/Brisbane","recurrence":{"pattern":{"daysOfWeek":["monday"]}}`
+	const withOffset = `"start":"2025-06-02T08:00+10:00","end":"2025-06-02T09:00+10:00"`
+	s.refuses("create_event", `{`+weekly+`,`+withOffset+`}`, "repeating event")
+	s.refuses("update_event", `{"eventId":"e",`+withOffset+`}`, "repeating event")
+	s.run("create_event", `{`+weekly+`,"start":"2025-06-02T08:00","end":"2025-06-02T09:00"}`)
+	equal(t, s.sentJSON("[start.dateTime,start.timeZone]"), `["2025-06-02T08:00:00","Australia/Brisbane"]`)
+
+	single := connect(t, "outlook_calendar", always(`{"type":"singleInstance"}`))
+	single.run("update_event", `{"eventId":"e",`+withOffset+`}`)
+	equal(t, single.sentJSON("[start.dateTime,start.timeZone]"), `["2025-06-01T22:00:00","UTC"]`)
+}
+
+func TestTeamsKeepsEmoji(t *testing.T) {
+	s := connect(t, "teams", always(`{"value":[
+		{"body":{"contentType":"html","content":"<p>Friday <emoji id=\"no\" alt=\"👎\"></emoji></p>"}}]}`))
+	equal(t, s.run("list_chat_messages", `{"chatId":"c"}`).Get("messages.0.text").Str, "Friday 👎")
+}
+
 func TestChangingAnOutlookEventKeepsAnswersAndItsLink(t *testing.T) {
 	s := connect(t, "outlook_calendar", always(`{"@odata.etag":"v1","isOnlineMeeting":true,"body":{"content":"<a>Join</a>"},
 		"attendees":[{"type":"optional","status":{"response":"accepted"},"emailAddress":{"address":"Ana@example.test"}}]}`))

@@ -68,7 +68,8 @@ var realistic = map[string]string{
 	"twilio.cursor":            `"Page=1&PageToken=PA1"`,
 	"outlook_mail.attachments": `[{"filename":"a.csv","contentType":"text/csv","base64":"AAEC"}]`, "outlook_mail.cursor": `"skip=20"`,
 	"outlook_calendar.cursor": `"skip=20"`, "outlook_calendar.recurrence": `{"pattern":{"type":"daily","interval":2}}`,
-	"teams.cursor": `"skiptoken=abc"`, "confluence.cursor": `"cursor=abc"`, "gitlab.cursor": `"2"`, "pagerduty.cursor": `"25"`,
+	"outlook_calendar.timeZone": `"UTC"`,
+	"teams.cursor":              `"skiptoken=abc"`, "confluence.cursor": `"cursor=abc"`, "gitlab.cursor": `"2"`, "pagerduty.cursor": `"25"`,
 	"google_docs.requests": `[{"insertText":{"location":{"index":1},"text":"Hello"}}]`, "sentry.period": `"24h"`,
 }
 

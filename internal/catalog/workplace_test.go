@@ -25,6 +25,14 @@ func TestAGoogleDocumentsTextHasEveryTabAndTable(t *testing.T) {
 	equal(t, s.sentJSON("requests.0.replaceAllText"), `{"containsText":{"text":"a","matchCase":true},"replaceText":""}`)
 }
 
+func TestLinearClearsAFieldByAWord(t *testing.T) {
+	s := connect(t, "linear", always(ownReplies["linear"]))
+	s.run("update_issue", `{"issue":"A-1","assigneeId":"none","dueDate":"none"}`)
+	equal(t, s.sentJSON("variables.input"), `{"assigneeId":null,"dueDate":null}`)
+	s.run("update_issue", `{"issue":"A-1","dueDate":"2025-06-30"}`)
+	equal(t, s.sentJSON("variables.input"), `{"dueDate":"2025-06-30"}`)
+}
+
 func TestLinearEmulator(t *testing.T) {
 	w := startWalk(t, "linear", testserver.Emulate(t, "linear", ""), "lin_test_admin", "admin@")
 	w.do("list_teams", `{}`, "teams.0.key", "as $team")
@@ -35,7 +43,7 @@ func TestLinearEmulator(t *testing.T) {
 	w.do("list_projects", `{}`, "projects.0.id", "as $project")
 	w.do("create_issue", `{"team":"$team","title":"Leak","description":"Drips","state":"todo","assigneeId":"$user",
 		"labelIds":["$label"],"projectId":"$project"}`, "identifier", "as $issue", "state.name", "Todo")
-	w.do("update_issue", `{"issue":"$issue","state":"Done","assigneeId":null}`, "state.name", "Done")
+	w.do("update_issue", `{"issue":"$issue","state":"Done","assigneeId":"none"}`, "state.name", "Done")
 	w.do("get_issue", `{"issue":"$issue"}`, "description", "Drips", "assignee", "", "labels.nodes.0.id", "$label")
 	w.refuses("update_issue", w.filled(`{"issue":"$issue","state":"Finished"}`), "Done")
 	w.do("add_comment", `{"issue":"$issue","body":"Mended"}`)

@@ -114,10 +114,11 @@ actions:
         description: "The whole description, in Markdown"
         state: "A status by name, such as Todo or Done, from list_states"
         priority: {type: integer, enum: [0, 1, 2, 3, 4], description: "0 is none, 1 urgent, 2 high, 3 medium and 4 low"}
-        assigneeId: {type: [string, "null"], description: "A person's id from list_users, or null for nobody"}
+        # A word clears a field. Models send null for what they mean to leave alone.
+        assigneeId: {minLength: 1, description: "A person's id from list_users, or none for nobody"}
         projectId: *project
         parentId: The id of the issue that this is a part of
-        dueDate: {type: [string, "null"], pattern: '^\d{4}-\d\d-\d\d$', description: "A date such as 2025-06-30, or null for none"}
+        dueDate: {pattern: '^(\d{4}-\d\d-\d\d|none)$', description: "A date such as 2025-06-30, or none"}
       labelIds: {type: array, items: {type: string}, description: "Its labels' ids, from list_labels"}
     required: [team, title]
     lookups:
@@ -129,6 +130,9 @@ actions:
     compute:
       key: input.team
       teamId: lookups.team.data.result.id
+      <<: &cleared
+        assigneeId: 'input.assigneeId == "none" ? null : input.assigneeId'
+        dueDate: 'input.dueDate == "none" ? null : input.dueDate'
       states: 'has(input.state) ? lookups.team.data.result.states.nodes : []'
       state: &stateID |
         cel.bind(named, computed.states.filter(s, s.name.lowerAscii() == input.state.lowerAscii() || s.id == input.state),
@@ -174,6 +178,7 @@ actions:
     compute:
       states: 'has(input.state) ? lookups.issue.data.result.team.states.nodes : []'
       state: *stateID
+      <<: *cleared
     url: *url
     graphql:
       query: |

@@ -34,7 +34,7 @@ actions:
 
   list_events:
     description: List the events of a span of time in order of their start, with each occurrence of a repeating event by itself. Times are in UTC unless timeZone is given.
-    keywords: [upcoming meetings, today, this week, appointments]
+    keywords: [upcoming meetings, agenda, today, tomorrow, this week, appointments]
     scopes: *read
     inputs:
       timeMin: {pattern: &instant '^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$', description: "The start of the span, such as 2025-06-02T00:00:00+02:00"}
@@ -122,13 +122,17 @@ actions:
       place: *place
       description: '{"contentType": "text", "content": input.description}'
       attendees: 'mailboxes(input.attendees).map(a, {"type": "required", "emailAddress": {"address": a.email, ?"name": a.?name}})'
+      repeats: has(input.recurrence)
       # Outlook takes a wall-clock time and a zone, so a time with an offset goes as UTC.
+      # A series would then repeat in UTC: on another weekday, or an hour off in summer.
       <<: &times
         span: |
           has(input.start) != has(input.end) ? refuse("end", "must be given together with start") :
           has(input.start) && input.start.contains("T") != input.end.contains("T") ? refuse("end", "must be a date or a time, as start is") :
           [?input.?start, ?input.?end].map(t,
             !t.contains("T") ? {"dateTime": t + "T00:00:00", "timeZone": input.?timeZone.orValue("UTC")} :
+            t.matches(r"(Z|[+-]\d\d:\d\d)$") && computed.repeats && !(t.endsWith("Z") && input.?timeZone.orValue("") == "UTC")
+              ? refuse("timeZone", "is needed for a repeating event, with start and end written without an offset") :
             t.matches(r"(Z|[+-]\d\d:\d\d)$") ? {"dateTime": string(timestamp(int(timestamp(withSeconds(t))))).replace("Z", ""), "timeZone": "UTC"} :
             has(input.timeZone) ? {"dateTime": withSeconds(t), "timeZone": input.timeZone} :
             refuse("timeZone", "is needed for a time without an offset"))
@@ -162,6 +166,7 @@ actions:
     lookups:
       event: {url: "/me/events/{eventId}"}
     compute:
+      repeats: 'has(input.recurrence) || has(input.start) && lookups.event.?type.orValue("") == "seriesMaster"'
       <<: *times
       description: |
         lookups.event.?isOnlineMeeting.orValue(false)
