@@ -68,7 +68,8 @@ func showConnector(c *client, connector answer[connection.ConnectorView]) error 
 	add("settings", v.SettingFields)
 	add("credentials", v.CredentialFields)
 	return errors.Join(c.fields("Connector", v.Name, "Kind", string(v.Kind), "Description", v.Description, "Enabled", yesOrNo(v.Enabled),
-		"Settings", settingsText(v.Settings), "OAuth client", clientID, "OAuth redirect", redirect, "Tools", strings.Join(v.Tools, ", ")), c.table(rows))
+		"Sign-in", string(v.SignIn), "Settings", settingsText(v.Settings),
+		"OAuth client", clientID, "OAuth redirect", redirect, "Tools", strings.Join(v.Tools, ", ")), c.table(rows))
 }
 
 func newConnectorUpdateCommand() *cobra.Command {
