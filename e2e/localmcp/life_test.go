@@ -5,7 +5,6 @@ package localmcp_test
 import (
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -89,13 +88,9 @@ func TestProgramsAreBoundedInNumber(t *testing.T) {
 	if lives(first) {
 		t.Error("two programs run")
 	}
-	signal := filepath.Join(valueOf(s, "two.about", nil).Text("folder"), "go")
-	var busy sync.WaitGroup
-	busy.Go(func() { valueOf(s, "two.wait", rig.Object{"path": signal}) })
-	rig.Eventually(t, "the call to begin", func() bool { _, err := os.Stat(signal + ".begun"); return err == nil })
+	finish := occupy(t, s, "two")
 	s.Run("one.about", nil).Want(503).Mentions("error.message", "--max-local-servers")
-	must(t, os.WriteFile(signal, nil, 0o600))
-	busy.Wait()
+	finish()
 	pidOf(s, "one")
 }
 

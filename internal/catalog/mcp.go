@@ -81,7 +81,7 @@ func loadMCP(path string, text []byte, programs *localserver.Pool) (*tool.Connec
 	}
 	l.checkAddress("mcp.url")
 	if !written.MCP.Local.isEmpty() || written.MCP.Switches != (switchEntries{}) || written.Switches != (switchEntries{}) {
-		report.Add("mcp", "env, read, write, memory, idle, personal and confine are for a command; remove them")
+		report.Add("mcp", "env, read, write, memory, idle, parallel, personal and confine are for a command; remove them")
 	}
 	signIn := tool.SignInNone
 	if written.Auth != (mcpAuthEntry{}) && !isTrue(written.Auth.Optional) {

@@ -30,12 +30,13 @@ const (
 
 // commandEntry is the part of mcp that describes a local server.
 type commandEntry struct {
-	Command []string          `key:"command"`
-	Env     map[string]string `key:"env"`
-	Read    []string          `key:"read"`
-	Write   []string          `key:"write"`
-	Memory  string            `key:"memory"`
-	Idle    time.Duration     `key:"idle"`
+	Command  []string          `key:"command"`
+	Env      map[string]string `key:"env"`
+	Read     []string          `key:"read"`
+	Write    []string          `key:"write"`
+	Memory   string            `key:"memory"`
+	Idle     time.Duration     `key:"idle"`
+	Parallel *bool             `key:"parallel"`
 }
 
 func (e commandEntry) isEmpty() bool { return reflect.ValueOf(e).IsZero() }
@@ -46,6 +47,7 @@ type localProvider struct {
 	programs *localserver.Pool
 	command  *localserver.Command
 	env      map[string]string
+	parallel bool
 	// credentials are those that env names.
 	credentials []tool.Field
 }
@@ -54,6 +56,7 @@ func (l loader) localServer(written *mcpFile, programs *localserver.Pool) *tool.
 	entry, inner, outer := written.MCP.Local, written.MCP.Switches, written.Switches
 	p := &localProvider{provider: l.provider, programs: programs, command: l.command(entry), env: entry.Env}
 	p.command.Unconfined = !*cmp.Or(inner.Confine, outer.Confine, new(true))
+	p.parallel = isTrue(entry.Parallel)
 	p.credentials = l.credentialsIn(entry.Env)
 	if len(p.credentials) > 0 {
 		p.credentials[0].Description = cmp.Or(written.Auth.Description, p.credentials[0].Description)
@@ -163,8 +166,8 @@ func (p *localProvider) open(account tool.Account) (*tool.Session, error) {
 		}
 	}
 	return mcpcall.OpenLocal(mcpcall.Local{
-		Pool: p.programs, Command: p.command, Secrets: secrets,
-		Owner: localserver.Owner{Connection: account.ID, Environment: account.Environment},
+		Pool: p.programs, Command: p.command, Secrets: secrets, Parallel: p.parallel,
+		Owner: localserver.Owner{Connection: account.ID, Environment: account.EnvironmentID},
 		Variables: func(folder, accessToken string) []string {
 			filled := maps.Clone(values)
 			filled[folderName], filled["token"] = folder, cmp.Or(accessToken, values["token"])

@@ -119,6 +119,14 @@ func (c *Connection) Environment() string {
 	return c.environment.Plan.Environment.Alias
 }
 
+// environmentID is empty in main. Unlike the alias, it tells an environment from a deleted one of the same name.
+func (c *Connection) environmentID() string {
+	if c.environment == nil {
+		return ""
+	}
+	return c.environment.Plan.Environment.ID
+}
+
 // missingValue refuses a connection that lacks a value in its environment. It is nil if none is missing.
 func (c *Connection) missingValue() *tool.Error {
 	switch {

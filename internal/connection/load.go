@@ -162,7 +162,7 @@ func (r *reader) resolve(ctx context.Context, c *Connection) (err error) {
 	}
 	trusted := r.Access.Trusts(c.WorkspaceID) && (c.content.ByAdmin || c.takesNoAddress())
 	c.account = tool.Account{
-		ID: c.ID, Environment: c.Environment(),
+		ID: c.ID, EnvironmentID: c.environmentID(),
 		Settings: overlay(c.workspace.Settings, settings), Credentials: overlay(credentials),
 		Gate: r.Network.Gate(trusted).Bound(c.secrets.Bindings...), Trusted: trusted,
 	}

@@ -71,7 +71,7 @@ func (s *Service) Open(c *Connection) (*Session, error) {
 	}
 	key := c.configuration + c.connector.Revision
 	if c.mcpServer().IsLocal() {
-		key += c.Environment() // a program keeps state, so environments never share one
+		key += c.environmentID() // a program keeps state, so environments never share one
 	}
 	return s.sessions.get(key, func() (*Session, error) {
 		session, err := c.open()

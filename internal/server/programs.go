@@ -24,5 +24,5 @@ func newPrograms(o *Options) *localserver.Pool {
 }
 
 func (s *Server) pruneLocalFolders(ctx context.Context) error {
-	return s.programs.Prune(ctx, s.store.HasConnection)
+	return s.programs.Prune(ctx, s.store.HasConnection, s.store.HasEnvironment)
 }

@@ -51,6 +51,12 @@ func (q *Queries) HasConnection(ctx context.Context, id string) (bool, error) {
 	return len(ids) > 0, err
 }
 
+// HasEnvironment reports whether any project has an environment of that id.
+func (q *Queries) HasEnvironment(ctx context.Context, id string) (bool, error) {
+	ids, err := all[string](ctx, q, "SELECT id FROM environments WHERE id = ?", id)
+	return len(ids) > 0, err
+}
+
 // LockConnectionsOf locks a person's connections in every workspace.
 func (tx *Tx) LockConnectionsOf(ctx context.Context, personID string) error {
 	return tx.run(ctx, "UPDATE connections SET locked_at = ? WHERE owner_id = ?", Now(), personID)

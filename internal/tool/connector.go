@@ -64,8 +64,8 @@ type OAuth struct {
 
 // Account is one connection's configuration, with every {name} resolved.
 type Account struct {
-	// ID is the connection's, and Environment the one whose values these are.
-	ID, Environment string
+	// ID is the connection's, and EnvironmentID that of the environment whose values these are. It is empty for main.
+	ID, EnvironmentID string
 	// Settings and Credentials are JSON objects, never nil.
 	Settings    jsontext.Value
 	Credentials jsontext.Value

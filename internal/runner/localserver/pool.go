@@ -6,9 +6,8 @@
 package localserver
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -50,8 +49,11 @@ type Pool struct {
 	closed  bool
 }
 
-// Owner is whose process and folder it is.
+// Owner says by ids whose process and folder it is. Environment is empty for main.
 type Owner struct{ Connection, Environment string }
+
+// mainFolder stands in a connection's folder beside one for each other environment, which is named by its id.
+const mainFolder = "main"
 
 // NewPool starts nothing.
 func NewPool(options Options) *Pool { return &Pool{options: options, running: map[Owner]*Process{}} }
@@ -135,27 +137,9 @@ func (p *Pool) Close() {
 	p.stop(func(Owner) bool { return true })
 }
 
-// Prune ends the programs, and removes the folders, of the connections that no longer exist.
-func (p *Pool) Prune(ctx context.Context, exists func(ctx context.Context, connectionID string) (bool, error)) error {
-	folders, err := os.ReadDir(p.options.Dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	problems := []error{err}
-	for _, folder := range folders {
-		if found, err := exists(ctx, folder.Name()); err != nil {
-			return err
-		} else if !found {
-			p.stop(func(owner Owner) bool { return owner.Connection == folder.Name() })
-			problems = append(problems, os.RemoveAll(filepath.Join(p.options.Dir, folder.Name())))
-		}
-	}
-	return errors.Join(problems...)
-}
-
 // prepare makes the owner's folder, and works out what the program may use.
 func (p *Pool) prepare(owner Owner, command *Command, variables func(folder string) []string) (*launch, error) {
-	folder, err := filepath.Abs(filepath.Join(p.options.Dir, owner.Connection, owner.Environment))
+	folder, err := filepath.Abs(filepath.Join(p.options.Dir, owner.Connection, cmp.Or(owner.Environment, mainFolder)))
 	if err != nil {
 		return nil, err
 	}

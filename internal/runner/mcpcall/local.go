@@ -31,11 +31,13 @@ type Local struct {
 	Variables func(folder, accessToken string) []string
 	// Secrets are the credentials among the variables.
 	Secrets []string
+	// Parallel says that the program is safe when writes overlap with other calls.
+	Parallel bool
 }
 
 // OpenLocal starts nothing: the program runs from the first request on.
 func OpenLocal(local Local) *tool.Session {
-	over := &localTransport{Local: local, starting: make(chan struct{}, 1)}
+	over := &localTransport{Local: local, starting: make(chan struct{}, 1), turns: newTurns()}
 	session := newSession(over, nil, strings.Join(local.Command.Args, " "), local.Secrets)
 	session.Busy = over.running
 	return session
@@ -47,9 +49,17 @@ type localTransport struct {
 	current atomic.Pointer[pipe]
 	// starting is a lock that a caller can stop waiting for.
 	starting chan struct{}
+	turns    turns
 }
 
 func (t *localTransport) ask(ctx context.Context, from asker, question request) (answer, error) {
+	if question.method == mcpwire.MethodCallTool && !t.Parallel {
+		release, err := t.turns.await(ctx, question.write)
+		if err != nil {
+			return answer{}, unsentError{err}
+		}
+		defer release()
+	}
 	running, err := t.hold(ctx, from.accessToken)
 	if err != nil {
 		return answer{}, unsentError{withErrorOutput(err, running, from.mask)}
