@@ -2,10 +2,14 @@ package catalog
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"strconv"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/errand-run/errand/internal/expression"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -38,22 +42,39 @@ func (l loader) errorCases(path string, entries []caseEntry, names map[string][]
 	return cases
 }
 
-// judgeByCases gives the result of the first case that holds for the reply.
-func (r *run) judgeByCases(cases []errorCase, reply *httpcall.Reply, write bool) (result tool.Result, failed bool) {
+// judgeByCases gives the result of the first case that holds for the reply. If none does, doubt is the result of
+// one that could not be worked out.
+func (r *run) judgeByCases(cases []errorCase, reply *httpcall.Reply, write bool) (matched, doubt *tool.Result) {
 	if len(cases) == 0 {
-		return result, false
+		return nil, nil
 	}
 	variables := r.replyVariables(reply)
 	for _, c := range cases {
 		holds, err := c.when.holds(variables)
-		if err != nil {
-			return unreadable(c.when, err, reply, write), true
+		if err != nil && !errors.Is(err, expression.ErrTooCostly) {
+			holds, err = c.when.holds(r.replyVariables(withoutNulls(*reply)))
 		}
-		if holds {
-			return r.caseResult(c, variables, reply, write), true
+		switch {
+		case holds:
+			return new(r.caseResult(c, variables, reply, write)), nil
+		case err != nil && c.means == meansUncertain: // no other reading may say that the write was turned down
+			return new(unreadable(c.when, err, reply, write)), nil
+		case err != nil && doubt == nil:
+			doubt = new(unreadable(c.when, err, reply, write))
 		}
 	}
-	return result, false
+	return nil, doubt
+}
+
+// withoutNulls lets a condition take null for a missing field, as services write "errors": null for none.
+func withoutNulls(reply httpcall.Reply) *httpcall.Reply {
+	reply.Body = rawjson.MapMembers(reply.Body, func(value jsontext.Value) jsontext.Value {
+		if value.Kind() == 'n' {
+			return nil
+		}
+		return value
+	})
+	return &reply
 }
 
 func (r *run) caseResult(c errorCase, variables expression.Variables, reply *httpcall.Reply, write bool) tool.Result {

@@ -17,7 +17,9 @@ import (
 // judge finds out whether a reply is an error: by the cases, then as GraphQL, then by the file's paths.
 func (r *run) judge(sent request, reply *httpcall.Reply) (result tool.Result, failed bool) {
 	graphQL, graphQLFailed := sent.endpoint.GraphQLFailure(reply, sent.write, r.call.Mask)
-	if result, failed = r.judgeByCases(slices.Concat(sent.cases, r.cases), reply, sent.write); failed {
+	matched, doubt := r.judgeByCases(slices.Concat(sent.cases, r.cases), reply, sent.write)
+	if matched != nil {
+		result = *matched
 		result.Output = graphQL.Output
 		if graphQL.Status == tool.StatusUnknown {
 			result.Status = tool.StatusUnknown
@@ -27,7 +29,11 @@ func (r *run) judge(sent request, reply *httpcall.Reply) (result tool.Result, fa
 	if graphQLFailed {
 		return r.Errors.explainGraphQL(graphQL, sent.write), true
 	}
-	return r.Errors.judge(reply, sent.write, r.call.Mask)
+	result, failed = r.Errors.judge(reply, sent.write, r.call.Mask)
+	if !failed && doubt != nil {
+		return *doubt, true
+	}
+	return result, failed
 }
 
 // explainGraphQL adds what the file says of a GraphQL error's code.

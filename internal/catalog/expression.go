@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -120,17 +119,17 @@ func (f *formula) text(variables expression.Variables) string {
 	return tool.Text(value)
 }
 
-// holds is false for a condition that reads what the reply lacks. It fails if the reply cannot be judged.
+// holds is false for a condition that reads what the reply lacks. Any other fault, such as a wrong type, is an error.
 func (f *formula) holds(variables expression.Variables) (bool, error) {
 	compiled, err := f.compiled()
 	if err != nil {
 		return false, err
 	}
 	truth, err := compiled.Bool(variables)
-	if errors.Is(err, expression.ErrTooCostly) || errors.Is(err, expression.ErrInexact) {
-		return false, err
+	if expression.IsAbsent(err) {
+		return false, nil
 	}
-	return truth, nil
+	return truth, err
 }
 
 // lazyJSON makes a variable's value only if an expression reads it, and then once.

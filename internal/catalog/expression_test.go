@@ -140,3 +140,27 @@ func TestQuoting(t *testing.T) {
 	equal(t, quoteSOSL(text), `{a\\\' "OR" \"b\" \{5%_\}`+"\n}")
 	equal(t, quoteSOSL("or Portland\tand Not Orr"), `{"or" Portland`+"\t"+`"and" "Not" Orr}`)
 }
+
+func TestACaseThatCannotBeWorkedOutIsNoSuccess(t *testing.T) {
+	var reply answer
+	file, _, _ := strings.Cut(computingFile, "    output:")
+	s := connectFile(t, file, func(sent) answer { return reply })
+	for _, c := range []struct {
+		reply answer
+		want  tool.Status
+	}{
+		{answer{body: `{"problems":5}`}, tool.StatusUnknown},
+		{answer{body: `{"problems":true,"other":null}`}, tool.StatusUnknown},
+		{answer{status: 400, body: `{"problems":5}`}, tool.StatusFailed},
+		{answer{body: ` {"problems": null} `}, tool.StatusSucceeded},
+		{answer{body: `{}`}, tool.StatusSucceeded},
+		{answer{body: `[]`}, tool.StatusSucceeded},
+		{answer{body: `"done"`}, tool.StatusSucceeded},
+		{answer{status: 204}, tool.StatusSucceeded},
+	} {
+		reply = c.reply
+		if result, _ := s.try("rename", `{"name":"me","to":"a"}`); result.Status != c.want {
+			t.Errorf("%v: %s, %v", c.reply, result.Status, result.Error)
+		}
+	}
+}

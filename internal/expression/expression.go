@@ -7,6 +7,7 @@ package expression
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -30,6 +31,16 @@ const (
 
 // ErrTooCostly reports an evaluation that was stopped at its cost limit.
 var ErrTooCostly = errors.New("the expression takes too much work for this value")
+
+// IsAbsent reports whether an evaluation failed because it read a field or item that is not there.
+// CEL tells these errors from others only by their text.
+func IsAbsent(err error) bool {
+	return err != nil && slices.ContainsFunc(absentErrors, func(start string) bool {
+		return strings.HasPrefix(err.Error(), start)
+	})
+}
+
+var absentErrors = []string{"no such key", "index out of bounds", "unsupported index type 'string' in list"}
 
 // Options describe what expressions may name.
 type Options struct {
