@@ -19,7 +19,7 @@ import (
 )
 
 var errNoAttachment = tool.Errorf(tool.CodeNoAnswer,
-	"The attachment is not in base64, as Gmail's are. Check the connection's baseUrl.")
+	"The reply holds no attachment in base64, as Gmail's do. Check the connection's baseUrl.")
 
 // attachmentIn decodes the member data of Gmail's reply as it arrives, since it may be far larger than a reply may be.
 func attachmentIn(reply io.Reader) io.Reader {
@@ -70,6 +70,9 @@ func (a *attachmentData) findData() error {
 		between := strings.TrimSpace(string(text[:len(text)-1]))
 		if name == "data" && between == ":" {
 			return nil
+		}
+		if seen > 0 && strings.ContainsAny(between, "{[") { // what is nested, such as a message's body, is no attachment
+			break
 		}
 		name = between
 	}

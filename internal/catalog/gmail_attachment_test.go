@@ -29,3 +29,10 @@ func FuzzAnAttachmentIsDecodedOrRefused(f *testing.F) {
 		}
 	})
 }
+
+func TestAMessageIsNotTakenForAnAttachment(t *testing.T) {
+	const message = `{"id":"m1","payload":{"body":{"data":"dGV4dA"}}}`
+	if got, err := io.ReadAll(attachmentIn(strings.NewReader(message))); err == nil {
+		t.Errorf("got %q", got)
+	}
+}
