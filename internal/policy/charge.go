@@ -11,6 +11,7 @@ import (
 	"cel.dev/cel-go/common/types"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -55,7 +56,7 @@ func (j *judging) sharer(l boundLimit) (key, holder string) {
 		return caller.UserID, cmp.Or(caller.User, own)
 	case PerInput:
 		return strings.Join([]string{l.tool, cmp.Or(l.environment, j.facts.Environment), j.tool.Source,
-			string(Canonical(j.facts.Input))}, " "), ""
+			string(gist(j.facts.Input))}, " "), ""
 	}
 	return "", ""
 }
@@ -63,6 +64,21 @@ func (j *judging) sharer(l boundLimit) (key, holder string) {
 // Canonical is the same for inputs that differ only in how they are written, as 100, 100.0 and 1e2 do.
 func Canonical(input jsontext.Value) jsontext.Value {
 	return tool.Canonical(input, jsontext.CanonicalizeRawFloats(true))
+}
+
+// gist is the same for inputs that a service would take alike. An empty argument counts as left out,
+// and a number or truth value as its text.
+func gist(input jsontext.Value) jsontext.Value {
+	return rawjson.MapMembers(Canonical(input), func(value jsontext.Value) jsontext.Value {
+		switch string(value) {
+		case "null", "{}", "[]", `""`:
+			return nil
+		}
+		if kind := value.Kind(); kind == '0' || kind == 't' || kind == 'f' {
+			return tool.Quote(value)
+		}
+		return value
+	})
 }
 
 // amount works a sum out exactly as its digits read, so that 0.1 and 0.2 make 0.3. A negative one gives nothing back.
