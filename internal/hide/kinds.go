@@ -3,6 +3,7 @@ package hide
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -36,14 +37,39 @@ func isDigit(b byte) bool        { return b-'0' < 10 }
 func isLetter(b byte) bool       { return (b|0x20)-'a' < 26 }
 func isAlphanumeric(b byte) bool { return isDigit(b) || isLetter(b) }
 
-// gapAt is the length of what may stand between two groups of a number, or 0.
-func gapAt(text []byte, at int) int {
-	for _, gap := range [...]string{" ", "-", "\u00a0", "\u202f", "\u2013", "%20", "+", "&nbsp;"} {
-		if len(text)-at >= len(gap) && string(text[at:at+len(gap)]) == gap {
-			return len(gap)
-		}
+// separators may stand between two groups of a number, also as a URL, HTML or JSON writes them.
+var separators = [...]string{
+	" ", "-", "\u00a0", "\u2009", "\u202f", "\u2010", "\u2011", "\u2013", "%20", "+", "&nbsp;", "&#160;", `\u00a0`,
+}
+
+// gap is what stands between two groups of a number.
+type gap struct {
+	bytes int
+	// isDot and isWide mark the gaps that also stand in decimals, and between columns of figures.
+	isDot, isWide bool
+}
+
+// gapAt finds one dot, or up to three separators.
+func gapAt(text []byte, at int) (found gap) {
+	const widest = 3
+	if at == len(text) || isAlphanumeric(text[at]) {
+		return found
 	}
-	return 0
+	if text[at] == '.' {
+		return gap{bytes: 1, isDot: true}
+	}
+	for count := range widest {
+		rest := text[at+found.bytes:]
+		i := slices.IndexFunc(separators[:], func(separator string) bool {
+			return len(rest) >= len(separator) && string(rest[:len(separator)]) == separator
+		})
+		if i < 0 {
+			break
+		}
+		found.bytes += len(separators[i])
+		found.isWide = count > 0
+	}
+	return found
 }
 
 // findCards finds 13 to 19 digits with a valid check digit, in one run or in groups of at least four.
@@ -67,23 +93,33 @@ func findCards(text []byte, found *places) {
 	}
 }
 
+// findCardFrom takes dots and wide gaps only between groups as cards print them, and dots only in every gap.
 func findCardFrom(text []byte, start int, found *places) {
-	const fewest, most, group = 13, 19, 4
+	const fewest, most, shortestGroup, longestGroup = 13, 19, 4, 6
 	digits := make([]byte, 0, most+1)
-	for at := start; ; at += gapAt(text, at) {
+	asPrinted, isLoose, isDotted := true, false, false
+	for at := start; ; {
 		groupStart := at
 		for ; at < len(text) && isDigit(text[at]) && len(digits) <= most; at++ {
 			digits = append(digits, text[at]-'0')
 		}
-		if at == groupStart || len(digits) > most {
+		group, isFirst := at-groupStart, groupStart == start
+		asPrinted = asPrinted && (group == shortestGroup || !isFirst && group <= longestGroup)
+		if group == 0 || len(digits) > most || isLoose && !asPrinted {
 			return
 		}
 		if len(digits) >= fewest && hasCheckDigit(digits) {
 			found.add(start, at)
 		}
-		if at-groupStart < group {
+		if group < shortestGroup {
 			return
 		}
+		next := gapAt(text, at)
+		if !isFirst && next.isDot != isDotted {
+			return
+		}
+		isDotted, isLoose = next.isDot, isLoose || next.isDot || next.isWide
+		at += next.bytes
 	}
 }
 
@@ -99,11 +135,24 @@ func hasCheckDigit(digits []byte) bool {
 	return sum%10 == 0
 }
 
-// ibanCountries keeps the ids that pass the checksum by chance, one in 97, from being hidden.
-const ibanCountries = "AD AE AL AO AT AZ BA BE BF BG BH BI BJ BR BY CF CG CH CI CM CR CV CY CZ DE DJ DK DO DZ EE " +
-	"EG ES FI FK FO FR GA GB GE GI GL GQ GR GT GW HN HR HU IE IL IQ IR IS IT JO KM KW KZ LB LC " +
-	"LI LT LU LV LY MA MC MD ME MG MK ML MN MR MT MU MZ NE NI NL NO OM PK PL PS PT QA RO RS RU " +
-	"SA SC SD SE SI SK SM SN SO ST SV TD TG TL TN TR UA VA VG XK YE"
+// ibanCountries gives each country's length. It keeps most ids that pass the checksum by chance, one in 97, from
+// being hidden.
+const ibanCountries = "" +
+	"AD24 AE23 AL28 AO25 AT20 AZ28 BA20 BE16 BF28 BG22 BH22 BI27 BJ28 BR29 BY28 CF27 CG27 CH21 CI28 CM27 CR22 CV25 " +
+	"CY28 CZ24 DE22 DJ27 DK18 DO28 DZ26 EE20 EG29 ES24 FI18 FK18 FO18 FR27 GA27 GB22 GE22 GI23 GL18 GQ27 GR27 GT28 " +
+	"GW25 HN28 HR21 HU28 IE22 IL23 IQ23 IR26 IS26 IT27 JO30 KM27 KW30 KZ20 LB28 LC32 LI21 LT20 LU20 LV21 LY25 MA28 " +
+	"MC27 MD24 ME22 MG27 MK19 ML28 MN20 MR27 MT31 MU30 MZ25 NE28 NI28 NL18 NO15 OM23 PK24 PL28 PS29 PT25 QA29 RO24 " +
+	"RS22 RU33 SA24 SC31 SD18 SE24 SI19 SK24 SM27 SN28 SO23 ST25 SV28 TD27 TG28 TL23 TN24 TR26 UA29 VA22 VG24 XK20 " +
+	"YE30 "
+
+// ibanLength is 0 for letters that name no such country.
+func ibanLength(first, second byte) int {
+	at := strings.Index(ibanCountries, string([]byte{first &^ 0x20, second &^ 0x20}))
+	if at < 0 {
+		return 0
+	}
+	return int(ibanCountries[at+2]-'0')*10 + int(ibanCountries[at+3]-'0')
+}
 
 func findIBANs(text []byte, found *places) {
 	const shortest, longest, head = 15, 34, 4
@@ -111,18 +160,21 @@ func findIBANs(text []byte, found *places) {
 		if !isDigit(text[start+2]) || !isDigit(text[start+3]) || !isLetter(text[start]) || !isLetter(text[start+1]) {
 			continue
 		}
-		country := []byte{text[start] &^ 0x20, text[start+1] &^ 0x20}
-		if !strings.Contains(ibanCountries, string(country)) {
+		countrysLength := ibanLength(text[start], text[start+1])
+		if countrysLength == 0 {
 			continue
 		}
-		remainder, length := 0, head
+		remainder, length, hasLowerCase := 0, head, false
 		for at := start + head; length < longest; {
-			if at += gapAt(text, at); at == len(text) || !isAlphanumeric(text[at]) {
+			at += gapAt(text, at).bytes
+			if at == len(text) || !isAlphanumeric(text[at]) {
 				break
 			}
+			hasLowerCase = hasLowerCase || text[at] >= 'a'
 			remainder, length, at = modulo97(remainder, text[at:at+1]), length+1, at+1
-			atEnd := at == len(text) || !isAlphanumeric(text[at])
-			if atEnd && length >= shortest && modulo97(remainder, text[start:start+head]) == 1 {
+			// Text may follow without a gap. Lower case would then be more likely a hash or base64.
+			mayEnd := at == len(text) || !isAlphanumeric(text[at]) || length == countrysLength && !hasLowerCase
+			if mayEnd && length >= shortest && modulo97(remainder, text[start:start+head]) == 1 {
 				found.add(start, at)
 			}
 		}
