@@ -25,8 +25,6 @@ func (c *conversion) addFunctions() error {
 	defer os.RemoveAll(scratch)
 	ownerOf := func(p parameter) string { return p.FunctionID }
 	variables, paths := groupBy(c.export.FunctionVariables, ownerOf), groupBy(c.export.FunctionPaths, ownerOf)
-	writes := regexp.MustCompile(`(?i)["'` + "`" + `](post|put|patch|delete)["'` + "`" + `]`)
-	computesMethod := regexp.MustCompile(`\bmethod\s*(:\s*[\w$(]|[,}])`)
 	holdsKey := regexp.MustCompile(`(?i)(bearer |(key|token|secret|password|authorization)["']?\s*[:=]\s*["'])[\w.-]{20,}`)
 
 	for _, f := range c.export.Functions {
@@ -55,11 +53,8 @@ func (c *conversion) addFunctions() error {
 		entry.setFilled("outputs", parameterList(ofType(variables[f.ID], "output"), nil))
 		entry.setFilled("paths", list(pathNames(paths[f.ID], f.PathOrder)))
 		c.functions.set(name, entry.block())
-		if method := writes.FindStringSubmatch(f.Code); method != nil && strings.Contains(f.Code, "fetch") {
-			c.report.Writes = append(c.report.Writes,
-				fmt.Sprintf("%s, whose code names %s.", name, strings.ToUpper(method[1])))
-		} else if computesMethod.MatchString(f.Code) && strings.Contains(f.Code, "fetch") {
-			c.report.Writes = append(c.report.Writes, name+", whose code works out its method.")
+		if sign := signOfWriting(f.Code); sign != "" {
+			c.report.Writes = append(c.report.Writes, fmt.Sprintf("%s, whose code %s.", name, sign))
 		}
 	}
 	return nil
