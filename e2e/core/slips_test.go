@@ -26,6 +26,30 @@ func TestAnEnvironmentInTheQueryNeverRunsInMain(t *testing.T) {
 	s.Post(onConnection+"?trace=1", `{"input":{}}`).Want(200)
 }
 
+func TestAnUnsetVariableNeverMeansMain(t *testing.T) {
+	t.Parallel()
+	s := newStages(t)
+	s.setKey("staging", "test-canary")
+	s.seen = nil
+	for path, body := range map[string]string{
+		"/executions": `{"tool":"chat.list_channels","environment":""}`,
+		"/decisions":  `{"tool":"chat.list_channels","version":""}`,
+		"/scripts":    `{"code":"await tools.call('chat.list_channels')","environment":""}`,
+	} {
+		s.Post(v1+path, body).Want(400).Mentions("error.message", "is empty")
+	}
+	s.Post("/mcp?environment=", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Want(400)
+	for _, args := range [][]string{
+		{"run", "chat.list_channels", "--env", ""}, {"apply", "--publish", "--env="}, {"publish", "--project", ""},
+		{"token", "create", "bot", "--env", ""}, {"tools", "--workspace", ""},
+	} {
+		s.CLI(args...).Want(2, "is empty")
+	}
+	s.Post(v1+"/scripts", `{"code":"return 'environment'","environment":null}`).Want(200, "data.output", "environment")
+	runIn(s.Client, "staging", "chat.list_channels", "{}").Want(200)
+	s.onlySaw(t, "test at sandbox")
+}
+
 func TestBlankCredentialsEraseNothing(t *testing.T) {
 	t.Parallel()
 	s := newStages(t)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"testing"
 
 	"github.com/errand-run/errand/e2e/rig"
@@ -15,7 +16,7 @@ hide: [{tools: [shop.payroll], kinds: [card]}]
 `)
 	call := func(name, environment, version string, input rig.Object) *rig.Response {
 		return w.Post(v1+"/executions",
-			rig.Object{"tool": name, "environment": environment, "version": version, "input": input})
+			rig.Object{"tool": name, "environment": cmp.Or(environment, "main"), "version": cmp.Or(version, "published"), "input": input})
 	}
 	payroll := func(environment, version string) *rig.Response {
 		return call("shop.payroll", environment, version, rig.Object{})

@@ -23,7 +23,7 @@ import (
 // Request is one apply.
 type Request struct {
 	Project       *manifest.Project `json:"project" nullable:"false" doc:"What the draft becomes."`
-	Environment   string            `json:"environment,omitzero" doc:"The default is main."`
+	Environment   string            `json:"environment,omitzero" empty:"refused" doc:"The default is main."`
 	Publish       bool              `json:"publish,omitzero" doc:"Publishes the draft too."`
 	DryRun        bool              `json:"dryRun,omitzero" doc:"Reports the same, and changes nothing."`
 	Prune         bool              `json:"prune,omitzero" doc:"Deletes connections and secrets that no file or live release has."`

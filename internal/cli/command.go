@@ -82,7 +82,9 @@ func nothingEmpty(cmd *cobra.Command, args []string) (err error) {
 		err = errors.New("an argument is empty")
 	}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Value.String() == "" {
+		list, isList := flag.Value.(pflag.SliceValue)
+		mayClear := flag.Name == "allow" || flag.Name == "approvers"
+		if flag.Value.String() == "" || isList && !mayClear && len(list.GetSlice()) == 0 {
 			err = fmt.Errorf("--%s is empty; give it a value or leave it out", flag.Name)
 		}
 	})

@@ -40,13 +40,15 @@ var strict = json.RejectUnknownMembers(true)
 
 // Decode reads a JSON object into a struct, and lists every bad field. A field is required
 // unless it is tagged omitzero or omitempty. No body counts as an empty object.
+// A field tagged empty:"refused" may be left out, but not be "", which is what a script sends for an unset variable.
 func Decode[Body any](raw jsontext.Value) (body Body, err error) {
 	if len(bytes.TrimSpace(raw)) == 0 {
 		raw = jsontext.Value("{}")
 	}
 	fields, value := fieldsOf(reflect.TypeFor[Body]()), reflect.ValueOf(&body).Elem()
 	failed := json.Unmarshal(raw, &body, strict) != nil || raw.Kind() != '{'
-	if !failed && !slices.ContainsFunc(fields, func(f field) bool { return f.lacking(value) }) {
+	isSuspect := func(f field) bool { return f.lacking(value) || f.mayBeEmpty(value, raw) }
+	if !failed && !slices.ContainsFunc(fields, isSuspect) {
 		return body, nil
 	}
 	if err := tool.CheckJSON(raw); err != nil {
@@ -60,7 +62,10 @@ func Decode[Body any](raw jsontext.Value) (body Body, err error) {
 	var bad []tool.FieldError
 	for _, f := range fields {
 		names = append(names, f.name)
-		if given := members.Get(f.name); given != nil {
+		if given := members.Get(f.name); f.refusesEmpty && string(given) == `""` {
+			bad = append(bad, tool.FieldError{Field: f.name, Message: "is empty; name one, or leave it out"})
+			continue
+		} else if given != nil {
 			if err := json.Unmarshal(given, value.FieldByIndex(f.index).Addr().Interface(), strict); err != nil {
 				bad = append(bad, explain(f.name, err))
 				continue
@@ -75,6 +80,9 @@ func Decode[Body any](raw jsontext.Value) (body Body, err error) {
 		if !slices.Contains(names, member.Name) && len(bad) < mostListed {
 			bad = append(bad, tool.FieldError{Field: tool.Cut(member.Name, 100), Message: "unknown key; " + tool.Suggest(member.Name, names)})
 		}
+	}
+	if len(bad) == 0 && !failed {
+		return body, nil
 	}
 	return body, tool.Invalid(bad...)
 }
@@ -108,13 +116,19 @@ func explain(name string, err error) tool.FieldError {
 }
 
 type field struct {
-	name     string
-	index    []int
-	required bool
+	name         string
+	index        []int
+	required     bool
+	refusesEmpty bool
 }
 
 func (f field) lacking(body reflect.Value) bool {
 	return f.required && body.FieldByIndex(f.index).IsZero()
+}
+
+// mayBeEmpty spares most bodies a second reading. The name may also stand deeper in the body.
+func (f field) mayBeEmpty(body reflect.Value, raw jsontext.Value) bool {
+	return f.refusesEmpty && body.FieldByIndex(f.index).IsZero() && bytes.Contains(raw, []byte(f.name))
 }
 
 var fieldsByType sync.Map
@@ -127,7 +141,10 @@ func fieldsOf(body reflect.Type) []field {
 	}
 	for _, visible := range reflect.VisibleFields(body) {
 		if name, options, _ := strings.Cut(visible.Tag.Get("json"), ","); name != "" && name != "-" {
-			fields = append(fields, field{name, visible.Index, !strings.Contains(options, "omit")})
+			fields = append(fields, field{
+				name: name, index: visible.Index,
+				required: !strings.Contains(options, "omit"), refusesEmpty: visible.Tag.Get("empty") == "refused",
+			})
 		}
 	}
 	fieldsByType.Store(body, fields)

@@ -25,8 +25,8 @@ import (
 type Call struct {
 	Tool           string         `json:"tool" doc:"The tool's full name."`
 	Input          jsontext.Value `json:"input,omitzero" doc:"The tool's arguments."`
-	Environment    string         `json:"environment,omitzero" doc:"The default is main."`
-	Version        string         `json:"version,omitzero" enum:"published,draft" doc:"The default is published."`
+	Environment    string         `json:"environment,omitzero" empty:"refused" doc:"The default is main."`
+	Version        string         `json:"version,omitzero" empty:"refused" enum:"published,draft" doc:"The default is published."`
 	Reason         string         `json:"reason,omitzero" doc:"Why it calls. Approvers see it as the caller's own words."`
 	Files          bool           `json:"files,omitzero" doc:"With true, a download is stored, and given as a file's id."`
 	MaxOutputBytes int            `json:"maxOutputBytes,omitzero" doc:"Cuts the output. The rest can be read for an hour."`

@@ -46,6 +46,9 @@ func readOptions(rawQuery string) (options, error) {
 				return chosen, tool.Errorf(tool.CodeValidation, "The URL's maxResultBytes must be a whole number from %d to %d.", minResultBytes, maxResultBytes)
 			}
 		case "environment":
+			if value == "" {
+				return chosen, tool.Errorf(tool.CodeValidation, "The URL's environment is empty. Name one, or leave it out.")
+			}
 			chosen.environment = value
 		default:
 			return chosen, tool.Errorf(tool.CodeValidation, "The URL has the parameter %q; "+
