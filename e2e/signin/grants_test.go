@@ -32,6 +32,7 @@ func TestGrants(t *testing.T) {
 			o.part("codes", codes)
 			o.part("refreshing and revoking", refreshing)
 			o.part("only what was ticked", onlyWhatWasTicked)
+			o.part("a second sign-in starts from the first", secondSignIn)
 			o.part("not what later takes a ticked name", notALaterNamesake)
 			o.part("never more than its person", neverMore)
 			o.part("a token that a member makes", membersToken)
@@ -61,6 +62,8 @@ func registration(_ *testing.T, o office) {
 		"https://app.example/cb#x", "https://a@app.example/"} {
 		register(rig.Object{"redirect_uris": []string{address}}).Want(400, "error", "invalid_redirect_uri")
 	}
+	register(rig.Object{"redirect_uris": []string{callback}, "token_endpoint_auth_method": "private_key_jwt"}).
+		Want(400, "error", "invalid_client_metadata")
 	register(`[]`).Want(400, "error", "invalid_client_metadata")
 	register(rig.Object{"redirect_uris": []string{callback}, "client_name": strings.Repeat("x", 20000)}).Want(400)
 	register(rig.Object{"redirect_uris": []string{"cursor://anysphere.cursor-mcp/oauth/callback"},
@@ -209,6 +212,21 @@ func onlyWhatWasTicked(_ *testing.T, o office) {
 	ada.Get(v1+"/connectors/instances/later/consents").Want(200, "data.#.automation", `["Reader"]`)
 }
 
+func secondSignIn(_ *testing.T, o office) {
+	ada := o.hire("member")
+	mine := connect(ada.Client, "mine")
+	connect(ada.Client, "private")
+	first := o.register("Desk")
+	first.exchange(first.code(ada.browser, "source", mine, "readsOnly", "on")).Want(200)
+	// A client may keep its registration, or make a new one.
+	for _, again := range []app{first, o.register("Desk")} {
+		o.assistant(again.exchange(again.code(ada.browser)).Want(200)).list().Want(200).
+			Mentions("result.tools.#.name", "mine_list_channels").Lacks("shop_", "chat_", "private_list", "mine_send")
+	}
+	o.allow(ada.browser, "Other").list().Mentions("result.tools.#.name", "shop_refund", "private_send_message")
+	o.allow(o.hire("member").browser, "Desk").list().Mentions("result.tools.#.name", "shop_refund")
+}
+
 func notALaterNamesake(_ *testing.T, o office) {
 	addDesk := func(account string) {
 		o.Post(v1+"/connectors/instances", rig.Object{
@@ -279,17 +297,22 @@ func TestClientMetadataDocuments(t *testing.T) {
 	var reads atomic.Int64
 	site := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reads.Add(1)
-		id, padding := "https://"+r.Host+r.URL.Path, ""
+		id, more := "https://"+r.Host+r.URL.Path, ""
 		switch r.URL.Path {
 		case "/moved":
 			http.Redirect(w, r, "/client.json", http.StatusFound)
 			return
 		case "/copied":
 			id = "https://" + r.Host + "/client.json"
+		case "/signs":
+			more = `,"token_endpoint_auth_method":"private_key_jwt"`
+		case "/may-sign":
+			more = `,"token_endpoint_auth_method":"private_key_jwt",
+				"token_endpoint_auth_methods_supported":["none","private_key_jwt"]`
 		case "/large":
-			padding = strings.Repeat(" ", 20000)
+			more = strings.Repeat(" ", 20000)
 		}
-		fmt.Fprintf(w, `{"client_id":%q,"client_name":"Desk","redirect_uris":["http://127.0.0.1/callback"]}%s`, id, padding)
+		fmt.Fprintf(w, `{"client_id":%q,"client_name":"Desk","redirect_uris":["http://127.0.0.1/callback"]%s}`, id, more)
 	}))
 	t.Cleanup(site.Close)
 	authority := filepath.Join(t.TempDir(), "ca.pem")
@@ -306,8 +329,9 @@ func TestClientMetadataDocuments(t *testing.T) {
 	admin := o.hire("admin").browser
 	admin.Open(a.page()).Shows(200, "Desk", "published by <strong>"+strings.TrimPrefix(site.URL, "https://"))
 	o.assistant(a.refresh(a.exchange(a.code(admin)).Want(200)).Want(200)).gets("shop_total", "42")
+	admin.Peek(a.page("client_id", site.URL+"/may-sign")).Shows(200, "Desk")
 	for path, why := range map[string]string{"/moved": "302", "/copied": "not its own", "/large": "failed",
-		"/": "with a path"} {
+		"/": "with a path", "/signs": "private_key_jwt"} {
 		admin.Peek(a.page("client_id", site.URL+path)).Shows(400, why)
 	}
 }

@@ -87,6 +87,26 @@ func (s *Service) Grant(ctx context.Context, caller *Caller, asked NewGrant) (gr
 	return granted, err
 }
 
+// EarlierGrant is what a person last allowed a client. Its consents say which of their own connections.
+type EarlierGrant struct {
+	AutomationID string
+	SourceIDs    []string
+	ReadsOnly    bool
+}
+
+// LastGrant finds the caller's newest grant to a client, or nil. The name counts too, as many clients register anew.
+func (s *Service) LastGrant(ctx context.Context, caller *Caller, clientID, clientName string) (*EarlierGrant, error) {
+	rows, err := s.store.AutomationTokens(ctx, caller.WorkspaceID)
+	for _, row := range rows {
+		if row.OwnerID == caller.ID && row.ClientID != "" && (row.ClientID == clientID || row.Automation == clientName) {
+			var rights storedRights
+			err := json.Unmarshal([]byte(row.Rights), &rights)
+			return &EarlierGrant{row.SubjectID, rights.SourceIDs, rights.ReadsOnly}, err
+		}
+	}
+	return nil, err
+}
+
 // MustHaveAccount refuses anyone but a person with an email address what concerns their agents.
 func MustHaveAccount(caller *Caller) error {
 	if !caller.IsPerson() || caller.Email == "" {

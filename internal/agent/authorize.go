@@ -45,6 +45,14 @@ type Choice struct {
 	ReadsOnly bool
 }
 
+// effect is the most that a tool of the choice may do.
+func (c Choice) effect() tool.Effect {
+	if c.ReadsOnly {
+		return tool.EffectRead
+	}
+	return tool.EffectWrite
+}
+
 // Review reads the query of an authorization request. An error is for the person alone,
 // since the client or its address cannot be trusted with it.
 func (s *Service) Review(ctx context.Context, caller *access.Caller, query url.Values) (*Request, error) {
@@ -109,6 +117,26 @@ func (s *Service) sourcesOf(ctx context.Context, caller *access.Caller) ([]Sourc
 		}
 	}
 	return sources, err
+}
+
+// Propose gives the choice that the person starts from: their last for this client, or else everything.
+func (s *Service) Propose(ctx context.Context, caller *access.Caller, r *Request) (Choice, error) {
+	last, err := s.Access.LastGrant(ctx, caller, r.clientID, r.Client)
+	if err != nil {
+		return Choice{}, err
+	}
+	choice := Choice{ReadsOnly: last != nil && last.ReadsOnly}
+	for _, source := range r.Sources {
+		ticked := last == nil || slices.Contains(last.SourceIDs, source.ID)
+		if !ticked && source.IsPersonal() {
+			// A consent to single tools is no tick, which would allow them all.
+			ticked = s.Connections.Consented(source.Connection, last.AutomationID, "*", choice.effect())
+		}
+		if ticked {
+			choice.SourceIDs = append(choice.SourceIDs, source.ID)
+		}
+	}
+	return choice, nil
 }
 
 // Allow makes the client an agent of the caller, and returns the address that hands it its code.

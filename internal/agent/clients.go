@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
@@ -30,8 +31,11 @@ const (
 	usedClientLife   = 365 * 24 * time.Hour
 )
 
-// AuthMethods are the ways in which a client may prove who it is. The first is for one without a secret.
-var AuthMethods = []string{"none", "client_secret_post", "client_secret_basic"}
+// noAuthMethod is that of a client without a secret.
+const noAuthMethod = "none"
+
+// AuthMethods are the ways in which a client may prove who it is.
+var AuthMethods = []string{noAuthMethod, "client_secret_post", "client_secret_basic"}
 
 // GrantTypes are those that the token endpoint takes.
 var GrantTypes = []string{"authorization_code", "refresh_token"}
@@ -42,6 +46,21 @@ type Metadata struct {
 	Name         string   `json:"client_name"`
 	RedirectURIs []string `json:"redirect_uris"`
 	AuthMethod   string   `json:"token_endpoint_auth_method"`
+	// OtherMethods are those that it can fall back on.
+	OtherMethods []string `json:"token_endpoint_auth_methods_supported,omitempty"`
+}
+
+// agreeOnMethod sets the client's way to prove who it is to one of those offered.
+// A client that insists on another must not be let in without its proof.
+func (m *Metadata) agreeOnMethod(offered []string) *Refusal {
+	for _, method := range slices.Concat([]string{cmp.Or(m.AuthMethod, noAuthMethod)}, m.OtherMethods) {
+		if slices.Contains(offered, method) {
+			m.AuthMethod, m.OtherMethods = method, nil
+			return nil
+		}
+	}
+	return refuse("invalid_client_metadata", "This server cannot check the token_endpoint_auth_method %s. Use %s.",
+		tool.Cut(m.AuthMethod, 64), strings.Join(offered, " or "))
 }
 
 // Registration is the answer to a client that registered.
@@ -54,7 +73,7 @@ type Registration struct {
 	ResponseTypes []string `json:"response_types"`
 }
 
-func readMetadata(document []byte) (client Metadata, refusal *Refusal) {
+func readMetadata(document []byte, authMethods ...string) (client Metadata, refusal *Refusal) {
 	if json.Unmarshal(document, &client) != nil {
 		return client, refuse("invalid_client_metadata", "The metadata must be a JSON object with a list of redirect_uris.")
 	}
@@ -67,7 +86,7 @@ func readMetadata(document []byte) (client Metadata, refusal *Refusal) {
 		}
 	}
 	client.Name = plainName(client.Name)
-	return client, nil
+	return client, client.agreeOnMethod(authMethods)
 }
 
 // plainName is a client's name as one short line that cannot be taken for a person's address.
@@ -82,7 +101,7 @@ func plainName(name string) string {
 
 // Register stores a client. address is where its request came from.
 func (s *Service) Register(ctx context.Context, document []byte, address string) (Registration, error) {
-	client, refusal := readMetadata(document)
+	client, refusal := readMetadata(document, AuthMethods...)
 	if refusal != nil {
 		return Registration{}, refusal
 	}
@@ -97,11 +116,9 @@ func (s *Service) Register(ctx context.Context, document []byte, address string)
 		ID: client.ID, Name: client.Name, RedirectURIs: strings.Join(client.RedirectURIs, "\n"),
 		ExpiresAt: store.Now().Add(unusedClientLife),
 	}
-	if slices.Contains(AuthMethods[1:], client.AuthMethod) {
+	if client.AuthMethod != noAuthMethod {
 		made.Secret, made.SecretExpires = rand.Text(), new(int64)
 		row.SecretHash = store.Digest(made.Secret)
-	} else {
-		made.AuthMethod = AuthMethods[0]
 	}
 	return made, s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		if err := tx.TrimClients(ctx, maxUnusedClients-1); err != nil {
@@ -153,7 +170,7 @@ func (s *Service) fetchDocument(ctx context.Context, caller *access.Caller, id s
 	if reply.StatusCode != http.StatusOK {
 		return failed("It answers with the status " + strconv.Itoa(reply.StatusCode) + ".")
 	}
-	client, refusal := readMetadata(reply.Bytes)
+	client, refusal := readMetadata(reply.Bytes, noAuthMethod)
 	switch {
 	case refusal != nil:
 		return failed(refusal.Description)

@@ -1,8 +1,6 @@
 package console
 
 import (
-	"slices"
-
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/agent"
 )
@@ -35,8 +33,13 @@ func withRequest(handle func(*visit, *agent.Request) error) handler {
 type authorizePage struct {
 	*agent.Request
 	Workspaces []access.Workspace
-	// Ticked holds the ids of the sources that are ticked: all of them, unless a form was refused.
-	Ticked map[string]bool
+	// Ticked holds the ids of the sources that are ticked.
+	Ticked    map[string]bool
+	ReadsOnly bool
+}
+
+func postedChoice(v *visit) agent.Choice {
+	return agent.Choice{SourceIDs: v.form["source"], ReadsOnly: v.form.Has("readsOnly")}
 }
 
 func showAuthorize(v *visit, request *agent.Request) error {
@@ -44,9 +47,15 @@ func showAuthorize(v *visit, request *agent.Request) error {
 	if err != nil {
 		return err
 	}
-	page := authorizePage{request, workspaces, map[string]bool{}}
-	for _, source := range request.Sources {
-		page.Ticked[source.ID] = v.form == nil || slices.Contains(v.form["source"], source.ID)
+	choice := postedChoice(v)
+	if v.form == nil {
+		if choice, err = v.Agents.Propose(v.ctx, v.caller, request); err != nil {
+			return err
+		}
+	}
+	page := authorizePage{request, workspaces, map[string]bool{}, choice.ReadsOnly}
+	for _, id := range choice.SourceIDs {
+		page.Ticked[id] = true
 	}
 	v.letFormsLeave()
 	return v.render("authorize", "Allow "+request.Client+"?", page)
@@ -56,8 +65,7 @@ func allowAgent(v *visit, request *agent.Request) error {
 	if err := v.Access.AdmitChange(v.caller); err != nil {
 		return err
 	}
-	choice := agent.Choice{SourceIDs: v.form["source"], ReadsOnly: v.form.Has("readsOnly")}
-	address, err := v.Agents.Allow(v.ctx, v.caller, request, choice)
+	address, err := v.Agents.Allow(v.ctx, v.caller, request, postedChoice(v))
 	if err != nil {
 		return err
 	}
