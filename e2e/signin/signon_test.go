@@ -158,6 +158,20 @@ func TestTheProviderHasTheLastWord(t *testing.T) {
 	rig.Command{Args: []string{"login", recovery()}}.Run(t).Want(0, "Signed in")
 }
 
+func TestLoweringTheMaxAgeLocksNobodyOut(t *testing.T) {
+	t.Parallel()
+	const maxAge = 2 * time.Second
+	o := openOffice(t, nil)
+	p := startProvider(t, o.URL, rig.Object{"ada": verified("ada@acme.test")})
+	o.restartWith(signOnFlags(p.issuer)...)
+	ada, _ := o.signOn("/tools", "ada")
+	lapses := time.Now().Add(maxAge)
+	hers := o.allow(ada, "Desk")
+	o.restartWith(signOnFlags(p.issuer, "--oidc-max-age", maxAge.String())...)
+	time.Sleep(time.Until(lapses))
+	rig.Eventually(t, "the provider's word", func() bool { return hers.list().Status == http.StatusOK })
+}
+
 func TestEmulatedProviders(t *testing.T) {
 	t.Parallel()
 	const tenant = "11111111-2222-3333-4444-555555555555"

@@ -67,7 +67,9 @@ func (s *Service) confirm(ctx context.Context, tx *store.Tx, personID string, id
 
 // Recheck asks the provider about everyone who is due. One node at a time may run it, as refresh tokens rotate.
 func (s *Service) Recheck(ctx context.Context) error {
-	due, err := s.store.IdentitiesToCheck(ctx, s.options.Provider.Issuer)
+	// Someone whose time runs short is asked about at once: their turn may have been set under a longer MaxAge.
+	stale := store.Now().Add(-s.options.MaxAge / 2)
+	due, err := s.store.IdentitiesToCheck(ctx, s.options.Provider.Issuer, stale)
 	for _, row := range due {
 		if ctx.Err() != nil {
 			break

@@ -30,10 +30,12 @@ func (q *Queries) Identity(ctx context.Context, issuer, subject string) (Identit
 	return one[Identity](ctx, q, selectFrom[Identity]("identities")+"WHERE issuer = ? AND subject = ?", issuer, subject)
 }
 
-// IdentitiesToCheck lists an issuer's identities that are due, the longest due first.
-func (q *Queries) IdentitiesToCheck(ctx context.Context, issuer string) ([]Identity, error) {
+// IdentitiesToCheck lists an issuer's identities that are due or were last confirmed before stale,
+// the longest due first.
+func (q *Queries) IdentitiesToCheck(ctx context.Context, issuer string, stale Time) ([]Identity, error) {
 	return all[Identity](ctx, q, selectFrom[Identity]("identities")+
-		"WHERE check_at > 0 AND check_at <= ? AND issuer = ? ORDER BY check_at LIMIT 1000", Now(), issuer)
+		"WHERE check_at > 0 AND (check_at <= ? OR confirmed_at < ?) AND issuer = ? ORDER BY check_at LIMIT 1000",
+		Now(), stale, issuer)
 }
 
 // AgentsOf lists the ids of a person's automations, in all workspaces.
