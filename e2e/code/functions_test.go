@@ -72,6 +72,7 @@ func TestStoppingWhatWaits(t *testing.T) {
 		agent.Post(execution(outer)+"/cancel", nil).Want(200, "data.status", "unknown").Lacks("nothing was sent")
 		keyed.Run("shop.flow", input).Want(200, "data.id", outer, "data.status", "unknown")
 
+		w.agent("leaver", "shop.flow") // with a token left, its calls wait on
 		leaver, tokenID := w.agent("leaver", "shop.flow")
 		outer, inner = waiting(leaver.Run("shop.flow", steps(`["shop.gated",{"id":"revoked"},"catch"], ["shop.post",{"id":"revoked"}]`)))
 		w.Do(http.MethodDelete, v1+"/tokens/"+tokenID, nil).Want(200)

@@ -124,6 +124,7 @@ func checkedAgain(t *testing.T, w *world) {
 		by.Get(at).Want(200, "data.status", "refused").Mentions("data.error.message", "nothing was sent", why)
 	}
 	agent, token := automation(w.Client, fresh("agent"), `"tools":["*"]`)
+	automation(w.Client, token.Text("data.automation"), `"tools":["*"]`) // with a token left, its calls wait on
 	at := ask(agent, "chat.send_message", message)
 	w.Do(http.MethodDelete, v1+"/tokens/"+token.Text("data.id"), nil).Want(200)
 	refused(w.Client, at, "revoked")

@@ -24,6 +24,30 @@ func (s *Service) EndOverdue(ctx context.Context) error {
 	return errors.Join(orphansErr, overdueErr, s.giveUp(ctx, slices.Concat(orphans, overdue)))
 }
 
+// EndCallsOfEndedAgents refuses the waiting calls that no approval could run, since their caller has no token left.
+func (s *Service) EndCallsOfEndedAgents(ctx context.Context) error {
+	const batch = 1000
+	rows, err := s.Store.WaitingWithoutToken(ctx, batch)
+	for _, row := range rows {
+		err = errors.Join(err, s.refuseForEndedAgent(ctx, row))
+	}
+	return err
+}
+
+func (s *Service) refuseForEndedAgent(ctx context.Context, row store.Execution) error {
+	const why = "The automation's token expired or was revoked while this call waited"
+	r, err := openRecord(row, nil)
+	if err != nil {
+		return err
+	}
+	if r.suspended() {
+		return s.stop(ctx, r, tool.StatusRefused, tool.Errorf(tool.CodeForbidden, why+"."))
+	}
+	r.endUnsent(tool.StatusRefused, tool.Errorf(tool.CodeForbidden, why+", and nothing was sent."))
+	_, err = s.transition(r, tool.StatusPending)
+	return err
+}
+
 // giveUp ends calls that nobody else will. It skips those that a frozen node has locked, and keeps out of the
 // journal, so that no other call waits for it.
 func (s *Service) giveUp(ctx context.Context, rows []store.Execution) error {

@@ -17,11 +17,14 @@ type job struct {
 	// sooner, if set, gives a channel that ends the pause early.
 	sooner func() <-chan struct{}
 	run    func(context.Context) error
+	// atStart runs it first when the server starts, and not after one pause.
+	atStart bool
 }
 
 func (s *Server) jobs() []job {
 	jobs := []job{
 		{name: "overdue calls", every: time.Second, alone: true, run: s.Executions.EndOverdue},
+		{name: "ended agents", every: 2 * time.Second, alone: true, run: s.Executions.EndCallsOfEndedAgents},
 		{name: "waiting code", every: time.Second, sooner: s.Executions.Changed, run: s.Executions.ResumeCode},
 		{name: "notices", every: time.Second, alone: true, sooner: s.Executions.Changed, run: s.Notices.Deliver},
 		{name: "counts", every: 10 * time.Second, alone: true, run: s.store.SumCounts},
@@ -45,7 +48,7 @@ func (s *Server) jobs() []job {
 	}
 	if s.Access.Methods().SingleSignOn {
 		every := min(time.Minute, s.Access.RecheckEvery())
-		jobs = append(jobs, job{name: "identities", every: every, alone: true, run: s.Access.Recheck})
+		jobs = append(jobs, job{name: "identities", every: every, atStart: true, alone: true, run: s.Access.Recheck})
 	}
 	if s.certificate != nil {
 		jobs = append(jobs, job{name: "certificate", every: 2 * time.Second, run: s.certificate.load})
@@ -71,11 +74,15 @@ func (s *Server) startTimedWork(ctx context.Context, work *sync.WaitGroup) {
 func (s *Server) repeat(ctx context.Context, j job) {
 	const leastPause = 100 * time.Millisecond
 	var sooner <-chan struct{}
-	for failing := false; ; {
+	pause := j.every
+	if j.atStart {
+		pause = 0
+	}
+	for failing := false; ; pause = j.every {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(j.every):
+		case <-time.After(pause):
 		case <-sooner:
 			time.Sleep(leastPause)
 		}

@@ -37,6 +37,7 @@ type Execution struct {
 // A partial index serves only a query that repeats its condition.
 const (
 	notSucceeded = "status <> 'succeeded'"
+	isWaiting    = "status = 'pending_approval' AND " + notSucceeded
 	isRunning    = "status = 'running' AND " + notSucceeded
 )
 
@@ -124,6 +125,14 @@ func (q *Queries) OverdueExecutions(ctx context.Context, now Time, limit int) ([
 		AND status || '' IN ('running', 'pending_approval') ORDER BY due_at LIMIT ?`, now, limit)
 }
 
+// WaitingWithoutToken lists the waiting calls of automations whose tokens have all expired or been revoked.
+func (q *Queries) WaitingWithoutToken(ctx context.Context, limit int) ([]Execution, error) {
+	return all[Execution](ctx, q, selectFrom[Execution]("executions")+"WHERE "+isWaiting+`
+		AND substr(caller_id, 1, 4) = 'aut_'
+		AND NOT EXISTS (SELECT 1 FROM tokens WHERE subject_id = executions.caller_id AND expires_at > ?) LIMIT ?`,
+		Now(), limit)
+}
+
 // UnfinishedExecutions lists every running and waiting call.
 func (q *Queries) UnfinishedExecutions(ctx context.Context) ([]Execution, error) {
 	return all[Execution](ctx, q, selectFrom[Execution]("executions")+
@@ -135,7 +144,6 @@ const DueVoided Time = 2
 
 // VoidWaitingCalls makes the calls that wait on these tools overdue, and frees their keys so that a repeat asks anew.
 func (tx *Tx) VoidWaitingCalls(ctx context.Context, workspaceID, ownerID string, tools map[string]bool) error {
-	const isWaiting = "status = 'pending_approval' AND " + notSucceeded
 	waiting, err := all[Execution](ctx, &tx.Queries, "SELECT id, tool FROM executions WHERE "+isWaiting+" AND workspace_id = ? AND owner_id || '' = ?", workspaceID, ownerID)
 	for _, e := range waiting {
 		if err == nil && tools[e.Tool] {
