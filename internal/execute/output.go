@@ -50,7 +50,7 @@ func (s *Service) payload(ctx context.Context, id store.Serial, kind store.Paylo
 
 func (s *Service) addOutput(ctx context.Context, reader *access.Caller, e *Execution, r *record, maxBytes int) error {
 	if r.suspended() {
-		return s.pointAtApproval(ctx, e, r)
+		return s.showSuspended(ctx, e, r)
 	} else if !r.detail.Stored {
 		return nil
 	}

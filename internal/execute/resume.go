@@ -91,7 +91,11 @@ func (c *call) reread(ctx context.Context, id string) tool.Answer {
 	var execution *Execution
 	if err == nil {
 		execution = s.answer(r)
-		err = s.addOutput(ctx, c.caller, execution, r, 0)
+		if r.suspended() {
+			_, err = s.pointAtApproval(ctx, execution, r)
+		} else {
+			err = s.addOutput(ctx, c.caller, execution, r, 0)
+		}
 	}
 	if err != nil { // the code waits on, and the next round reads it again
 		return tool.Answer{ExecutionID: id, Status: tool.StatusPending}

@@ -206,25 +206,36 @@ func (s *Service) suspendAgainLater(running store.Execution, waiting record) {
 // answerSuspended is the answer of code that has just begun to wait.
 func (c *call) answerSuspended(ctx context.Context) *Execution {
 	execution := c.service.answer(&c.record)
-	_ = c.service.pointAtApproval(ctx, execution, &c.record) // the console's link will do
+	_, _ = c.service.pointAtApproval(ctx, execution, &c.record) // the console's link will do
 	return execution
 }
 
-// pointAtApproval finds the call that is to be decided now. Code inside may have gone on to another since.
-func (s *Service) pointAtApproval(ctx context.Context, e *Execution, r *record) error {
+// pointAtApproval finds the call that is to be decided now, if any is. Code inside may have gone on to another since.
+func (s *Service) pointAtApproval(ctx context.Context, e *Execution, r *record) (found bool, err error) {
 	for _, id := range r.detail.Waits {
 		inner, err := openRecord(s.Store.Execution(ctx, id))
 		if err != nil {
-			return ignoreNotFound(err)
+			return false, ignoreNotFound(err)
 		} else if inner.suspended() {
-			return s.pointAtApproval(ctx, e, inner)
+			if found, err := s.pointAtApproval(ctx, e, inner); found || err != nil {
+				return found, err
+			}
 		} else if inner.Status == tool.StatusPending {
 			asking := s.answer(inner)
 			e.WaitsFor, e.ApprovalURL, e.DecidedInApplication = asking.ID, asking.ApprovalURL, asking.DecidedInApplication
-			break
+			return true, nil
 		}
 	}
-	return nil
+	return false, nil
+}
+
+// showSuspended tells a caller how waiting code stands. Once nobody has anything to decide, it counts as running.
+func (s *Service) showSuspended(ctx context.Context, e *Execution, r *record) error {
+	found, err := s.pointAtApproval(ctx, e, r)
+	if err == nil && !found {
+		e.Status, e.WaitsFor, e.ApprovalURL, e.DecidedInApplication = tool.StatusRunning, "", nil, false
+	}
+	return err
 }
 
 func errDecideInner(r *record) error {
