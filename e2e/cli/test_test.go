@@ -148,7 +148,21 @@ func TestCasesRunOnTheRealPipeline(t *testing.T) {
     status: succeeded
     output: {outputVars: {removed: 2}}
     requests: [{tool: db.query}, {input: {id: 1}}, {input: {id: 2}}]
-`)).Want(0, "12 passed, 0 failed")
+- name: a denial ends the function that has written
+  tool: shop.tidy
+  replies: *tidying
+  approvedBy: [Admin]
+  deniedBy: group:legal
+  expect: {status: unknown, requests: [{tool: db.query}, {input: {id: 1}}]}
+- {name: a denied call is not sent, tool: docs.remove, input: {id: 1}, deniedBy: admin, expect: {status: denied}}
+- name: an MCP result that reports an error fails
+  tool: docs.remove
+  input: {id: 1}
+  approvedBy: [admin]
+  replies: [{tool: docs.remove, output: {isError: true, content: [{type: text, text: Locked.}]}}]
+  expect: {status: failed, error: {message: Locked.}}
+- {name: a bad input is meant, tool: shop.order, expect: {status: refused, error: {code: VALIDATION_ERROR}}}
+`)).Want(0, "16 passed, 0 failed")
 }
 
 func TestFailingCasesSayWhy(t *testing.T) {
@@ -186,6 +200,21 @@ func TestFailingCasesSayWhy(t *testing.T) {
 	}
 }
 
+func TestAMistakeDoesNotPassForARefusal(t *testing.T) {
+	t.Parallel()
+	dir := testedProject(t, `
+- {name: a misspelt tool, tool: shop.ordr, input: {id: "7"}, expect: {status: refused}}
+- {name: a misspelt input, tool: shop.order, input: {di: "7"}, expect: {status: refused}}
+- {name: no such caller, tool: docs.search, caller: owner, expect: {status: pending_approval}}
+- {name: no approver, tool: docs.search, approvedBy: [member], expect: {status: succeeded}}
+`)
+	errandTest(t, dir, "--junit", "new/report.xml").
+		Want(1, "Did you mean order?", "VALIDATION_ERROR", "write admin", "none of its approvers", "0 passed, 4 failed")
+	if report := read(t, dir, "new/report.xml"); !strings.Contains(report, `failures="4"`) {
+		t.Errorf("the report is %s", report)
+	}
+}
+
 func TestABadCasesFileIsRefused(t *testing.T) {
 	t.Parallel()
 	for cases, want := range map[string]string{
@@ -193,6 +222,8 @@ func TestABadCasesFileIsRefused(t *testing.T) {
 		"- {name: a, tool: shop.order}": "errand.test.yaml:1: 0.expect: is missing",
 		"- name: a\n  tool: shop.order\n  expect: {status: failed, outpt: 1}":                "errand.test.yaml:3: 0.expect.outpt: unknown key; did you mean output?",
 		"- {name: a, tool: shop.order, replies: [{url: /orders}], expect: {status: failed}}": "give a whole url",
+		"- {name: a, tool: shop.order, environment: stagign, expect: {status: failed}}":      "runs in stagign",
+		"- {name: a, tool: shop.order, expect: {status: failed, error: Locked.}}":            "write a map",
 	} {
 		errandTest(t, testedProject(t, cases)).Want(2, want)
 	}

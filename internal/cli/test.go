@@ -79,11 +79,7 @@ func runCases(cmd *cobra.Command, options projecttest.Options, junitFile string)
 		return err
 	}
 	if junitFile != "" {
-		encoded, err := projecttest.JUnit(filepath.Join(options.Dir, projecttest.FileName), report.Cases)
-		if err == nil {
-			err = os.WriteFile(junitFile, encoded, 0o644)
-		}
-		if err != nil {
+		if err := writeJUnit(junitFile, options.Dir, report.Cases); err != nil {
 			return fmt.Errorf("--junit: %w", err)
 		}
 	}
@@ -91,4 +87,15 @@ func runCases(cmd *cobra.Command, options projecttest.Options, junitFile string)
 		return exitWith(exitFailed, nil)
 	}
 	return nil
+}
+
+func writeJUnit(file, projectDir string, results []projecttest.Result) error {
+	encoded, err := projecttest.JUnit(filepath.Join(projectDir, projecttest.FileName), results)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(file, encoded, 0o644)
 }

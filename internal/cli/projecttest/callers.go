@@ -22,9 +22,12 @@ type callers struct {
 func (c *callers) token(ctx context.Context, who string, seat int) (token string, err error) {
 	name, role := who, access.RoleMember
 	group, inGroup := strings.CutPrefix(who, "group:")
-	if who == "admin" || who == "member" {
-		role, name = access.Role(who), fmt.Sprintf("%s-%d@roles.example", who, seat)
-	} else if inGroup {
+	switch word := strings.ToLower(who); {
+	case word == "owner": // as an automation's name, it would pass for the role
+		return "", fmt.Errorf("%s cannot be a caller or approver: write admin", who)
+	case word == "admin" || word == "member":
+		role, name = access.Role(word), fmt.Sprintf("%s-%d@roles.example", word, seat)
+	case inGroup:
 		name = fmt.Sprintf("%s-%d@groups.example", group, seat)
 	}
 	if token, made := c.tokens[strings.ToLower(name)]; made {

@@ -31,6 +31,12 @@ type outcome struct {
 	Requests    []request      `json:"requests"`
 }
 
+// refusedAsMistake reports whether the tool or the input was wrong, which says nothing of the project's rules.
+func (o outcome) refusedAsMistake() bool {
+	return o.Status == tool.StatusRefused && o.Error != nil &&
+		(o.Error.Code == tool.CodeNotFound || o.Error.Code == tool.CodeValidation)
+}
+
 // check runs a case, and says what is wrong.
 func (s *suite) check(ctx context.Context, c testCase) (problems []string) {
 	s.outside.offer(c.Replies)
@@ -45,6 +51,9 @@ func (s *suite) check(ctx context.Context, c testCase) (problems []string) {
 		return append(problems, err.Error())
 	}
 	problems = append(problems, differences("", c.Expect.object(), encoded)...)
+	if problems == nil && c.Expect.Error == nil && got.refusedAsMistake() {
+		problems = append(problems, "The case has a mistake. If it is meant, name the code under expect.error.")
+	}
 	if len(problems) > 0 && got.Error != nil && traffic.unanswered == nil {
 		problems = append(problems, fmt.Sprintf("The call's error is %s: %s", got.Error.Code, got.Error.Message))
 	}
@@ -63,7 +72,7 @@ func (e expectation) object() jsontext.Value {
 	return want.JSON()
 }
 
-// call makes the case's call on the native route, and has its approvers approve it.
+// call makes the case's call on the native route, and has its approvers decide it.
 func (s *suite) call(ctx context.Context, c testCase) (outcome, error) {
 	token, err := s.callers.token(ctx, cmp.Or(c.Caller, defaultCaller), 0)
 	if err != nil {
@@ -78,10 +87,12 @@ func (s *suite) call(ctx context.Context, c testCase) (outcome, error) {
 		return got, err
 	}
 	for i, who := range c.ApprovedBy {
-		if got.Status != tool.StatusPending {
-			return got, fmt.Errorf("%s has nothing to approve: the call's status is %s", who, got.Status)
+		if got, err = s.decide(ctx, token, got, decision{"approve", who, i + 1}); err != nil {
+			return got, err
 		}
-		if got, err = s.approve(ctx, token, got, who, i+1); err != nil {
+	}
+	if c.DeniedBy != "" {
+		if got, err = s.decide(ctx, token, got, decision{"deny", c.DeniedBy, len(c.ApprovedBy) + 1}); err != nil {
 			return got, err
 		}
 	}
@@ -93,24 +104,34 @@ func (s *suite) call(ctx context.Context, c testCase) (outcome, error) {
 	return got, err
 }
 
-// approve gives the call as it stands once it has ended, or waits for someone else.
-func (s *suite) approve(ctx context.Context, token string, waiting outcome, who string, seat int) (outcome, error) {
-	approver, err := s.callers.token(ctx, who, seat)
+// decision is one person's turn. Its verb is approve or deny.
+type decision struct {
+	verb, who string
+	seat      int
+}
+
+// decide gives the call as it stands once it has ended, or waits for someone else.
+func (s *suite) decide(ctx context.Context, token string, waiting outcome, d decision) (outcome, error) {
+	if waiting.Status != tool.StatusPending {
+		return waiting, fmt.Errorf("%s has nothing to %s: the call's status is %s", d.who, d.verb, waiting.Status)
+	}
+	approver, err := s.callers.token(ctx, d.who, d.seat)
 	if err != nil {
 		return waiting, err
 	}
 	// It is the link of an inner call, if that is what waits.
 	id := path.Base(waiting.ApprovalURL)
-	decided, err := s.send(ctx, approver, http.MethodPost, "/executions/"+id+"/approve", nil)
+	decided, err := s.send(ctx, approver, http.MethodPost, "/executions/"+id+"/"+d.verb, nil)
 	if err != nil {
 		return waiting, err
+	} else if decided.ID == "" && decided.Error.Code == tool.CodeNotFound { // others are not shown the call
+		return waiting, fmt.Errorf("%s cannot %s the call: they are none of its approvers", d.who, d.verb)
 	} else if decided.ID == "" {
-		return waiting, fmt.Errorf("%s cannot approve the call: %s", who, decided.Error.Message)
+		return waiting, fmt.Errorf("%s cannot %s the call: %s", d.who, d.verb, decided.Error.Message)
 	}
 	for {
 		got, err := s.send(ctx, token, http.MethodGet, "/executions/"+waiting.ID, nil)
-		waitsOn := got.ApprovalURL == waiting.ApprovalURL && decided.Status != tool.StatusPending
-		if err != nil || got.Status != tool.StatusRunning && (got.Status != tool.StatusPending || !waitsOn) {
+		if err != nil || got.Status != tool.StatusRunning {
 			return got, err
 		}
 		time.Sleep(5 * time.Millisecond)

@@ -30,12 +30,13 @@ type testCase struct {
 	Caller      string         `key:"caller"`
 	Environment string         `key:"environment"`
 	ApprovedBy  []string       `key:"approvedBy"`
+	DeniedBy    string         `key:"deniedBy"`
 	Replies     []reply        `key:"replies"`
 	Expect      expectation    `key:"expect,required" doc:"It says at least which status the call must have."`
 }
 
 type expectation struct {
-	Status   string         `key:"status,required" enum:"succeeded,failed,unknown,pending_approval,refused"`
+	Status   string         `key:"status,required" enum:"succeeded,failed,unknown,pending_approval,refused,denied"`
 	Rule     *string        `key:"rule"`
 	Error    jsontext.Value `key:"error"`
 	Output   jsontext.Value `key:"output"`
@@ -80,6 +81,9 @@ func parseCases(path string, text []byte) ([]testCase, error) {
 	for i, c := range *decoded {
 		if c.Expect.Requests != nil && c.Expect.Requests.Kind() != '[' {
 			report.Add(fmt.Sprintf("%d.expect.requests", i), "write a list here; [] means that nothing is sent")
+		}
+		if c.Expect.Error != nil && !strings.ContainsRune("{n", rune(c.Expect.Error.Kind())) {
+			report.Add(fmt.Sprintf("%d.expect.error", i), "write a map with code or message, as in {code: FORBIDDEN}")
 		}
 		for j := range c.Replies {
 			if err := c.Replies[j].complete(filepath.Dir(path)); err != nil {

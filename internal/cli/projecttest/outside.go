@@ -17,6 +17,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/runner/mcpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -158,8 +159,13 @@ func (o *outside) answerTool(name string, call *tool.Call) (tool.Result, bool) {
 	sent := request{Tool: name, Input: bytes.Clone(call.Input)}
 	given, ok := o.take(sent, func(candidate reply) bool { return candidate.Tool == name })
 	result := tool.Result{Status: tool.StatusSucceeded, Output: bytes.Clone(given.Output)}
+	members, _ := tool.ParseObject(given.Output) // only an object can be an MCP result that reports an error
+	result.Error = mcpcall.ErrorIn(members, call.Mask)
 	if given.Error != "" {
-		result.Status, result.Error = tool.StatusFailed, &tool.Error{Code: tool.CodeConnector, Message: given.Error}
+		result.Error = &tool.Error{Code: tool.CodeConnector, Message: given.Error}
+	}
+	if result.Error != nil {
+		result.Status = tool.StatusFailed
 	}
 	return result, ok
 }

@@ -53,6 +53,9 @@ func Run(ctx context.Context, options Options, onResult func(Result)) (err error
 	if err := cmp.Or(loadErr, casesErr); err != nil {
 		return err
 	}
+	if err := checkEnvironments(loaded.Project, cases); err != nil {
+		return err
+	}
 	data, err := os.MkdirTemp("", "errand-test-")
 	if err != nil {
 		return err
@@ -80,6 +83,17 @@ func Run(ctx context.Context, options Options, onResult func(Result)) (err error
 			return ctx.Err()
 		}
 		onResult(Result{c.Name, time.Since(started), problems})
+	}
+	return nil
+}
+
+// checkEnvironments refuses a misspelt environment, in which a case would run without the overrides that it tests.
+func checkEnvironments(p *manifest.Project, cases []testCase) error {
+	for _, c := range cases {
+		if _, declared := p.Elsewhere[c.Environment]; !declared && cmp.Or(c.Environment, project.Main) != project.Main {
+			return fmt.Errorf("the case %q runs in %s, which %s does not list under environments",
+				c.Name, c.Environment, manifest.FileName)
+		}
 	}
 	return nil
 }

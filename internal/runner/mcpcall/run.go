@@ -94,11 +94,19 @@ func mayContinue(ctx context.Context, result tool.Object, round int) error {
 
 func completed(got answer, result tool.Object, mask *redact.Masker) tool.Result {
 	outcome := tool.Result{Status: tool.StatusSucceeded, Output: got.result, HTTPStatus: got.status}
-	if result.Get("isError").Kind() == 't' {
+	if outcome.Error = ErrorIn(result, mask); outcome.Error != nil {
 		outcome.Status = tool.StatusFailed
-		outcome.Error = tool.Errorf(tool.CodeTool, "%s", brief(cmp.Or(textOf(result.Get("content")), "The tool reported an error without a text."), mask))
 	}
 	return outcome
+}
+
+// ErrorIn is the error that a tool's result reports, or nil.
+func ErrorIn(result tool.Object, mask *redact.Masker) *tool.Error {
+	if result.Get("isError").Kind() != 't' {
+		return nil
+	}
+	text := cmp.Or(textOf(result.Get("content")), "The tool reported an error without a text.")
+	return tool.Errorf(tool.CodeTool, "%s", brief(text, mask))
 }
 
 // garbled is the outcome of a good result that was not UTF-8. A read has failed, but a write has still happened.
