@@ -4,8 +4,10 @@ package mailbox
 
 import (
 	"net/mail"
+	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -28,7 +30,18 @@ func Parse(input tool.Member) ([]*mail.Address, error) {
 		if err != nil || len(parsed) == 0 {
 			return nil, tool.InvalidField(input.Name, `%.80q is not an address; write ana@example.com or Ana <ana@example.com>, with quotes around a name that holds a comma`, item.Str)
 		}
+		if slices.ContainsFunc(parsed, hidesMore) {
+			return nil, tool.InvalidField(input.Name,
+				"%.80q hides other text in an address or a name; write it plainly, as in Ana <ana@example.com>", item.Str)
+		}
 		all = append(all, parsed...)
 	}
 	return all, nil
+}
+
+// hidesMore reports what quotes or an encoded name let through. Services get the address without its quotes,
+// and would read "a@b.example,c"@d.example as two.
+func hidesMore(address *mail.Address) bool {
+	bare, err := mail.ParseAddress(address.Address)
+	return err != nil || bare.Address != address.Address || BreaksLine(address.Name) || !utf8.ValidString(address.Name)
 }
