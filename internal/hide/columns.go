@@ -73,6 +73,8 @@ func (h *Hider) hiddenColumns(text []byte, header int, separator byte) (hidden [
 
 // eachCell visits the cells of the row that starts at at, and returns where the next row starts.
 func eachCell(text []byte, at int, separator byte, visit func(start, end int)) int {
+	// A byte order mark would keep the first cell from starting with its quote.
+	at = len(text) - len(bytes.TrimPrefix(text[at:], []byte("\ufeff")))
 	start, inQuotes := at, false
 	for ; at < len(text) && (inQuotes || text[at] != '\n'); at++ {
 		// Only a cell that starts with a quote is quoted, so that 5" or a lone quote shifts no column.
