@@ -128,7 +128,7 @@ func (n New) describe(start []byte) (name, contentType string) {
 			return -1
 		}
 		return r
-	}, tool.Cut(name, maxNameBytes)))
+	}, tool.Cut(strings.ToValidUTF8(name, "\ufffd"), maxNameBytes)))
 	if strings.Trim(name, ".") == "" {
 		name = "file"
 	}

@@ -41,3 +41,19 @@ func FuzzAWalkSeesEveryPart(f *testing.F) {
 		}
 	})
 }
+
+func FuzzSkippingSplitsNoCharacter(f *testing.F) {
+	f.Add(`a\n\u00e9é\ud83d\ude00😀\\u0041`, uint8(5))
+	f.Fuzz(func(t *testing.T, content string, count uint8) {
+		rest, skipped := SkipCharacters([]byte(content), int(count))
+		whole, err := jsontext.AppendUnquote(nil, `"`+content+`"`)
+		if err != nil {
+			return
+		}
+		characters := []rune(string(whole))
+		got, err := jsontext.AppendUnquote(nil, `"`+string(rest)+`"`)
+		if err != nil || skipped != min(int(count), len(characters)) || string(got) != string(characters[skipped:]) {
+			t.Fatalf("%d characters into %s stands %s", skipped, content, rest)
+		}
+	})
+}

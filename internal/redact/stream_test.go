@@ -50,3 +50,24 @@ func TestAStreamKeepsOtherBytesAndFindsWideText(t *testing.T) {
 		t.Errorf("a stream that broke inside a secret gave %q, %v", got, err)
 	}
 }
+
+func FuzzAStreamAgreesWithAWholeText(f *testing.F) {
+	const secret = "s3cret/key+value"
+	for _, seed := range []string{
+		secret, `s3cret\/key\u002bvalue`, "s3cret%252Fkey%252Bvalue", hex.EncodeToString([]byte(secret)),
+		base64.StdEncoding.EncodeToString([]byte("a" + secret)),
+	} {
+		f.Add(seed, uint8(7))
+	}
+	masker := New(secret)
+	f.Fuzz(func(t *testing.T, text string, beforeEdge uint8) {
+		if strings.Contains(text, "\x00") { // bytes that are no text are searched less deeply
+			return
+		}
+		text = strings.Repeat(" ", windowBytes+lookBehind-int(beforeEdge)) + text + strings.Repeat(" ", 1024)
+		got, err := io.ReadAll(masker.Reader(strings.NewReader(text)))
+		if want := masker.Text(text); err != nil || string(got) != want {
+			t.Fatalf("got %q, %v; want %q", bytes.TrimSpace(got), err, strings.TrimSpace(want))
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -70,4 +71,19 @@ func TestAJSONInputTakesItsValueAsAString(t *testing.T) {
 			t.Errorf("%s was read as %s", given, got)
 		}
 	}
+}
+
+func FuzzReadingAJSONInputChangesNoOther(f *testing.F) {
+	f.Add(` {"id":7}`)
+	f.Add(`[1],"s":[2]`)
+	f.Fuzz(func(t *testing.T, text string) {
+		quoted := tool.Quote(text)
+		given := tool.Object{{Name: "j", Value: quoted}, {Name: "s", Value: quoted}}.JSON()
+		read := ReadJSONInputs(given, []tool.Input{{Name: "j", Type: tool.TypeJSON}})
+		members, err := tool.ParseObject(read)
+		if err != nil || !read.IsValid() || len(members) != 2 || string(members.Get("s")) != string(quoted) ||
+			strings.TrimSpace(tool.Text(members.Get("j"))) != strings.TrimSpace(tool.Text(quoted)) {
+			t.Fatalf("%s was read as %s", given, read)
+		}
+	})
 }

@@ -1,6 +1,10 @@
 package tool
 
-import "testing"
+import (
+	"net/url"
+	"strings"
+	"testing"
+)
 
 func TestASettingStaysInItsPlaceInAnAddress(t *testing.T) {
 	const one, several = "https://{site}.shop.example/a", "https://{site...}.shop.example/a"
@@ -15,4 +19,22 @@ func TestASettingStaysInItsPlaceInAnAddress(t *testing.T) {
 			t.Errorf("%q in %s gives %q, %v", c[1], c[0], got, err)
 		}
 	}
+}
+
+func FuzzASettingLeadsToNoOtherDomain(f *testing.F) {
+	for _, seed := range []string{"acme", " A.b ", "a/", "a@b", "a#", "\u212a"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, setting string) {
+		for _, template := range []string{"https://{site}.shop.example/a", "https://{site...}.shop.example/a"} {
+			address, err := ExpandAddress(template, func(string) string { return setting })
+			if err != nil {
+				continue
+			}
+			parsed, err := url.Parse(address)
+			if err != nil || !strings.HasSuffix(parsed.Host, ".shop.example") || parsed.RequestURI() != "/a" {
+				t.Fatalf("%q leads to %s", setting, address)
+			}
+		}
+	})
 }

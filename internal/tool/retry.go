@@ -19,7 +19,7 @@ func isThrottled(status int, header http.Header) bool {
 func waitAskedFor(status int, header http.Header) time.Duration {
 	stated := header.Get("Retry-After")
 	if at, err := http.ParseTime(stated); err == nil {
-		return max(time.Until(at), 0)
+		return Wait(time.Until(at).Seconds())
 	}
 	// Every reply has a reset time, but it is a wait only if this window is the limit that was reached.
 	if remaining := header.Get("X-RateLimit-Remaining"); isThrottled(status, header) && cmp.Or(remaining, "0") == "0" {

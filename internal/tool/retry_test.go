@@ -42,3 +42,16 @@ func TestServicesAskToWaitInManyWays(t *testing.T) {
 		}
 	})
 }
+
+func FuzzAWaitIsBounded(f *testing.F) {
+	f.Add("120", "")
+	f.Add("Wed, 21 Oct 2015 07:28:00 GMT", "1e13")
+	f.Add("", "NaN")
+	f.Add("Fri, 31 Dec 9999 23:59:59 GMT", "")
+	f.Fuzz(func(t *testing.T, after, reset string) {
+		header := http.Header{"Retry-After": {after}, "X-Ratelimit-Reset": {reset}}
+		if wait := waitAskedFor(http.StatusTooManyRequests, header); wait < 0 || wait > 30*Day {
+			t.Fatalf("%v asks for %s", header, wait)
+		}
+	})
+}

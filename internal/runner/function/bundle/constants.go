@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,12 +61,11 @@ func (a assignments) rewrite(path, text string) string {
 	return text
 }
 
-func startOfLine(text string, number int) (offset int) {
-	for line := range strings.Lines(text) {
-		if number--; number == 0 {
-			break
-		}
-		offset += len(line)
+// startOfLine counts lines as JavaScript does.
+func startOfLine(text string, number int) int {
+	ends := regexp.MustCompile(`\r\n|[\r\n\x{2028}\x{2029}]`).FindAllStringIndex(text, number-1)
+	if len(ends) == 0 {
+		return 0
 	}
-	return offset
+	return ends[len(ends)-1][1]
 }
