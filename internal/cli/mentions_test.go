@@ -11,7 +11,7 @@ import (
 
 // Messages and pages name commands as remedies, and nothing else would notice one that does not exist.
 func TestEveryCommandThatIsMentionedExists(t *testing.T) {
-	mention, checkout, root, checked := regexp.MustCompile("`errand ([a-z][^`\n\"]*)`"), os.DirFS("../.."), newRoot(), 0
+	mention, checkout, root, checked := regexp.MustCompile("`errand ([a-z][^`\n\"]*)`"), os.DirFS("../.."), Root(), 0
 	root.InitDefaultCompletionCmd()
 	check := func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") || path.Ext(name) != ".go" && path.Ext(name) != ".md" {

@@ -51,7 +51,7 @@ func Main(args []string) int {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	started, stdout := false, &watchedWriter{to: os.Stdout}
-	root := newRoot()
+	root := Root()
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		started = err == nil
@@ -90,7 +90,8 @@ func (w *watchedWriter) Write(p []byte) (int, error) {
 	return w.to.Write(p)
 }
 
-func newRoot() *cobra.Command {
+// Root is the errand command, with all its subcommands.
+func Root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:           "errand",

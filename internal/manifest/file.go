@@ -35,15 +35,15 @@ type file struct {
 
 type rules struct {
 	Approval  tool.Approval `key:"approval" enum:"never,writes,always" doc:"Which tools wait for a person. The default is never for a project and writes for a connection."`
-	Allow     []string      `key:"allow,filled" doc:"Only these roles and email addresses may run the tools."`
-	Approvers []string      `key:"approvers" doc:"Email addresses of people who may approve, besides the admins."`
+	Allow     []string      `key:"allow,filled" doc:"Only these roles, email addresses and groups (group:NAME) may run the tools."`
+	Approvers []string      `key:"approvers" doc:"Email addresses and groups of people who may approve, besides the admins."`
 }
 
 // values are what an environment may override.
 type values struct {
-	Variables    map[string]string           `key:"variables" doc:"Plain values that {name} stands for."`
+	Variables    map[string]string           `key:"variables" doc:"Plain values that {name} stands for. They are not masked."`
 	Secrets      map[string]secretEntry      `key:"secrets" doc:"The project's secrets. Their values never stand in this file."`
-	Integrations map[string]integrationEntry `key:"integrations" doc:"The project's connection for each provider."`
+	Integrations map[string]integrationEntry `key:"integrations" doc:"The project's connection for each provider: a name, or one for each version."`
 }
 
 type environmentEntry struct {
@@ -64,9 +64,9 @@ type integrationEntry struct {
 
 type toolSettings struct {
 	RequiresApproval *bool              `key:"requiresApproval" doc:"Overrides approval for this tool."`
-	AutoApprove      []tool.AutoApprove `key:"autoApprove" doc:"Calls that need no person. A rule names every argument, with a list of its allowed values or any."`
-	Allow            []string           `key:"allow,filled" doc:"Only these roles and email addresses may run the tool."`
-	Effect           tool.Effect        `key:"effect" enum:"read,write" doc:"Whether the tool changes anything."`
+	AutoApprove      []tool.AutoApprove `key:"autoApprove" doc:"Calls that need no person. An entry names every argument, with a list of its allowed values or any."`
+	Allow            []string           `key:"allow,filled" doc:"Only these roles, email addresses and groups (group:NAME) may run the tool."`
+	Effect           tool.Effect        `key:"effect" enum:"read,write" doc:"Whether the tool changes anything. An HTTP request is a write unless it is a GET, a HEAD or a GraphQL query."`
 }
 
 type signature struct {
@@ -77,7 +77,7 @@ type signature struct {
 type projectTool struct {
 	ID        string            `key:"id" doc:"Another name for the tool on the project routes."`
 	Signature signature         `key:",inline"`
-	Secrets   map[string]string `key:"secrets" doc:"Maps the name that the tool uses to one of the project's secrets."`
+	Secrets   map[string]string `key:"secrets" doc:"Maps the name that the tool uses to one of the project's secrets. Callers neither see nor supply it."`
 	Timeout   time.Duration     `key:"timeout" doc:"10s unless given. At most 18s, or 15m for an API tool."`
 	Policy    toolSettings      `key:",inline"`
 }
@@ -106,7 +106,7 @@ type functionEntry struct {
 
 type apiToolEntry struct {
 	named
-	Method    string            `key:"method" doc:"The HTTP method."`
+	Method    string            `key:"method" doc:"Any HTTP method but CONNECT. The default is GET."`
 	URL       string            `key:"url,required" doc:"{name} is an input, a bound secret or a variable."`
 	Query     jsontext.Value    `key:"query" doc:"Query parameters."`
 	Headers   jsontext.Value    `key:"headers" doc:"Request headers."`
@@ -123,8 +123,8 @@ type apiToolEntry struct {
 type connectionEntry struct {
 	named
 	Connector   string                    `key:"connector,required" doc:"The kind of service: slack, sql, mcp, openapi and so on."`
-	Settings    map[string]jsontext.Value `key:"settings" doc:"The connector's settings. {name} is a secret or a variable."`
-	Credentials map[string]jsontext.Value `key:"credentials" doc:"The connector's credentials. {name} is a secret or a variable."`
+	Settings    map[string]jsontext.Value `key:"settings" doc:"The connector's settings. {name} is a secret or a variable of the call's environment."`
+	Credentials map[string]jsontext.Value `key:"credentials" doc:"The connector's credentials. {name} is a secret or a variable of the call's environment."`
 	Rules       rules                     `key:",inline"`
 	Tools       map[string]actionEntry    `key:"tools" doc:"Exceptions for single tools."`
 	Actions     jsontext.Value            `key:"actions" doc:"Further actions of a catalog service, written as in a connector file."`
