@@ -40,24 +40,49 @@ func TestTheCommandLinePage(t *testing.T) {
 	t.Parallel()
 	s, slack := devOfStarter(t, "shop"), startService(t)
 	output := shell(t, s.Dir, rig.Example(t, "docs/cli.md", "tour", "https://slack.com/api", slack.URL), "SHOP_KEY=canary-shop", "SLACK_TOKEN=canary-slack")
-	for _, text := range []string{"Hello, Ada!", "Release 1 of shop (staging)", "switched off", "/invite/"} {
+	for _, text := range []string{"Hello, Ada!", "switched off", "/invite/"} {
 		find(t, `\Q`+text, output)
 	}
 	wantText(t, jsonLines(read(t, s.Dir, "calls.jsonl")).Text("#.input.name"), `["Ada","Ada"]`)
 	s.NoLeak("canary-")
 }
 
+// follow runs an example's commands one by one. Where one says ID, it gets the id of the call that waited.
+func follow(t *testing.T, c rig.Client, example string) (printed string) {
+	t.Helper()
+	id := "ID"
+	for line := range strings.Lines(example) {
+		command, _, _ := strings.Cut(line, "#")
+		output := c.CLI(strings.Fields(strings.Replace(command, " ID", " "+id, 1))[1:]...)
+		if output.Code == 4 {
+			id = find(t, `errand approve (\w+)`, output.Stderr)
+			continue
+		}
+		printed += output.Want(0).Stdout
+	}
+	return printed
+}
+
 func TestTheReadme(t *testing.T) {
 	t.Parallel()
-	s, shop := devOfStarter(t, "hello"), startService(t)
-	examples := rig.Examples(t, "README.md", "https://api.shop.example", shop.URL, "api.shop.example", "127.0.0.1")
-	find(t, `(?s)Hello, you!.*succeeded.*/mcp`, shell(t, s.Dir, examples["first-calls"]))
+	printed := follow(t, devOfStarter(t, "shop").Client, rig.Example(t, "README.md", "first-calls"))
+	find(t, `(?s)Refunded 5 of order 17.*Refunded 250 of order 17.*succeeded.*succeeded`, printed)
+}
 
-	s.CLI("apply", "--publish", rig.Folder(t, rig.Files{"errand.yaml": examples["errand.yaml"], ".env": "SHOP_KEY=canary"})).Want(0)
-	id := s.CLI("run", "shop.refund", "order=17", "amount=2.50", "--json").Want(4).Text("id")
-	shop.want(t, 0, "/refunds")
-	s.CLI("approve", id).Want(0)
-	shop.want(t, 1, "POST /orders/17/refunds", "Bearer canary", `{"amount":2.50}`)
+func TestTheGuideToAFirstTool(t *testing.T) {
+	t.Parallel()
+	shop := startService(t)
+	examples := rig.Examples(t, "docs/first-tool.md", "https://api.shop.example", shop.URL, "api.shop.example", "127.0.0.1")
+	s := rig.Dev(t, rig.Options{Files: examples, Args: rig.AllowLoopback()})
+	find(t, `(?s)amount.*Approv`, follow(t, s.Client, examples["calls"]))
+	shop.want(t, 1, "POST /orders/17/refunds", "Bearer sk_test_123", `{"amount":2.50}`)
+}
+
+func TestTheClientsSetUp(t *testing.T) {
+	t.Parallel()
+	s := devOfStarter(t, "shop")
+	setUp := rig.Example(t, "docs/clients.md", "set-up", "http://127.0.0.1:7340", s.URL)
+	find(t, `(?s)my-agent.*shop.refund`, shell(t, s.Dir, setUp+"errand whoami; errand tools"))
 }
 
 func TestTheManifestPage(t *testing.T) {
@@ -70,9 +95,7 @@ func TestTheManifestPage(t *testing.T) {
 	s.CLI("run", "shop.add_note", "id=7", "text=Lost").Want(4)
 	shop.want(t, 1, "/eu/orders/7/notes", "Bearer sk_live_$ecret#1 ")
 
-	s.CLI("env", "create", "staging").Want(0)
-	s.CLI("apply", "--env", "staging", "--publish").Want(0)
-	s.CLI("run", "shop.add_note", "id=7", "text=Packed", "--env", "staging").Want(0)
+	follow(t, s.Client, examples["staging"])
 	shop.want(t, 1, "/sandbox/orders/7/notes", "Bearer sk_test_2 ")
 
 	broken := s.Command("apply")

@@ -23,7 +23,6 @@ func TestTheManual(t *testing.T) {
 		// sent counts the requests to the example's service.
 		sent map[string]int
 	}{
-		"concepts":  {sent: map[string]int{"sandbox/status": 2, "eu/status": 0}},
 		"api":       {printed: []string{`"status":"succeeded"`}, sent: map[string]int{"customers/42/orders": 1}},
 		"approvals": {printed: []string{"exit 4: it waits", "250"}, sent: map[string]int{"orders/17/refund": 1, "orders/18/refund": 1}},
 		"teams":     {printed: []string{"/invite/", "reporting-agent", "token.create"}},

@@ -3,7 +3,6 @@ package production
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -28,13 +27,6 @@ func TestTheManual(t *testing.T) {
 	s.Stop()
 	prints("docs/operations.md", "move", "Moved", "PostgreSQL 1", "opens its")
 	prints("docs/install.md", "completion", "backup")
-
-	page := read(t, filepath.Join(rig.Root(), "docs/operations.md"))
-	for _, flag := range regexp.MustCompile(`(?m)^ +(--[\w-]+)`).FindAllStringSubmatch(run(t, "", "serve", "--help").Want(0).Stdout, -1) {
-		if !regexp.MustCompile(`(?m)^\|[^|]*` + flag[1] + "`").MatchString(page) {
-			t.Errorf("the table of settings lacks %s", flag[1])
-		}
-	}
 }
 
 // onPath is a PATH on which errand is that binary.

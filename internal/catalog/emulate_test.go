@@ -34,7 +34,7 @@ func startWalk(t *testing.T, connector, baseURL, token, account string) *walk {
 	t.Cleanup(func() {
 		if !t.Failed() {
 			left := actionNames(w.connector, func(def tool.Definition) bool { return !slices.Contains(w.ran, def.Name) })
-			equal(t, left, namesIn(manualRow(t, connector, "Emulator")))
+			equal(t, left, notEmulated(t, connector))
 		}
 	})
 	return w

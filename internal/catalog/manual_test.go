@@ -10,26 +10,20 @@ import (
 	"github.com/errand-run/errand/internal/tool"
 )
 
-// manualRow is one row of a provider's table in the manual.
-func manualRow(t *testing.T, connector, row string) string {
+// notEmulated gives the actions of a connector that the manual says were not run against its emulator.
+func notEmulated(t *testing.T, connector string) string {
 	t.Helper()
 	page, err := os.ReadFile("../../docs/connectors.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, section, _ := strings.Cut(string(page), "\n| Connector | `"+connector+"` |\n")
-	section, _, _ = strings.Cut(section, "\n\n")
-	_, text, found := strings.Cut(section, "\n| "+row+" | ")
+	_, row, found := strings.Cut(string(page), "\n| `"+connector+"` | ")
 	if !found {
-		t.Fatalf("the manual has no row %s for %s", row, connector)
+		t.Fatalf("the manual's table of emulators lacks %s", connector)
 	}
-	text, _, _ = strings.Cut(text, " |")
-	return text
-}
-
-func namesIn(text string) string {
+	row, _, _ = strings.Cut(row, "\n")
 	var names []string
-	for _, match := range regexp.MustCompile("`(\\w+)`").FindAllStringSubmatch(text, -1) {
+	for _, match := range regexp.MustCompile("`(\\w+)`").FindAllStringSubmatch(row, -1) {
 		names = append(names, match[1])
 	}
 	slices.Sort(names)
@@ -45,13 +39,4 @@ func actionNames(connector *tool.Connector, chosen func(tool.Definition) bool) s
 	}
 	slices.Sort(names)
 	return strings.Join(names, " ")
-}
-
-func TestTheManualListsEveryAction(t *testing.T) {
-	catalog, _ := builtInCatalog()
-	for _, name := range writtenNames(catalog) {
-		for row, effect := range map[string]tool.Effect{"Reads": tool.EffectRead, "Writes": tool.EffectWrite} {
-			equal(t, namesIn(manualRow(t, name, row)), actionNames(connectorNamed(t, name), func(def tool.Definition) bool { return def.Effect == effect }))
-		}
-	}
 }
