@@ -51,7 +51,8 @@ func hostedPage(connectors *catalog.Catalog) string {
 	for _, name := range connectors.Names() {
 		if connector, _ := connectors.Connector(name); connector.MCP != nil {
 			about := strings.TrimSuffix(connector.Title, " MCP") + ": " + prose(connector.Description)
-			rows = append(rows, []string{code(name), about, code(string(connector.MCP.SignIn)), code(connector.MCP.Endpoint(nil))})
+			address := connector.MCP.Endpoint([]byte("{}"))
+			rows = append(rows, []string{code(name), about, code(string(connector.MCP.SignIn)), code(address)})
 		}
 	}
 	p.table([]string{"Connector", "For", "Sign-in", "Address"}, rows)
