@@ -3,6 +3,7 @@ package clients
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -70,14 +71,19 @@ func testAdapter(t *testing.T, agent script) {
 		encoded, err := json.Marshal(steps)
 		must(t, err)
 		cmd := s.program(args...)
-		cmd.Dir, cmd.Stdin = dir, bytes.NewReader(encoded)
-		must(t, json.Unmarshal(output(t, cmd), &results))
+		remarks := &approver{shop: s}
+		cmd.Dir, cmd.Stdin, cmd.Stderr = dir, bytes.NewReader(encoded), remarks
+		printed, err := cmd.Output()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s\n%s", cmd, err, printed, remarks.text)
+		}
+		must(t, json.Unmarshal(printed, &results))
 		return results
 	}
 
 	first := play(call("order", "read"), call("note", "noted"), call("note", "broken"),
 		call("refund", "approved"), call("refund", "denied-here"), call("refund", "denied-there"),
-		call("refund", "late"))
+		call("refund", "late"), call("twice", "both"), call("twice", "half"))
 	first[0].wantTold(t, `"status":"succeeded"`, "9007199254740993")
 	first[1].wantTold(t, "receipt of noted")
 	first[2].wantTold(t, `"status":"unknown"`, "Do not repeat")
@@ -101,7 +107,7 @@ func testAdapter(t *testing.T, agent script) {
 	s.Post(executionAt(deniedHere)+"/approve", nil).Want(409)
 	second[2].wantTold(t, `"status":"denied"`, "paid back already")
 	// OpenAI's SDK words a rejection itself, so there the run is stopped rather than misled.
-	if !strings.Contains(second[3].Error, "approved in Errand before it was rejected") {
+	if !strings.Contains(second[3].Error, "before it was rejected") {
 		second[3].wantTold(t, "receipt of late")
 	}
 
@@ -112,4 +118,40 @@ func testAdapter(t *testing.T, agent script) {
 	replayed[3].wantTold(t, `"status":"unknown"`)
 	replayed[4].wantTold(t, "CANCELLED")
 	s.wantWrittenOnce("noted", "broken", "approved", "late")
+
+	// The second approval of a function is another interruption in LangGraph, and a remark in the others.
+	s.approve(first[7].Waits)
+	s.approve(first[8].Waits)
+	third := play(resume("both", true), resume("half", false))
+	if again := third[0].Waits; again != "" {
+		if again == first[7].Waits {
+			t.Fatal("the run was interrupted for the call that had been approved")
+		}
+		s.approve(again)
+		third[0] = play(resume("both", true))[0]
+	}
+	third[0].wantTold(t, "receipt of both-2")
+	if !strings.Contains(third[1].Error, "its status is unknown") {
+		third[1].wantTold(t, `"status":"unknown"`)
+	}
+	s.Get("/api/v1/executions?status=pending_approval").Want(200, "data.#", 0)
+	s.wantWrittenOnce("noted", "broken", "approved", "late", "both-1", "both-2", "half-1")
+}
+
+var linkRemark = regexp.MustCompile(`waits for approval at (\S+)\n`)
+
+// approver reads a process's standard error, and approves each call that is announced there.
+type approver struct {
+	shop     *shop
+	text     string
+	approved int
+}
+
+func (a *approver) Write(more []byte) (int, error) {
+	a.text += string(more)
+	for _, remark := range linkRemark.FindAllStringSubmatch(a.text, -1)[a.approved:] {
+		a.approved++
+		a.shop.Post(executionAt(remark[1])+"/approve", nil)
+	}
+	return len(more), nil
 }

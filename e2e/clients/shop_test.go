@@ -33,10 +33,16 @@ apiTools:
   echo: {method: POST, url: SHOP/echo, json: {value: "{value}"}, inputs: {value: {type: json}}}
 functions:
   settle: {file: settle.js, inputs: [order], uses: [shop.refund]}
+  twice: {file: twice.js, inputs: [order], uses: [shop.refund]}
 `
 
 const settleSource = `export default async ({inputVars, tools}) =>
 	({outputVars: {refund: await tools.call("shop.refund", {order: inputVars.order, amount: 5})}})`
+
+const twiceSource = `export default async ({inputVars, tools}) => {
+	await tools.call("shop.refund", {order: inputVars.order + "-1", amount: 5});
+	return {outputVars: {refund: await tools.call("shop.refund", {order: inputVars.order + "-2", amount: 5})}};
+}`
 
 // shop is a server whose tools call a service that counts each order's writes.
 type shop struct {
@@ -67,7 +73,10 @@ func newShop(t *testing.T) *shop {
 	}))
 	t.Cleanup(service.Close)
 	s.serviceURL = service.URL
-	files := rig.Files{"errand.yaml": strings.ReplaceAll(shopManifest, "SHOP", service.URL), "settle.js": settleSource}
+	files := rig.Files{
+		"errand.yaml": strings.ReplaceAll(shopManifest, "SHOP", service.URL),
+		"settle.js":   settleSource, "twice.js": twiceSource,
+	}
 	s.Server = rig.Dev(t, rig.Options{Files: files, Args: rig.AllowLoopback()})
 	s.agentToken = s.token(`{"automation": "agent", "tools": ["shop.*"]}`)
 	return s

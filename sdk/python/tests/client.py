@@ -99,6 +99,13 @@ class ClientTest(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(app.acting_for("zoë/42").request("GET", "/me")["userId"], guest.request("GET", "/me")["id"])
         self.assertEqual(app.acting_for("zoë/42").connect_link({"connector": "slack"})["scope"], "personal")
         self.assertRaises(ValueError, app.acting_for, "")
+        self.assertEqual(Errand(token=os.environ["APP_TOKEN"], user="zoë/42").request("GET", "/me")["user"], "zoë/42")
+        self.assertRaises(TypeError, Errand, usr="zoë/42")
+
+    def test_what_cannot_have_been_sent_is_never_called_unknown(self):
+        self.assertRaises(ValueError, Errand, "localhost:7340")
+        for key, error in (("key ", ValueError), ("a\nb", ValueError), (17, TypeError)):
+            self.assertRaises(error, errand.run, "shop.note", {"order": "never"}, idempotency_key=key)
 
 
 unittest.main()

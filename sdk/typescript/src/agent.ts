@@ -1,5 +1,5 @@
 // What the adapters share: how a model's tool call becomes one execution, and how its outcome is worded.
-import { type Errand, isFinished, type RunOptions } from "./client.js";
+import { type Errand, isFinished, type RunOptions, shortPollSeconds } from "./client.js";
 import { ErrandError, UnknownOutcomeError } from "./errors.js";
 import { stringify } from "./json.js";
 import { isTemporary } from "./transport.js";
@@ -8,6 +8,11 @@ import type { Execution, Tool } from "./types.js";
 export interface AgentOptions extends Pick<RunOptions, "environment" | "version" | "maxOutputBytes" | "files"> {
   /** Names the run or conversation. It must be the same when that is resumed or replayed, and no other's. */
   run: string;
+  /**
+   * Is called for each approval that a function waits for after its run was resumed, since the AI SDK and OpenAI's
+   * interrupt a tool call only once. The default writes the link to the console.
+   */
+  onInnerApproval?: (execution: Execution) => void;
 }
 
 /** A tool with the name that a model knows it by. */
@@ -76,17 +81,22 @@ function outcomeOf(error: unknown, signal?: AbortSignal): Outcome {
   return { status: "refused", error: { code: error.code, message: error.message } };
 }
 
+const showLink = ({ tool, approvalUrl }: Execution) => console.warn(`${tool} waits for approval at ${approvalUrl}`);
+
 /** The tool calls of one run. It keeps no state, so a new process can go on with them. */
 export class AgentCalls {
   readonly #errand: Errand;
   readonly #run: string;
   readonly #options: RunOptions;
+  readonly #onInnerApproval: (execution: Execution) => void;
 
-  constructor(errand: Errand, { run, environment, version, files, maxOutputBytes = 64 * 1024 }: AgentOptions) {
+  constructor(errand: Errand, options: AgentOptions) {
+    const { run, environment, version, files, maxOutputBytes = 64 * 1024, onInnerApproval = showLink } = options;
     if (!run) throw new TypeError("Errand's tools need `run`, a name for this run or conversation.");
     this.#errand = errand;
     this.#run = run;
     this.#options = { environment, version, files, maxOutputBytes };
+    this.#onInnerApproval = onInnerApproval;
   }
 
   #key(callId: string): Promise<string> {
@@ -120,7 +130,8 @@ export class AgentCalls {
   async finish(call: ToolCall): Promise<Outcome> {
     const outcome = await this.start(call);
     if (outcome.status !== "pending_approval" || !outcome.id) return outcome;
-    const options = { maxOutputBytes: this.#options.maxOutputBytes, signal: call.signal };
+    const onInnerApproval = call.tool.kind === "function" ? this.#onInnerApproval : undefined;
+    const options = { maxOutputBytes: this.#options.maxOutputBytes, signal: call.signal, onInnerApproval };
     return this.#errand.wait(outcome.id, options).catch((error) => {
       if (call.signal?.aborted) throw error;
       return outcomeOf(new UnknownOutcomeError(call.id, error));
@@ -129,16 +140,23 @@ export class AgentCalls {
 
   /** The execution of a tool call, if it was made. */
   async execution(callId: string): Promise<Execution | undefined> {
-    for await (const found of this.#errand.executions({ idempotencyKey: await this.#key(callId) })) return found;
+    for await (const found of this.#errand.executions({ idempotencyKey: await this.#key(callId) })) {
+      // A list has no output, and may still name an inner call that has been decided.
+      return this.#errand.execution(found.id, { maxOutputBytes: this.#options.maxOutputBytes });
+    }
     return undefined;
   }
 
   /** Cancels a tool call that waits, and gives its last outcome: a person may have approved it first. */
   async cancel(callId: string): Promise<Execution | undefined> {
-    const execution = await this.execution(callId);
-    if (!execution) return undefined;
-    if (!isFinished(execution)) await cancelIfWaiting(this.#errand, execution.id);
-    return this.#errand.wait(execution.id, { maxOutputBytes: this.#options.maxOutputBytes });
+    const poll = { wait: shortPollSeconds, maxOutputBytes: this.#options.maxOutputBytes };
+    let execution = await this.execution(callId);
+    // What was approved runs on. A function may then ask again, and is cancelled there.
+    while (execution && !isFinished(execution)) {
+      if (execution.status === "pending_approval") await cancelIfWaiting(this.#errand, execution.id);
+      execution = await this.#errand.execution(execution.id, poll);
+    }
+    return execution;
   }
 }
 

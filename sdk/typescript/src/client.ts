@@ -46,10 +46,20 @@ export type ExecutionFilter = {
   caller?: string;
   since?: string;
   until?: string;
+  /** The id of a function's or script's call, to list the calls that it made. */
+  parent?: string;
   idempotencyKey?: string;
   /** How many to fetch at a time. */
   limit?: number;
 };
+
+export interface WaitOptions {
+  maxOutputBytes?: number;
+  /** Ends the wait, not the call. */
+  signal?: AbortSignal;
+  /** Is called once for each approval that a function or script waits for. It may need several in turn. */
+  onInnerApproval?: (execution: Execution) => void;
+}
 
 type Query = Record<string, string | number | boolean | undefined>;
 
@@ -61,6 +71,8 @@ interface RequestOptions {
 }
 
 const longestPollSeconds = 25;
+/** Errand ends a poll early only when the call has finished, so any other change takes short polls to see. */
+export const shortPollSeconds = 1;
 
 export const isFinished = (execution: Execution) => !["pending_approval", "running"].includes(execution.status);
 
@@ -71,7 +83,17 @@ function segment(text: string): string {
 }
 
 /** A header carries bytes, and Errand reads them as UTF-8. */
-const headerValue = (text: string) => String.fromCharCode(...new TextEncoder().encode(text));
+function headerValue(name: string, text: string): string {
+  // HTTP drops a space at either end, which would name another user or key.
+  if (/^ | $|\p{Cc}/u.test(text))
+    throw new TypeError(`${name} cannot have a control character or a space at its ends.`);
+  return String.fromCharCode(...new TextEncoder().encode(text));
+}
+
+function serverURL(text: string): string {
+  if (!/^https?:\/\/[^/]/i.test(text)) throw new TypeError("Errand's url must start with http:// or https://.");
+  return text.replace(/\/+$/, "");
+}
 
 export class Errand {
   readonly #options: Options;
@@ -81,8 +103,8 @@ export class Errand {
     const env = globalThis.process?.env ?? {};
     this.#options = {
       ...options,
-      url: (options.url ?? (env.ERRAND_URL || "http://127.0.0.1:7340")).replace(/\/+$/, ""),
-      token: options.token ?? env.ERRAND_TOKEN,
+      url: serverURL(options.url ?? (env.ERRAND_URL || "http://127.0.0.1:7340")),
+      token: (options.token ?? env.ERRAND_TOKEN)?.trim(),
       workspace: options.workspace ?? (env.ERRAND_WORKSPACE || undefined),
     };
     if (!this.#options.token) throw new TypeError("Errand needs a token: pass one, or set ERRAND_TOKEN.");
@@ -108,9 +130,8 @@ export class Errand {
     const json: Call = { ...call, tool, input };
     let execution = await this.request<Execution>("POST", "/executions", { json, idempotencyKey, signal });
     try {
-      while (execution.status === "running") {
-        execution = await this.execution(execution.id, { wait: 5, maxOutputBytes: call.maxOutputBytes, signal });
-      }
+      const poll = { wait: shortPollSeconds, maxOutputBytes: call.maxOutputBytes, signal };
+      while (execution.status === "running") execution = await this.execution(execution.id, poll);
     } catch (cause) {
       throw new UnknownOutcomeError(idempotencyKey, cause);
     }
@@ -129,14 +150,18 @@ export class Errand {
     return this.request<Execution>("GET", `/executions/${segment(id)}`, { query, signal });
   }
 
-  /** Waits until an execution has finished, across restarts of the server. A `signal` ends the wait, not the call. */
-  async wait(id: string, options: { maxOutputBytes?: number; signal?: AbortSignal } = {}): Promise<Execution> {
+  /** Waits until an execution has finished, across restarts of the server. */
+  async wait(id: string, { onInnerApproval, ...options }: WaitOptions = {}): Promise<Execution> {
+    const wait = onInnerApproval ? shortPollSeconds : longestPollSeconds;
+    let announced: string | undefined;
     for (;;) {
-      try {
-        const execution = await this.execution(id, { ...options, wait: longestPollSeconds });
-        if (isFinished(execution)) return execution;
-      } catch (error) {
+      const execution = await this.execution(id, { ...options, wait }).catch((error) => {
         if (!(error instanceof ErrandError && isTemporary(error))) throw error;
+      });
+      if (execution && isFinished(execution)) return execution;
+      if (execution?.waitsFor && execution.waitsFor !== announced) {
+        announced = execution.waitsFor;
+        onInnerApproval?.(execution);
       }
       await pause(0.25, options.signal);
     }
@@ -219,7 +244,7 @@ export class Errand {
       "Idempotency-Key": idempotencyKey,
       "X-Workspace": this.#options.workspace,
     })) {
-      if (value !== undefined) headers.set(name, headerValue(value));
+      if (value !== undefined) headers.set(name, headerValue(name, value));
     }
     return { method, url, headers, body, signal };
   }

@@ -1,4 +1,5 @@
-export { Errand, type ExecutionFilter, isFinished, type Options, type RunOptions, type ToolQuery } from "./client.js";
+export type { ExecutionFilter, Options, RunOptions, ToolQuery, WaitOptions } from "./client.js";
+export { Errand, isFinished } from "./client.js";
 export { ErrandError, UnknownOutcomeError } from "./errors.js";
 export { Decimal, parse, stringify } from "./json.js";
 export type * from "./types.js";

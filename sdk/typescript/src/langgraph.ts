@@ -30,6 +30,6 @@ export async function errandTools(
       return wording(outcome);
     }
     const schema = offered.inputSchema as JsonSchema7Type;
-    return tool(run, { name: offered.modelName, description: offered.description, schema });
+    return tool(run, { name: offered.modelName, description: offered.description, schema, verboseParsingErrors: true });
   });
 }

@@ -24,9 +24,12 @@ export function isTemporary(error: ErrandError): boolean {
 
 const isStillRunning = (error: ErrandError) => error.status === 409 && error.code === "IDEMPOTENCY_CONFLICT";
 
-/** Whether the request may have been acted on. Only Errand's own refusals and a refused connection rule that out. */
+const connectFailures = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
+
+/** Whether the request may have been acted on. Only Errand's own refusals and a failure to connect rule that out. */
 function leavesDoubt(error: ErrandError): boolean {
-  if (error.status === 0) return (error.cause as { cause?: { code?: string } }).cause?.code !== "ECONNREFUSED";
+  if (error.status === 0)
+    return !connectFailures.includes((error.cause as { cause?: { code?: string } }).cause?.code ?? "");
   return isStillRunning(error) || (error.status >= 500 && error.code !== "UNAVAILABLE");
 }
 

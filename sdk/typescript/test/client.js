@@ -110,3 +110,11 @@ test("an application acts for its guests", async () => {
   assert.equal((await app.actingFor("zoë/42").connectLink({ connector: "slack" })).scope, "personal");
   assert.throws(() => app.actingFor(""), TypeError);
 });
+
+test("what cannot have been sent is never called unknown", async () => {
+  assert.throws(() => new Errand({ url: "localhost:7340" }), /http:/);
+  await assert.rejects(errand.run("shop.note", { order: "never" }, { idempotencyKey: "key " }), /space/);
+  await assert.rejects(errand.actingFor("zoë/42 ").request("GET", "/me"), /space/);
+  const fetch = () => Promise.reject(new TypeError("fetch failed", { cause: { code: "ENOTFOUND" } }));
+  await assert.rejects(new Errand({ fetch, retries: 0 }).run("shop.note"), { code: "UNREACHABLE" });
+});

@@ -3,18 +3,20 @@
 import dataclasses
 import hashlib
 import json
+import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from . import _json
-from ._api import Api, CallOptions, Query, is_finished
+from ._api import SHORT_POLL, Api, CallOptions, Query, is_finished
 from ._steps import Steps
 from .errors import ErrandError, UnknownOutcomeError
 from .types import Execution, Tool
 
 Outcome: TypeAlias = Mapping[str, Any]
 """An execution, or only a status and an error if the call was refused or Errand gave no answer."""
+OnInnerApproval: TypeAlias = Callable[[Execution], object]
 
 _LONGEST_NAME = 64
 _NO_ANSWER: Outcome = {
@@ -77,6 +79,10 @@ def cancel_if_waiting(api: Api, id: str) -> Steps[None]:
             raise
 
 
+def show_link(execution: Execution) -> None:
+    logging.getLogger("errand").warning("%s waits for approval at %s", execution["tool"], execution["approvalUrl"])
+
+
 @dataclasses.dataclass
 class AgentCalls:
     """The tool calls of one run. It keeps no state, so a new process can go on with them."""
@@ -84,6 +90,7 @@ class AgentCalls:
     api: Api
     run: str
     options: CallOptions
+    on_inner_approval: OnInnerApproval = show_link
 
     def __post_init__(self) -> None:
         if not self.run:
@@ -126,8 +133,10 @@ class AgentCalls:
         outcome = yield from self.start(call_id, tool, input)
         if outcome["status"] != "pending_approval":
             return outcome
+        most = self.options["max_output_bytes"]
+        announce = self.on_inner_approval if tool["kind"] == "function" else None
         try:
-            return (yield from self.api.wait(outcome["id"], max_output_bytes=self.options["max_output_bytes"]))
+            return (yield from self.api.wait(outcome["id"], max_output_bytes=most, on_inner_approval=announce))
         except ErrandError:
             return _NO_ANSWER
 
@@ -135,12 +144,18 @@ class AgentCalls:
         """The execution of a tool call, if it was made."""
         query = {"idempotency_key": self._key(call_id)}
         found: list[Execution] = yield from self.api.request("GET", "/executions", query=query)
-        return found[0] if found else None
+        if not found:
+            return None
+        # A list has no output, and may still name an inner call that has been decided.
+        return (yield from self.api.execution(found[0]["id"], max_output_bytes=self.options["max_output_bytes"]))
 
     def cancel(self, call_id: str) -> Steps[Execution | None]:
         """Cancels a tool call that waits, and gives its last outcome: a person may have approved it first."""
         execution = yield from self.execution(call_id)
-        if execution is None or is_finished(execution):
-            return execution
-        yield from cancel_if_waiting(self.api, execution["id"])
-        return (yield from self.api.wait(execution["id"]))
+        most = self.options["max_output_bytes"]
+        # What was approved runs on. A function may then ask again, and is cancelled there.
+        while execution and not is_finished(execution):
+            if execution["status"] == "pending_approval":
+                yield from cancel_if_waiting(self.api, execution["id"])
+            execution = yield from self.api.execution(execution["id"], wait=SHORT_POLL, max_output_bytes=most)
+        return execution

@@ -2,9 +2,10 @@
 
 import dataclasses
 import math
+import re
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, cast
 from urllib.parse import quote
 
@@ -18,6 +19,8 @@ from .types import ConnectLink, Decision, Execution, File, NewConnectLink, Sessi
 Query: TypeAlias = Mapping[str, object]
 
 _LONGEST_POLL = 25
+# Errand ends a poll early only when the call has finished, so any other change takes short polls to see.
+SHORT_POLL = 1
 # A request for a call is answered within a minute.
 _TIMEOUT = httpx.Timeout(90, connect=10)
 
@@ -32,6 +35,15 @@ class CallOptions(TypedDict, total=False):
 
 def is_finished(execution: Execution) -> bool:
     return execution["status"] not in ("pending_approval", "running")
+
+
+def _header_value(name: str, text: object) -> bytes:
+    if not isinstance(text, str):
+        raise TypeError(f"{name} must be a str, not {type(text).__name__}.")
+    # HTTP cannot carry these, and without them it would name another user or key.
+    if re.search(r"^ | $|[\x00-\x1f\x7f]", text):
+        raise ValueError(f"{name} cannot have a control character or a space at its ends.")
+    return text.encode()
 
 
 def segment(text: str) -> str:
@@ -63,12 +75,13 @@ class Api:
         self, method: str, path: str, query: Query, content: bytes | None, headers: Mapping[str, str | None]
     ) -> httpx.Request:
         given = {"Authorization": f"Bearer {self.token}", "X-Workspace": self.workspace, "Errand-User": self.user}
+        given |= headers
         return httpx.Request(
             method,
             f"{self.url}/api/v1{path}",
             params=_as_in_api(query) or None,
             content=content,
-            headers={name.encode(): text.encode() for name, text in {**given, **headers}.items() if text is not None},
+            headers={name.encode(): _header_value(name, text) for name, text in given.items() if text is not None},
             extensions={"timeout": _TIMEOUT.as_dict()},
         )
 
@@ -113,7 +126,7 @@ class Api:
         try:
             while execution["status"] == "running":
                 most = options.get("max_output_bytes")
-                execution = yield from self.execution(execution["id"], wait=5, max_output_bytes=most)
+                execution = yield from self.execution(execution["id"], wait=SHORT_POLL, max_output_bytes=most)
         except ErrandError as error:
             raise UnknownOutcomeError(key) from error
         return execution
@@ -130,21 +143,35 @@ class Api:
         query = {"wait": wait, "max_output_bytes": max_output_bytes}
         return cast(Execution, (yield from self.request("GET", f"/executions/{segment(id)}", query=query)))
 
-    def wait(self, id: str, *, timeout: float = math.inf, max_output_bytes: int | None = None) -> Steps[Execution]:
+    def wait(
+        self,
+        id: str,
+        *,
+        timeout: float = math.inf,
+        max_output_bytes: int | None = None,
+        on_inner_approval: Callable[[Execution], object] | None = None,
+    ) -> Steps[Execution]:
         """Waits until an execution has finished, across restarts of the server.
 
         After `timeout` seconds it raises TimeoutError, and the call goes on waiting.
+        `on_inner_approval` is called once for each approval that a function or script waits for.
         """
+        poll = SHORT_POLL if on_inner_approval else _LONGEST_POLL
+        announced = None
         deadline = time.monotonic() + timeout
         while True:
-            seconds = max(0, min(_LONGEST_POLL, deadline - time.monotonic()))
+            seconds = max(0, min(poll, deadline - time.monotonic()))
             try:
                 execution = yield from self.execution(id, wait=round(seconds, 3), max_output_bytes=max_output_bytes)
-                if is_finished(execution):
-                    return execution
             except ErrandError as error:
                 if not error.temporary:
                     raise
+            else:
+                if is_finished(execution):
+                    return execution
+                if on_inner_approval and execution.get("waitsFor") not in (None, announced):
+                    announced = execution["waitsFor"]
+                    on_inner_approval(execution)
             if time.monotonic() >= deadline:
                 raise TimeoutError(f"The execution {id} has not finished yet.")
             yield 0.25

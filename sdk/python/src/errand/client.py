@@ -2,6 +2,7 @@ import copy
 import dataclasses
 import functools
 import os
+import re
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack, overload
 
@@ -20,6 +21,8 @@ T = TypeVar("T")
 class Settings(TypedDict, total=False):
     workspace: str
     """The default is ERRAND_WORKSPACE, or else the one that the token was made in."""
+    user: str
+    """The person or guest whom every request is made for."""
     retries: int
     """How often a request is tried again. The default is 5."""
 
@@ -36,6 +39,7 @@ class ExecutionFilter(TypedDict, total=False):
     caller: str
     since: str
     until: str
+    parent: str
     idempotency_key: str
     limit: int
 
@@ -72,14 +76,19 @@ class _Method(Generic[P, T]):
 
 class _Client:
     def __init__(self, url: str | None, token: str | None, settings: Settings) -> None:
+        if unknown := settings.keys() - Settings.__annotations__.keys():
+            raise TypeError(f"Errand takes no {min(unknown)!r}.")
+        url = url or os.environ.get("ERRAND_URL") or "http://127.0.0.1:7340"
+        if not re.match("https?://[^/]", url, re.IGNORECASE):
+            raise ValueError("Errand's url must start with http:// or https://.")
         token = os.environ.get("ERRAND_TOKEN") if token is None else token
         if not token:
             raise ValueError("Errand needs a token: pass one, or set ERRAND_TOKEN.")
         self._api = Api(
-            url=(url or os.environ.get("ERRAND_URL") or "http://127.0.0.1:7340").rstrip("/"),
+            url=url.rstrip("/"),
             token=token.strip(),
             workspace=settings.get("workspace") or os.environ.get("ERRAND_WORKSPACE") or None,
-            user=None,
+            user=settings.get("user"),
             retries=settings.get("retries", 5),
         )
 

@@ -41,8 +41,8 @@ class _ErrandTool(BaseTool):
 
 def _tool(errand: Errand | AsyncErrand, tool: Tool, run: str | None, options: CallOptions) -> BaseTool:
     def call(input: dict[str, Any], call_id: str | None, config: RunnableConfig) -> Steps[str]:
-        thread = config.get("configurable", {}).get("thread_id", "")
-        calls = AgentCalls(errand._api, run or str(thread), options)
+        thread = config.get("configurable", {}).get("thread_id")
+        calls = AgentCalls(errand._api, run or ("" if thread is None else str(thread)), options)
         outcome = yield from calls.start(call_id, tool, input)
         while outcome["status"] == "pending_approval":
             resume = interrupt(outcome)

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar, Unpack, overload
 import agents
 from agents.tool_context import ToolContext
 
-from ._agent import AgentCalls, agent_tools, model_name, reached_service, wording
+from ._agent import AgentCalls, OnInnerApproval, agent_tools, model_name, reached_service, show_link, wording
 from ._api import CallOptions
 from ._steps import Steps
 from .client import AsyncErrand, Errand
@@ -88,7 +88,7 @@ class ErrandTools(list[agents.Tool], Generic[Client]):
             execution = await self._perform(self._calls.cancel(call_id))
             if execution and reached_service(execution):
                 raise agents.UserError(
-                    f"The call {execution['id']} was approved in Errand before it was rejected here, and its status "
+                    f"The call {execution['id']} ran, at least in part, before it was rejected here, and its status "
                     f"is {execution['status']}. Approve the interruption, so that the model learns the outcome."
                 )
             self._cancelled.add(call_id)
@@ -96,19 +96,25 @@ class ErrandTools(list[agents.Tool], Generic[Client]):
 
 
 @overload
-def errand_tools(errand: Errand, *, run: str, **options: Unpack[CallOptions]) -> ErrandTools[Errand]: ...
+def errand_tools(
+    errand: Errand, *, run: str, on_inner_approval: OnInnerApproval = ..., **options: Unpack[CallOptions]
+) -> ErrandTools[Errand]: ...
 @overload
 def errand_tools(
-    errand: AsyncErrand, *, run: str, **options: Unpack[CallOptions]
+    errand: AsyncErrand, *, run: str, on_inner_approval: OnInnerApproval = ..., **options: Unpack[CallOptions]
 ) -> Awaitable[ErrandTools[AsyncErrand]]: ...
-def errand_tools(errand: Any, *, run: str, **options: Unpack[CallOptions]) -> object:
+def errand_tools(
+    errand: Any, *, run: str, on_inner_approval: OnInnerApproval = show_link, **options: Unpack[CallOptions]
+) -> object:
     """The tools that the client's token may run.
 
     `run` names the run or conversation. It must be the same when that is resumed or replayed, and no other's.
+    The SDK interrupts a tool call only once. So `on_inner_approval` is called for each approval that a function waits
+    for after its run was resumed. The default logs the link as a warning.
     """
 
     def make() -> Steps[object]:
-        calls = AgentCalls(errand._api, run, options)
+        calls = AgentCalls(errand._api, run, options, on_inner_approval)
         return ErrandTools(errand, calls, (yield from agent_tools(errand._api, options)))
 
     return errand._perform(make())
