@@ -111,7 +111,7 @@ linters:
             - *apply
             - &project {pkg: github.com/errand-run/errand/internal/project, desc: imports point down}
         secret:
-          files: ["**/internal/secret/**", "!$test"]
+          files: ["**/internal/{secret,grant}/**", "!$test"]
           deny:
             - *execute
             - *toolset

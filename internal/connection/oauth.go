@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/grant"
 	"github.com/errand-run/errand/internal/oauth"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -119,9 +120,9 @@ func (c *Connection) resolveProof() {
 	if c.proof, c.inUse = (proof{}), nil; c.connector == nil {
 		return
 	}
-	if grant := c.content.Grant; grant != nil && !slices.ContainsFunc(members(c.account.Credentials), namesAccount) {
-		c.inUse, c.moved = grant, grant.For != c.address()
-		c.configuration = store.Digest(c.configuration, grant.ID)
+	if given := c.content.Grant; given != nil && !slices.ContainsFunc(members(c.account.Credentials), namesAccount) {
+		c.inUse, c.moved = given, given.For != c.address()
+		c.configuration = store.Digest(c.configuration, given.ID)
 	}
 	var fault error
 	c.proof, fault = c.readProof()
@@ -238,23 +239,13 @@ func (c *Connection) discovers(app *oauth.App) bool {
 	return c.mcpServer().IsRemote() && (app == nil || app.TokenURL == "")
 }
 
-// reach says how a connection's authorization server may be dialled.
-type reach struct {
-	Trusted  bool             `json:"trusted,omitzero"`
-	Bindings []egress.Binding `json:"bindings,omitempty"`
-}
-
-func (s *Service) gateFor(r reach) *egress.Gate {
-	return s.Network.Gate(r.Trusted).Bound(r.Bindings...)
-}
-
 // reach keeps the operator's allow list from addresses that a member typed, or that a public MCP server named.
-func (c *Connection) reach(ctx context.Context) reach {
+func (c *Connection) reach(ctx context.Context) grant.Reach {
 	trusted := c.account.Trusted && (c.content.ByAdmin || c.proof.app == nil && c.proof.key == nil)
 	if trusted && c.discovers(c.app()) {
 		trusted = c.Gate().Listed(ctx, c.endpoint())
 	}
-	return reach{trusted, c.secrets.Bindings}
+	return grant.Reach{Trusted: trusted, Bindings: c.secrets.Bindings}
 }
 
 // endpoint is the URL of an MCP connection that could be opened.

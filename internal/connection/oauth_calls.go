@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/errand-run/errand/internal/grant"
 	"github.com/errand-run/errand/internal/oauth"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/store"
@@ -24,7 +25,7 @@ const (
 
 // bearer is a token as a session holds it.
 type bearer struct {
-	issued
+	grant.Issued
 	// mask is the session's, with the token.
 	mask *redact.Masker
 	// refusedAt is when the service refused it although it was new.
@@ -42,7 +43,7 @@ type tokens struct {
 	current atomic.Pointer[bearer]
 	outage  atomic.Pointer[outage]
 	// What follows is for tokens that need no person: the last, their number, and who gives them out.
-	minted atomic.Pointer[issued]
+	minted atomic.Pointer[grant.Issued]
 	count  atomic.Int64
 	server atomic.Pointer[oauth.Server]
 }
@@ -60,7 +61,7 @@ func (s *Session) masker() *redact.Masker {
 // token returns a token to use. refused, if set, is one that the service has just turned down.
 func (s *Service) token(ctx context.Context, c *Connection, session *Session, refused *bearer) (*bearer, error) {
 	held, down := session.tokens.current.Load(), session.tokens.outage.Load()
-	usable := held != nil && held != refused && !held.Expired() && slices.Equal(held.asked, c.proof.scopes)
+	usable := held != nil && held != refused && !held.Expired() && slices.Equal(held.Asked, c.proof.scopes)
 	switch {
 	case usable && (!held.Due() || c.inUse != nil && held.Refresh == ""):
 		return held, nil
@@ -75,7 +76,7 @@ func (s *Service) token(ctx context.Context, c *Connection, session *Session, re
 	}
 	var after int64
 	if held != nil {
-		after = held.version
+		after = held.Version
 	}
 	next, err := s.renew(ctx, c, session, after)
 	if fault, ok := errors.AsType[*tool.Error](err); ok && fault.Code == tool.CodeConnectionFailed {
@@ -92,10 +93,10 @@ func (s *Service) token(ctx context.Context, c *Connection, session *Session, re
 		return nil, err
 	}
 	for {
-		if held = session.tokens.current.Load(); held != nil && held.version >= next.version {
+		if held = session.tokens.current.Load(); held != nil && held.Version >= next.Version {
 			return held, nil
 		}
-		session.tokens.current.CompareAndSwap(held, &bearer{issued: next, mask: session.Mask.With(next.Access, next.Refresh)})
+		session.tokens.current.CompareAndSwap(held, &bearer{Issued: next, mask: session.Mask.With(next.Access, next.Refresh)})
 	}
 }
 

@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/grant"
 	"github.com/errand-run/errand/internal/oauth"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -29,7 +28,7 @@ type signIn struct {
 	// Browser is the digest of a secret that only the browser which began it holds.
 	Browser string        `json:"browser"`
 	Attempt oauth.Attempt `json:"attempt"`
-	Reach   reach         `json:"reach"`
+	Reach   grant.Reach   `json:"reach"`
 	OwnApp  bool          `json:"ownApp,omitzero"`
 	Address string        `json:"address"`
 	Tools   []string      `json:"tools,omitempty"`
@@ -101,12 +100,12 @@ func (s *Service) prepare(ctx context.Context, c *Connection, begun *signIn) (er
 		client, err = c.client(app)
 	}
 	if err == nil {
-		begun.Attempt, err = oauth.Begin(ctx, s.gateFor(begun.Reach), client, s.Access.URL(CallbackPath), scopes, c.IsPersonal())
+		begun.Attempt, err = oauth.Begin(ctx, begun.Reach.Gate(s.Network), client, s.Access.URL(CallbackPath), scopes, c.IsPersonal())
 	}
 	return err
 }
 
-func (s *Service) discoveredClient(ctx context.Context, c *Connection, way reach, scopes []string) (oauth.Client, []string, error) {
+func (s *Service) discoveredClient(ctx context.Context, c *Connection, way grant.Reach, scopes []string) (oauth.Client, []string, error) {
 	anonymous := *c
 	anonymous.account.Credentials = forGrant(c.account.Credentials).JSON()
 	session, err := anonymous.open()
@@ -114,7 +113,7 @@ func (s *Service) discoveredClient(ctx context.Context, c *Connection, way reach
 		return oauth.Client{}, nil, err
 	}
 	defer session.close()
-	server, err := c.discover(ctx, session, s.gateFor(way))
+	server, err := c.discover(ctx, session, way.Gate(s.Network))
 	if err != nil {
 		return oauth.Client{}, nil, err
 	}
@@ -124,7 +123,7 @@ func (s *Service) discoveredClient(ctx context.Context, c *Connection, way reach
 			scopes = oauth.Union(scopes, was.Scopes)
 		}
 	}
-	return server.SignIn(ctx, s.gateFor(way), c.app(), s.Identity(), scopes)
+	return server.SignIn(ctx, way.Gate(s.Network), c.app(), s.Identity(), scopes)
 }
 
 // forGrant keeps the credentials that can stand beside a grant.
@@ -170,12 +169,12 @@ func (s *Service) FinishSignIn(ctx context.Context, callback url.Values, secret 
 		return done, "", err
 	}
 	retry = LinkPath + "/" + begun.LinkCode
-	grant, err := begun.Attempt.Finish(ctx, s.gateFor(begun.Reach), callback)
+	given, err := begun.Attempt.Finish(ctx, begun.Reach.Gate(s.Network), callback)
 	if err != nil {
 		return done, retry, err
 	}
 	done, err = s.complete(ctx, v, begun.Address, begun.Allowed, func(ctx context.Context, tx *store.Tx, c *Connection) error {
-		return s.keepGrant(ctx, tx, c, &begun, grant)
+		return s.keepGrant(ctx, tx, c, &begun, given)
 	})
 	if err != nil {
 		return done, retry, err
@@ -183,7 +182,7 @@ func (s *Service) FinishSignIn(ctx context.Context, callback url.Values, secret 
 	// A provider may spell the scopes that name the account in its own way.
 	if provider := v.c.connector.OAuth; provider != nil {
 		withheld := slices.DeleteFunc(slices.Clone(begun.Attempt.Scopes), func(scope string) bool {
-			return slices.Contains(grant.Token.Scopes, scope) || slices.Contains(provider.Scopes, scope)
+			return slices.Contains(given.Token.Scopes, scope) || slices.Contains(provider.Scopes, scope)
 		})
 		if len(withheld) > 0 {
 			done.Problems = append(done.Problems, "Some tools may fail, because this was not granted: "+strings.Join(withheld, ", ")+".")
@@ -192,16 +191,14 @@ func (s *Service) FinishSignIn(ctx context.Context, callback url.Values, secret 
 	return done, "", nil
 }
 
-func (s *Service) keepGrant(ctx context.Context, tx *store.Tx, c *Connection, begun *signIn, grant oauth.Grant) (err error) {
-	now := &granted{ID: store.NewID("grt"), For: begun.Address, ClientID: grant.Client.ClientID, Issuer: grant.Client.Issuer, Account: tool.Cut(grant.Account, 200), Tools: begun.Tools}
+func (s *Service) keepGrant(ctx context.Context, tx *store.Tx, c *Connection, begun *signIn, given oauth.Grant) error {
+	now := &granted{ID: store.NewID("grt"), For: begun.Address, ClientID: given.Client.ClientID, Issuer: given.Client.Issuer, Account: tool.Cut(given.Account, 200), Tools: begun.Tools}
 	now.Asked = c.scopesFor(nil, begun.Tools)
 	if c.mcpServer().IsRemote() {
 		now.Scopes = oauth.Union(begun.Attempt.Scopes)
 	}
-	row := store.Grant{ID: now.ID, ConnectionID: &c.ID, Version: 1}
-	if grant.Installation != "" {
-		row.Installation = store.Digest(grant.Installation)
-	} else if was := c.content.Grant; was != nil && was.ClientID == now.ClientID && was.Account == now.Account {
+	was := c.content.Grant
+	if given.Installation == "" && was != nil && was.ClientID == now.ClientID && was.Account == now.Account {
 		// Nothing says that the two are apart, so revoking the old could end the new.
 		if err := tx.DeleteGrant(ctx, was.ID); err != nil {
 			return err
@@ -214,13 +211,14 @@ func (s *Service) keepGrant(ctx context.Context, tx *store.Tx, c *Connection, be
 	if c.IsPersonal() {
 		c.content.GivenFor = c.workspace.address(c.connector)
 	}
-	if row.Content, err = json.Marshal(heldGrant{Grant: grant, WorkspaceID: c.WorkspaceID, Connector: c.Connector, Name: c.Name, Reach: begun.Reach, OwnApp: begun.OwnApp}); err != nil {
-		return err
-	}
 	if err := save(ctx, tx, c); err != nil {
 		return err
 	}
-	return tx.PutGrant(ctx, row)
+	held := grant.Held{
+		Grant: given, WorkspaceID: c.WorkspaceID, Connector: c.Connector, Name: c.Name,
+		Reach: begun.Reach, OwnApp: begun.OwnApp,
+	}
+	return held.Put(ctx, tx, now.ID, c.ID)
 }
 
 // Paste ends a link with credentials that the person typed, unless the service turns them down.

@@ -13,7 +13,9 @@ import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/catalog"
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/grant"
 	"github.com/errand-run/errand/internal/memo"
+	"github.com/errand-run/errand/internal/oauth"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -43,9 +45,7 @@ type Service struct {
 	// extended holds the connectors that have a connection's own actions.
 	extended memo.Map[string, *tool.Connector]
 
-	// renewals lets one thing at a time happen to a grant. Each holds renewing, which Close waits for.
-	renewals singleflight.Group
-	renewing sync.RWMutex
+	grants grant.Keeper
 
 	checks singleflight.Group
 	// checkedAt holds when each configuration was last checked, to spare a service that is down.
@@ -62,7 +62,15 @@ type holder struct{ workspaceID, personID string }
 func New(options Options) *Service {
 	s := &Service{Options: options}
 	s.closing, s.close = context.WithCancel(context.Background())
+	s.grants = grant.Keeper{
+		Store: s.Store, Network: s.Network, Log: s.Log, WorkspaceApp: s.workspaceApp, Closing: s.closing,
+	}
 	return s
+}
+
+func (s *Service) workspaceApp(ctx context.Context, workspaceID, connector string) (*oauth.App, error) {
+	set, err := (&reader{Service: s, q: &s.Store.Queries}).workspaceSettings(ctx, workspaceID, connector)
+	return set.OAuth, err
 }
 
 // Sweep closes what nobody used since the last Sweep, which must be longer ago than any check takes.
@@ -78,9 +86,7 @@ func (s *Service) Sweep() {
 // Close ends the checks and the sessions.
 func (s *Service) Close() {
 	s.close()
-	s.renewing.Lock() // a refresh token that was spent must have its successor stored
-	defer s.renewing.Unlock()
-	s.sessions.closeAll()
+	s.grants.WhileIdle(s.sessions.closeAll)
 }
 
 func (s *Service) connector(name string) (*tool.Connector, bool) {

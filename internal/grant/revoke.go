@@ -1,4 +1,4 @@
-package connection
+package grant
 
 import (
 	"context"
@@ -22,10 +22,10 @@ const (
 
 // RevokeRemoved revokes at their providers the grants that no connection holds any more.
 // It follows each removal, and runs now and then for what a crash or an outage left.
-func (s *Service) RevokeRemoved(ctx context.Context) {
-	ids, err := s.Store.GrantsToRevoke(context.WithoutCancel(ctx))
+func (k *Keeper) RevokeRemoved(ctx context.Context) {
+	ids, err := k.Store.GrantsToRevoke(context.WithoutCancel(ctx))
 	if err != nil {
-		s.Log.Warn("the grants to revoke could not be read", "error", err)
+		k.Log.Warn("the grants to revoke could not be read", "error", err)
 	}
 	if len(ids) == 0 {
 		return
@@ -36,10 +36,10 @@ func (s *Service) RevokeRemoved(ctx context.Context) {
 		var group errgroup.Group
 		group.SetLimit(8)
 		for _, id := range ids {
-			group.Go(func() error { return s.revokeAlone(id) })
+			group.Go(func() error { return k.revokeAlone(id) })
 		}
-		if err := group.Wait(); err != nil && s.closing.Err() == nil {
-			s.Log.Warn("a revocation was put off", "error", err)
+		if err := group.Wait(); err != nil && k.Closing.Err() == nil {
+			k.Log.Warn("a revocation was put off", "error", err)
 		}
 	}()
 	select {
@@ -50,36 +50,36 @@ func (s *Service) RevokeRemoved(ctx context.Context) {
 }
 
 // revokeAlone waits out a refresh that is under way, which would otherwise leave a live token behind.
-func (s *Service) revokeAlone(id string) (err error) {
+func (k *Keeper) revokeAlone(id string) (err error) {
 	for ran := false; !ran; {
-		_, _, _ = s.renewals.Do(id, func() (any, error) {
-			ran, err = true, s.revoke(s.closing, id)
-			return nil, ErrNotFound // for a late call that joins
+		_, _, _ = k.renewals.Do(id, func() (any, error) {
+			ran, err = true, k.revoke(k.Closing, id)
+			return nil, ErrGone // for a late call that joins
 		})
 	}
 	return err
 }
 
-func (s *Service) revoke(ctx context.Context, id string) error {
-	if leased, err := s.Store.Lease(ctx, "oauth/"+id, grantLease); !leased {
+func (k *Keeper) revoke(ctx context.Context, id string) error {
+	if leased, err := k.Store.Lease(ctx, leaseOf(id), leaseLife); !leased {
 		return err
 	}
-	defer s.release("oauth/"+id, time.Now().Add(grantLease))
-	held, err := s.readGrant(ctx, id)
+	defer k.release(leaseOf(id), time.Now().Add(leaseLife))
+	held, err := k.read(ctx, id)
 	if errors.Is(err, store.ErrNotFound) || err == nil && held.row.RevokeAt > store.Now() {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	shared, err := s.Store.InstallationInUse(ctx, held.row.Installation)
+	shared, err := k.Store.InstallationInUse(ctx, held.row.Installation)
 	if err != nil {
 		return err
 	}
-	set, err := (&reader{Service: s, q: &s.Store.Queries}).workspaceSettings(ctx, held.WorkspaceID, held.Connector)
+	app, err := k.WorkspaceApp(ctx, held.WorkspaceID, held.Connector)
 	if err != nil {
 		return err
 	}
-	held.takeSecretOf(set.OAuth, nil)
+	held.takeSecretOf(app, nil)
 	outcome := "revoked at the provider"
 	switch {
 	case held.Client.RevokeURL == "":
@@ -90,23 +90,17 @@ func (s *Service) revoke(ctx context.Context, id string) error {
 		if held.GiveUpAt == 0 {
 			held.GiveUpAt = store.Now().Add(revokePatience)
 		}
-		if err := held.Revoke(ctx, s.gateFor(held.Reach)); tool.HasCode(err, tool.CodeConnectionFailed) && store.Now() < held.GiveUpAt {
+		if err := held.Revoke(ctx, held.Reach.Gate(k.Network)); tool.HasCode(err, tool.CodeConnectionFailed) && store.Now() < held.GiveUpAt {
 			held.row.RevokeAt = store.Now().Add(revokePause)
-			return errors.Join(err, s.updateGrant(ctx, held))
+			return errors.Join(err, k.update(ctx, held))
 		} else if err != nil && !tool.HasCode(err, tool.CodeUnauthorized) {
 			outcome = "not revoked: " + err.Error()
 		}
 	}
-	return s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+	return k.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		if err := tx.DeleteGrant(ctx, id); err != nil {
 			return err
 		}
 		return access.Server(held.WorkspaceID, "").Audit(ctx, tx, "connection.revoke", held.Name, outcome)
 	})
-}
-
-// dropGrant leaves the connection's grant for RevokeRemoved.
-func dropGrant(ctx context.Context, tx *store.Tx, c *Connection) error {
-	c.content.Grant = nil
-	return tx.GiveUpGrant(ctx, c.ID)
 }
