@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // scripts sets one script against the separate calls that it stands for.
@@ -29,7 +29,7 @@ func scripts() []workload {
 }
 
 func (e *errand) script(code string, holds ...string) call {
-	body := `{"code":` + string(tool.Quote(code)) + `}`
+	body := `{"code":` + string(rawjson.Quote(code)) + `}`
 	return call{url: e.url("/api/v1/scripts"), body: body, holds: append([]string{succeeded}, holds...)}.as(e.automation)
 }
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/errand-run/errand/e2e/chromium"
 	"github.com/errand-run/errand/e2e/rig"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // browser is one tab of headless Chromium, which can reach only this machine.
@@ -72,7 +72,7 @@ func (b *browser) await(condition string) {
 func (b *browser) sees(texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		b.await(fmt.Sprintf(`document.body.innerText.includes(%s)`, tool.Quote(text)))
+		b.await(fmt.Sprintf(`document.body.innerText.includes(%s)`, rawjson.Quote(text)))
 	}
 }
 

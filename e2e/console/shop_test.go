@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/errand-run/errand/e2e/rig"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -131,7 +131,7 @@ func openShop(t testing.TB, planted string) *shop {
 }
 
 func (s *shop) apply(region string, flags ...string) {
-	s.Write(rig.Files{"errand.yaml": strings.NewReplacer("SERVICE", s.service, "PLANTED", s.planted, "REGION", string(tool.Quote(region))).Replace(manifest)})
+	s.Write(rig.Files{"errand.yaml": strings.NewReplacer("SERVICE", s.service, "PLANTED", s.planted, "REGION", string(rawjson.Quote(region))).Replace(manifest)})
 	s.CLI(append([]string{"apply"}, flags...)...).Want(0)
 }
 
@@ -139,7 +139,7 @@ func (s *shop) apply(region string, flags ...string) {
 func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	w.Header().Set("Content-Type", "application/json")
-	text := func(words string) []byte { return tool.Quote(words + s.planted) }
+	text := func(words string) []byte { return rawjson.Quote(words + s.planted) }
 	switch r.URL.Path {
 	case "/auth.test":
 		fmt.Fprintf(w, `{"ok": true, "user": "shopbot", "team": %s}`, text("Example Shop"))

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/e2e/rig"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 const leakTools = `
@@ -34,7 +34,7 @@ connections:
 // secretForms are the ways in which a service might say the secret back.
 func secretForms() map[string]string {
 	return map[string]string{
-		"raw": secret, "json": string(tool.Quote(secret)), "query": url.QueryEscape(secret), "path": url.PathEscape(secret),
+		"raw": secret, "json": string(rawjson.Quote(secret)), "query": url.QueryEscape(secret), "path": url.PathEscape(secret),
 		"base64": inBase64(secret), "base64url": base64.RawURLEncoding.EncodeToString([]byte(secret)), "basic": "Basic " + inBase64("ana:"+secret),
 	}
 }

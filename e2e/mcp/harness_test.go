@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/errand-run/errand/e2e/rig"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/testserver"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 func TestMain(m *testing.M) {
@@ -111,7 +111,7 @@ func (r *remote) answer(request rig.JSON) string {
 			r.calls = append(r.calls, request.Text("params.arguments"))
 			return strings.ReplaceAll(one.result, "ARGUMENTS", request.Text("params.arguments"))
 		}
-		listed = append(listed, fmt.Sprintf(`{"name":%s,%s}`, tool.Quote(one.name), one.fields))
+		listed = append(listed, fmt.Sprintf(`{"name":%s,%s}`, rawjson.Quote(one.name), one.fields))
 	}
 	return `{"tools":[` + strings.Join(listed, ",") + `]}`
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // Client is one caller of a server. Its methods may run side by side.
@@ -70,7 +70,7 @@ func (c Client) Run(name string, input any) *Response {
 	if input == nil {
 		input = "{}"
 	}
-	return c.Post("/api/v1/executions", fmt.Sprintf(`{"tool":%s,"input":%s}`, tool.Quote(name), encode(c.t, input)))
+	return c.Post("/api/v1/executions", fmt.Sprintf(`{"tool":%s,"input":%s}`, rawjson.Quote(name), encode(c.t, input)))
 }
 
 // Do sends a request. A string or bytes are the body as written; any other body is marshalled.

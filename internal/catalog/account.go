@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/errand-run/errand/internal/placeholder"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -20,7 +21,7 @@ import (
 type account struct {
 	*provider
 	service  *httpcall.Service
-	settings tool.Object
+	settings rawjson.Object
 	// remembered holds what helpers have looked up, as text by text.
 	remembered sync.Map
 }
@@ -59,7 +60,7 @@ func (p *provider) open(given tool.Account) (*tool.Session, error) {
 	}
 	for _, name := range p.settingNames() {
 		if settings[name] != "" {
-			opened.settings = append(opened.settings, tool.Member{Name: name, Value: tool.Quote(settings[name])})
+			opened.settings = append(opened.settings, rawjson.Member{Name: name, Value: rawjson.Quote(settings[name])})
 		}
 	}
 	session := opened.service.Session()
@@ -71,7 +72,7 @@ func (p *provider) open(given tool.Account) (*tool.Session, error) {
 }
 
 func (p *provider) settingsOf(given tool.Account) (map[string]string, error) {
-	written, err := tool.ParseObject(given.Settings)
+	written, err := rawjson.ParseObject(given.Settings)
 	if err != nil {
 		return nil, tool.InvalidField("settings", "must be an object")
 	}
@@ -81,7 +82,7 @@ func (p *provider) settingsOf(given tool.Account) (map[string]string, error) {
 	}
 	for _, member := range written {
 		if member.Value.Kind() != 'n' {
-			settings[member.Name] = strings.TrimSpace(tool.Text(member.Value))
+			settings[member.Name] = strings.TrimSpace(rawjson.Text(member.Value))
 		}
 	}
 	return settings, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -21,7 +22,7 @@ type action struct {
 	// resumable opens the upload of a large file.
 	resumable *httpcall.Endpoint
 	inputs    []string
-	defaults  tool.Object
+	defaults  rawjson.Object
 	// computed are the keys of Compute, in order.
 	computed []string
 	// formulas has those of them that are expressions, and not helpers.
@@ -34,7 +35,7 @@ type action struct {
 // request is one request of a run: the action's own, or a read before or after it.
 type request struct {
 	endpoint *httpcall.Endpoint
-	values   tool.Object
+	values   rawjson.Object
 	write    bool
 	// cases are tried before the file's.
 	cases []errorCase
@@ -54,7 +55,7 @@ type actionRunner struct {
 type run struct {
 	*account
 	call   *tool.Call
-	inputs tool.Object
+	inputs rawjson.Object
 	// answered is true once the service has replied to anything.
 	answered atomic.Bool
 	// large is a file that is too large for the action's own request.
@@ -141,14 +142,14 @@ func (r *run) shape(ctx context.Context, a *action, reply *httpcall.Reply) (json
 }
 
 // prepare gives the values that the action's request is built from.
-func (r *run) prepare(ctx context.Context, a *action) (tool.Object, error) {
+func (r *run) prepare(ctx context.Context, a *action) (rawjson.Object, error) {
 	var err error
-	if r.inputs, err = tool.ParseObject(r.call.Input); err != nil {
+	if r.inputs, err = rawjson.ParseObject(r.call.Input); err != nil {
 		return nil, tool.InvalidField("input", "must be an object")
 	}
 	// Models often start with an empty cursor, which several services turn down.
 	if a.Paging.isSet() && r.text(cursorInput) == "" {
-		r.inputs = slices.DeleteFunc(r.inputs, func(input tool.Member) bool { return input.Name == cursorInput })
+		r.inputs = slices.DeleteFunc(r.inputs, func(input rawjson.Member) bool { return input.Name == cursorInput })
 	}
 	if a.RequiredAny != nil && !slices.ContainsFunc(a.RequiredAny, func(name string) bool { return r.inputs.Get(name) != nil }) {
 		return nil, tool.InvalidField(a.RequiredAny[0], "give at least one of %s", strings.Join(a.RequiredAny, ", "))
@@ -170,7 +171,7 @@ func (r *run) prepare(ctx context.Context, a *action) (tool.Object, error) {
 func (r *run) send(ctx context.Context, next request) (httpcall.Reply, error) {
 	call := *r.call
 	call.Write = next.write
-	call.Input = slices.Concat(r.settings, tool.Object{{Name: executionID, Value: tool.Quote(call.ID)}}, next.values).JSON()
+	call.Input = slices.Concat(r.settings, rawjson.Object{{Name: executionID, Value: rawjson.Quote(call.ID)}}, next.values).JSON()
 	if r.dry {
 		return httpcall.Reply{}, cmp.Or(r.service.Check(next.endpoint, &call), errDry)
 	}
@@ -205,10 +206,10 @@ func sendFailure(write bool, err error) error {
 // read makes a request of a helper's own, whose values are all text.
 func (r *run) read(ctx context.Context, written httpcall.APITool, values map[string]string) (jsontext.Value, error) {
 	var names []string
-	var object tool.Object
+	var object rawjson.Object
 	for name, value := range values {
 		if names = append(names, name); value != "" {
-			object = append(object, tool.Member{Name: name, Value: tool.Quote(value)})
+			object = append(object, rawjson.Member{Name: name, Value: rawjson.Quote(value)})
 		}
 	}
 	spec, err := written.Request(names)
@@ -225,21 +226,21 @@ func (r *run) read(ctx context.Context, written httpcall.APITool, values map[str
 }
 
 // text is an input's text, or "" if it is absent.
-func (r *run) text(name string) string { return tool.Text(r.inputs.Get(name)) }
+func (r *run) text(name string) string { return rawjson.Text(r.inputs.Get(name)) }
 
 func asObject(body jsontext.Value) jsontext.Value {
 	switch body.Kind() {
 	case '{':
 		return body
 	case '[':
-		return tool.Object{{Name: "items", Value: body}}.JSON()
+		return rawjson.Object{{Name: "items", Value: body}}.JSON()
 	default:
-		return tool.Object{{Name: "result", Value: body}}.JSON()
+		return rawjson.Object{{Name: "result", Value: body}}.JSON()
 	}
 }
 
 // withMember sets one member of an object.
 func withMember(object jsontext.Value, name string, value jsontext.Value) jsontext.Value {
-	members, _ := tool.ParseObject(object)
+	members, _ := rawjson.ParseObject(object)
 	return with(members, name, value).JSON()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -139,7 +140,7 @@ func TestRequests(t *testing.T) {
 }
 
 func TestEveryStripeWriteHasAnIdempotencyKey(t *testing.T) {
-	eachAction(t, "stripe", func(s *standIn, entry *actionEntry, least, _ tool.Object) {
+	eachAction(t, "stripe", func(s *standIn, entry *actionEntry, least, _ rawjson.Object) {
 		s.run(entry.Name, string(least.JSON()))
 		request := s.last()
 		equal(t, request.Header.Get("Idempotency-Key") == "execution-1", request.Method == http.MethodPost)

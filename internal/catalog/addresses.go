@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/mailbox"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -17,7 +18,7 @@ type namedAddress struct {
 }
 
 // emailObjects gives [{email, name}].
-func emailObjects(_ context.Context, _ *run, input tool.Member) (jsontext.Value, error) {
+func emailObjects(_ context.Context, _ *run, input rawjson.Member) (jsontext.Value, error) {
 	addresses, err := mailbox.Parse(input)
 	if err != nil {
 		return nil, err
@@ -33,7 +34,7 @@ func namedAddresses(addresses []*mail.Address) []namedAddress {
 	return named
 }
 
-func emailObject(_ context.Context, _ *run, input tool.Member) (jsontext.Value, error) {
+func emailObject(_ context.Context, _ *run, input rawjson.Member) (jsontext.Value, error) {
 	addresses, err := mailbox.Parse(input)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/testserver"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -162,7 +163,7 @@ var officialClients = map[string]officialClient{
 func essence(request sent) string {
 	body := jsontext.Value(request.body)
 	if body.Canonicalize() == nil && body.Kind() == '{' {
-		object, _ := tool.ParseObject(body)
+		object, _ := rawjson.ParseObject(body)
 		body = with(object, "method", nil).JSON() // Airtable's client sends its own option along
 	}
 	var path []string
@@ -207,7 +208,7 @@ func TestRequestsAreThoseOfTheOfficialClients(t *testing.T) {
 
 // graphQLRequests runs each action with its least input, its fullest and each choice, and gives the bodies.
 func graphQLRequests(t *testing.T, connector string) (bodies []string, path string) {
-	eachAction(t, connector, func(s *standIn, entry *actionEntry, least, fullest tool.Object) {
+	eachAction(t, connector, func(s *standIn, entry *actionEntry, least, fullest rawjson.Object) {
 		for _, input := range append(edgeInputs(entry, least), least, fullest) {
 			s.run(entry.Name, string(input.JSON()))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/expression"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -29,7 +30,7 @@ type computation struct {
 }
 
 // compute gives the inputs with the computed values in their places.
-func (r *run) compute(ctx context.Context, a *action) (tool.Object, error) {
+func (r *run) compute(ctx context.Context, a *action) (rawjson.Object, error) {
 	if len(a.computed) == 0 {
 		return r.inputs, nil
 	}
@@ -50,12 +51,12 @@ func (r *run) compute(ctx context.Context, a *action) (tool.Object, error) {
 }
 
 // with replaces one member, or removes it if value is nil.
-func with(object tool.Object, name string, value jsontext.Value) tool.Object {
-	object = slices.DeleteFunc(object, func(member tool.Member) bool { return member.Name == name })
+func with(object rawjson.Object, name string, value jsontext.Value) rawjson.Object {
+	object = slices.DeleteFunc(object, func(member rawjson.Member) bool { return member.Name == name })
 	if value == nil {
 		return object
 	}
-	return append(object, tool.Member{Name: name, Value: value})
+	return append(object, rawjson.Member{Name: name, Value: value})
 }
 
 func (c *computation) value(name string) jsontext.Value {
@@ -73,7 +74,7 @@ func (c *computation) value(name string) jsontext.Value {
 		c.values[name], err = f.json(c.variables)
 		err = blame(name, f, err)
 	} else {
-		c.values[name], err = inputHelpers()[c.action.Compute[name]](c.ctx, c.run, tool.Member{Name: name, Value: given})
+		c.values[name], err = inputHelpers()[c.action.Compute[name]](c.ctx, c.run, rawjson.Member{Name: name, Value: given})
 	}
 	if c.failure == nil {
 		c.failure = err

@@ -13,9 +13,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/expression"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/runner/httpcall"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // replyCostLimit lets an expression walk a list of many thousand records.
@@ -116,7 +116,7 @@ func (f *formula) text(variables expression.Variables) string {
 	if err != nil || value.Kind() == 'n' {
 		return ""
 	}
-	return tool.Text(value)
+	return rawjson.Text(value)
 }
 
 // holds is false for a condition that reads what the reply lacks. Any other fault, such as a wrong type, is an error.
@@ -149,10 +149,10 @@ func (r *run) replyVariables(reply *httpcall.Reply) expression.Variables {
 }
 
 func headersOf(reply *httpcall.Reply, mask *redact.Masker) jsontext.Value {
-	var headers tool.Object
+	var headers rawjson.Object
 	for _, name := range slices.Sorted(maps.Keys(reply.Header)) {
 		value := mask.Text(strings.Join(reply.Header[name], ", "))
-		headers = append(headers, tool.Member{Name: strings.ToLower(name), Value: tool.Quote(value)})
+		headers = append(headers, rawjson.Member{Name: strings.ToLower(name), Value: rawjson.Quote(value)})
 	}
 	return headers.JSON()
 }

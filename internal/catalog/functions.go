@@ -14,7 +14,7 @@ import (
 
 	"github.com/errand-run/errand/internal/expression"
 	"github.com/errand-run/errand/internal/mailbox"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // refusedInput is the error of refuse(). Without a field, the value that is being computed is to blame.
@@ -73,7 +73,7 @@ func readMailboxes(arguments ...ref.Val) ref.Val {
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	addresses, err := mailbox.Parse(tool.Member{Value: written})
+	addresses, err := mailbox.Parse(rawjson.Member{Value: written})
 	if err != nil {
 		return types.WrapErr(err)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -81,16 +82,16 @@ func (a *attachmentData) findData() error {
 
 // gmailAttachment gives {size, base64} in the usual alphabet, where Gmail uses that of URLs, or else the stored file.
 func gmailAttachment(_ context.Context, _ *run, reply *httpcall.Reply) (jsontext.Value, error) {
-	members, _ := tool.ParseObject(reply.Body) // an empty attachment has none
+	members, _ := rawjson.ParseObject(reply.Body) // an empty attachment has none
 	if members.Get("file") != nil {
 		return reply.Body, nil
 	}
 	encoded := members.Get("base64")
 	if encoded == nil {
-		encoded = tool.Quote("")
+		encoded = rawjson.Quote("")
 	}
 	size := base64.RawStdEncoding.DecodedLen(len(bytes.Trim(encoded, `"=`)))
-	return tool.Object{
+	return rawjson.Object{
 		{Name: "size", Value: strconv.AppendInt(nil, int64(size), 10)}, {Name: "base64", Value: encoded},
 	}.JSON(), nil
 }

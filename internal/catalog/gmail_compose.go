@@ -20,6 +20,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/errand-run/errand/internal/mailbox"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -36,7 +37,7 @@ type letter struct {
 	inReplyTo, references string
 }
 
-func gmailNewMessage(_ context.Context, r *run, _ tool.Member) (jsontext.Value, error) {
+func gmailNewMessage(_ context.Context, r *run, _ rawjson.Member) (jsontext.Value, error) {
 	l, err := letterFrom(r)
 	if err != nil {
 		return nil, err
@@ -44,7 +45,7 @@ func gmailNewMessage(_ context.Context, r *run, _ tool.Member) (jsontext.Value, 
 	return l.message(r)
 }
 
-func gmailReply(ctx context.Context, r *run, _ tool.Member) (jsontext.Value, error) {
+func gmailReply(ctx context.Context, r *run, _ rawjson.Member) (jsontext.Value, error) {
 	l, err := letterFrom(r)
 	if err != nil {
 		return nil, err
@@ -120,7 +121,7 @@ func letterFrom(r *run) (*letter, error) {
 			note(tool.InvalidField(name, "is longer than %d KiB; send several emails", longestAddressList>>10))
 			return nil
 		}
-		addresses, err := mailbox.Parse(tool.Member{Name: name, Value: r.inputs.Get(name)})
+		addresses, err := mailbox.Parse(rawjson.Member{Name: name, Value: r.inputs.Get(name)})
 		note(err)
 		return addresses
 	}

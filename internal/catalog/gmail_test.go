@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -110,7 +111,7 @@ func TestGmailSubjectsSurvive(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		subject := "a" + strings.Join(rapid.SliceOfN(pieces, 0, 12).Draw(r, "pieces"), "")
 		subject = strings.TrimSpace(strings.ToValidUTF8(subject[:min(len(subject), 2000)], ""))
-		s.run("send_email", `{"to":"a@example.test","body":"","subject":`+string(tool.Quote(subject))+`}`)
+		s.run("send_email", `{"to":"a@example.test","body":"","subject":`+string(rawjson.Quote(subject))+`}`)
 		if got := subjectOf(mailIn(t, s.last())); got != subject {
 			r.Fatalf("got %q", got)
 		}
@@ -160,7 +161,7 @@ func TestGmailRepliesThread(t *testing.T) {
 func TestGmailRepliesLeaveNobodyOut(t *testing.T) {
 	reply := func(cc string) (*standIn, tool.Result) {
 		s := connect(t, "gmail", always(`{"payload":{"headers":[{"name":"From","value":"noreply@x.test"},{"name":"Reply-To","value":"help@x.test <help@x.test>"},
-			{"name":"Cc","value":""},{"name":"CC","value":`+string(tool.Quote(cc))+`}]}}`))
+			{"name":"Cc","value":""},{"name":"CC","value":`+string(rawjson.Quote(cc))+`}]}}`))
 		result, _ := s.try("reply_to_email", `{"messageId":"1","body":"Yes","replyAll":true}`)
 		return s, result
 	}
@@ -183,7 +184,7 @@ func FuzzReceivedAddresses(f *testing.F) {
 	f.Add(`a@x.test; "B, (c" <b@x.test>, Acme [1] <c@x.test> (x)`)
 	f.Fuzz(func(t *testing.T, header string) {
 		var part gmailPart
-		if json.Unmarshal([]byte(`{"headers":[{"name":"To","value":`+string(tool.Quote(header))+`}]}`), &part) != nil {
+		if json.Unmarshal([]byte(`{"headers":[{"name":"To","value":`+string(rawjson.Quote(header))+`}]}`), &part) != nil {
 			return
 		}
 		addresses, _ := part.addresses("To")

@@ -8,14 +8,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // Helpers do the few things that a connector file cannot say.
 type (
 	// inputHelper computes a value for the request. input has no Value if its name is not one of the action's inputs.
-	inputHelper func(ctx context.Context, r *run, input tool.Member) (jsontext.Value, error)
+	inputHelper func(ctx context.Context, r *run, input rawjson.Member) (jsontext.Value, error)
 	// outputHelper reshapes a good reply.
 	outputHelper func(ctx context.Context, r *run, reply *httpcall.Reply) (jsontext.Value, error)
 )
@@ -49,8 +49,8 @@ func outputHelpers() map[string]outputHelper {
 	}
 }
 
-func toBase64(_ context.Context, _ *run, input tool.Member) (jsontext.Value, error) {
-	return tool.Quote(base64.StdEncoding.EncodeToString([]byte(tool.Text(input.Value)))), nil
+func toBase64(_ context.Context, _ *run, input rawjson.Member) (jsontext.Value, error) {
+	return rawjson.Quote(base64.StdEncoding.EncodeToString([]byte(rawjson.Text(input.Value)))), nil
 }
 
 // fileContent gives {contentType, text}, {contentType, base64} or a stored file, also for a file that is JSON.
@@ -58,13 +58,13 @@ func fileContent(_ context.Context, _ *run, reply *httpcall.Reply) (jsontext.Val
 	text := reply.Body
 	switch {
 	case reply.IsJSON:
-		text = tool.Quote(reply.Body)
+		text = rawjson.Quote(reply.Body)
 	case text.Kind() == '{':
 		return reply.Body, nil
 	case text.Kind() == 'n':
-		text = tool.Quote("")
+		text = rawjson.Quote("")
 	}
-	return tool.Object{{Name: "contentType", Value: tool.Quote(reply.Header.Get("Content-Type"))}, {Name: "text", Value: text}}.JSON(), nil
+	return rawjson.Object{{Name: "contentType", Value: rawjson.Quote(reply.Header.Get("Content-Type"))}, {Name: "text", Value: text}}.JSON(), nil
 }
 
 // githubFile decodes a text file's content. GitHub breaks its base64 into lines, which would hide a secret from masking.
@@ -77,5 +77,5 @@ func githubFile(_ context.Context, r *run, reply *httpcall.Reply) (jsontext.Valu
 	if !utf8.Valid(content) {
 		encoding, text = "base64", base64.StdEncoding.EncodeToString(r.call.Mask.Bytes(content))
 	}
-	return withMember(withMember(reply.Body, "encoding", tool.Quote(encoding)), "content", tool.Quote(text)), nil
+	return withMember(withMember(reply.Body, "encoding", rawjson.Quote(encoding)), "content", rawjson.Quote(text)), nil
 }

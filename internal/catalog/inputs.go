@@ -7,22 +7,22 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/schema"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 const cursorInput = "cursor"
 
 // inputs notes an action's input names and defaults, and returns its JSON Schema.
 func (l loader) inputs(path string, a *action) jsontext.Value {
-	written, err := tool.ParseObject(a.Inputs)
+	written, err := rawjson.ParseObject(a.Inputs)
 	if err != nil && a.Inputs != nil && a.Inputs.Kind() != 'n' {
 		l.report.Add(path+".inputs", "write a map from each name to its description, or to its JSON Schema")
 	}
 	if a.Paging.isSet() && written.Get(cursorInput) == nil {
-		written = append(written, tool.Member{Name: cursorInput, Value: tool.Quote("The nextCursor of the page before. Keep the other inputs as they were")})
+		written = append(written, rawjson.Member{Name: cursorInput, Value: rawjson.Quote("The nextCursor of the page before. Keep the other inputs as they were")})
 	}
-	var properties tool.Object
+	var properties rawjson.Object
 	for _, input := range written {
 		at := path + ".inputs." + input.Name
 		if l.checkName(at, input.Name); input.Name == executionID || slices.Contains(l.settingNames(), input.Name) {
@@ -30,9 +30,9 @@ func (l loader) inputs(path string, a *action) jsontext.Value {
 		}
 		property := l.property(at, input.Value)
 		if value := property.Get("default"); value != nil {
-			a.defaults = append(a.defaults, tool.Member{Name: input.Name, Value: value})
+			a.defaults = append(a.defaults, rawjson.Member{Name: input.Name, Value: value})
 		}
-		a.inputs, properties = append(a.inputs, input.Name), append(properties, tool.Member{Name: input.Name, Value: property.JSON()})
+		a.inputs, properties = append(a.inputs, input.Name), append(properties, rawjson.Member{Name: input.Name, Value: property.JSON()})
 	}
 	for key, names := range map[string][]string{".required.": a.Required, ".requiredAny.": a.RequiredAny} {
 		for i, name := range names {
@@ -52,15 +52,15 @@ func (l loader) inputs(path string, a *action) jsontext.Value {
 }
 
 // property reads one input: a description alone, or a JSON Schema. Either is a string unless it says otherwise.
-func (l loader) property(path string, written jsontext.Value) tool.Object {
-	property, err := tool.ParseObject(written)
+func (l loader) property(path string, written jsontext.Value) rawjson.Object {
+	property, err := rawjson.ParseObject(written)
 	if written.Kind() == '"' {
-		property = tool.Object{{Name: "description", Value: written}}
+		property = rawjson.Object{{Name: "description", Value: written}}
 	} else if err != nil && written.Kind() != 'n' {
 		l.report.Add(path, "write the input's description, or its JSON Schema")
 	}
 	if property.Get("type") == nil && property.Get("anyOf") == nil && property.Get("oneOf") == nil {
-		property = slices.Insert(property, 0, tool.Member{Name: "type", Value: tool.Quote("string")})
+		property = slices.Insert(property, 0, rawjson.Member{Name: "type", Value: rawjson.Quote("string")})
 	}
 	if l.thorough {
 		l.checkProperty(path, property)
@@ -68,7 +68,7 @@ func (l loader) property(path string, written jsontext.Value) tool.Object {
 	return property
 }
 
-func (l loader) checkProperty(path string, property tool.Object) {
+func (l loader) checkProperty(path string, property rawjson.Object) {
 	if required := property.Get("required"); required.Kind() == 't' || required.Kind() == 'f' {
 		l.report.Add(path+".required", "list the action's required inputs beside inputs, as in required: [name]")
 		return

@@ -12,8 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // documentNode is a node of the Atlassian Document Format.
@@ -29,9 +29,9 @@ func paragraphsOf(text string) []string {
 	return strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n\n")
 }
 
-func jiraDocument(_ context.Context, _ *run, input tool.Member) (jsontext.Value, error) {
+func jiraDocument(_ context.Context, _ *run, input rawjson.Member) (jsontext.Value, error) {
 	document := documentNode{Type: "doc", Version: 1}
-	for _, text := range paragraphsOf(tool.Text(input.Value)) {
+	for _, text := range paragraphsOf(rawjson.Text(input.Value)) {
 		paragraph := documentNode{Type: "paragraph"}
 		for i, line := range strings.Split(text, "\n") {
 			if i > 0 {
@@ -59,7 +59,7 @@ func appendFlattened(dst []byte, value gjson.Result, depth int) []byte {
 		return append(dst, value.Raw...)
 	}
 	if value.Get("type").Str == "doc" && value.Get("content").IsArray() {
-		return tool.AppendQuote(dst, bytes.TrimRight(appendDocumentText(nil, value, depth), "\n"))
+		return rawjson.AppendQuote(dst, bytes.TrimRight(appendDocumentText(nil, value, depth), "\n"))
 	}
 	dst = append(dst, value.Raw[0])
 	start := len(dst)

@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/errand-run/errand/internal/placeholder"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/runner/localserver"
@@ -150,10 +151,10 @@ func (p *localProvider) open(account tool.Account) (*tool.Session, error) {
 			return nil, tool.InvalidField("settings."+name, "cannot hold a NUL character")
 		}
 	}
-	given, _ := tool.ParseObject(account.Credentials) // it is an object
+	given, _ := rawjson.ParseObject(account.Credentials) // it is an object
 	var secrets []string
 	for _, field := range p.credentials {
-		value := strings.TrimSpace(tool.Text(given.Get(field.Name)))
+		value := strings.TrimSpace(rawjson.Text(given.Get(field.Name)))
 		values[field.Name] = value
 		switch {
 		case strings.ContainsRune(value, 0):

@@ -6,12 +6,13 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
 
 // outlookAttachments writes files as Graph takes them within a message.
-func outlookAttachments(_ context.Context, r *run, input tool.Member) (jsontext.Value, error) {
+func outlookAttachments(_ context.Context, r *run, input rawjson.Member) (jsontext.Value, error) {
 	type attachment struct {
 		Type        string         `json:"@odata.type"`
 		Name        string         `json:"name"`
@@ -19,7 +20,7 @@ func outlookAttachments(_ context.Context, r *run, input tool.Member) (jsontext.
 		Content     jsontext.Value `json:"contentBytes"`
 	}
 	const mostBytes = 3_000_000 // in base64 that is the 4 MB which Graph takes in one request
-	given, err := tool.ParseArray(input.Value)
+	given, err := rawjson.ParseArray(input.Value)
 	if err != nil {
 		return nil, err
 	}

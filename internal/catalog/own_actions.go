@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/manifest"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -20,7 +21,7 @@ type ownActions struct {
 // withActions makes a copy of the provider's connector that has further actions. One that has the name of the file's
 // replaces it, so that a project keeps working when a later version of the file gains that name.
 func (p *provider) withActions(base *tool.Connector, written jsontext.Value) (*tool.Connector, error) {
-	added, report, err := manifest.Decode[ownActions]("actions", tool.Object{{Name: "actions", Value: written}}.JSON())
+	added, report, err := manifest.Decode[ownActions]("actions", rawjson.Object{{Name: "actions", Value: written}}.JSON())
 	if report == nil {
 		return nil, tool.InvalidField("actions", "%s", err)
 	} else if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -30,14 +31,14 @@ type paging struct {
 func (p *paging) isSet() bool { return p.Field != "" || p.Offset != "" || isTrue(p.Link) }
 
 // next is the cursor as JSON, and null after the last page.
-func (p *paging) next(body jsontext.Value, header http.Header, inputs tool.Object) jsontext.Value {
+func (p *paging) next(body jsontext.Value, header http.Header, inputs rawjson.Object) jsontext.Value {
 	if cursor := p.cursor(gjson.ParseBytes(body), header, inputs); cursor != "" {
-		return tool.Quote(cursor)
+		return rawjson.Quote(cursor)
 	}
 	return jsontext.Value("null")
 }
 
-func (p *paging) cursor(body gjson.Result, header http.Header, inputs tool.Object) string {
+func (p *paging) cursor(body gjson.Result, header http.Header, inputs rawjson.Object) string {
 	number := func(input string) int64 { return gjson.ParseBytes(inputs.Get(input)).Int() }
 	length := func(path string) int64 { return body.Get(path + ".#").Int() }
 	if p.While != "" && !body.Get(p.While).Bool() || p.WhileFull != "" && length(p.WhileFull) < number("limit") {
@@ -88,14 +89,14 @@ func (p *paging) partNames() (names []string) {
 }
 
 // parts gives those placeholders their values.
-func (p *paging) parts(cursor string) (parts tool.Object, err error) {
+func (p *paging) parts(cursor string) (parts rawjson.Object, err error) {
 	if cursor == "" || len(p.Parameters) < 2 {
 		return nil, nil
 	}
 	query, _ := url.ParseQuery(cursor) // what cannot be read gives no part
 	for i, name := range p.partNames() {
 		if value := query.Get(partName(p.Parameters[i])); value != "" {
-			parts = append(parts, tool.Member{Name: name, Value: tool.Quote(value)})
+			parts = append(parts, rawjson.Member{Name: name, Value: rawjson.Quote(value)})
 		}
 	}
 	if parts == nil {

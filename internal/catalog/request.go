@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/errand-run/errand/internal/placeholder"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // request compiles an action's or the test's request, adding what the file says of every request.
@@ -78,7 +78,7 @@ func (l loader) applyStyle(path string, request *httpcall.Request, name, style s
 func (f *file) addShared(request *httpcall.Request) {
 	add := func(name, value string) {
 		if !slices.ContainsFunc(request.Headers, func(header httpcall.Field) bool { return strings.EqualFold(header.Name, name) }) {
-			request.Headers = append(request.Headers, httpcall.Field{Name: name, Value: tool.Quote(value)})
+			request.Headers = append(request.Headers, httpcall.Field{Name: name, Value: rawjson.Quote(value)})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Headers)) {

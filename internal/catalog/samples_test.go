@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/errand-run/errand/internal/manifest"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -96,7 +97,7 @@ func sample(connector, name string, s gjson.Result) string {
 	case "array":
 		return "[" + sample(connector, name+"_item", s.Get("items")) + "]"
 	case "object":
-		var object tool.Object
+		var object rawjson.Object
 		for key, property := range s.Get("properties").Map() {
 			if key == "file" { // stored files need a server
 				continue
@@ -105,7 +106,7 @@ func sample(connector, name string, s gjson.Result) string {
 			if property.Get("type").Exists() {
 				value = sample(connector, key, property)
 			}
-			object = append(object, tool.Member{Name: key, Value: jsontext.Value(value)})
+			object = append(object, rawjson.Member{Name: key, Value: jsontext.Value(value)})
 		}
 		if object == nil {
 			return `{"free":"form"}`
@@ -118,9 +119,9 @@ func sample(connector, name string, s gjson.Result) string {
 }
 
 // sampleInputs gives an action's least and its fullest input.
-func sampleInputs(connector string, def tool.Definition, entry *actionEntry) (least, fullest tool.Object) {
+func sampleInputs(connector string, def tool.Definition, entry *actionEntry) (least, fullest rawjson.Object) {
 	gjson.GetBytes(def.InputSchema, "properties").ForEach(func(name, property gjson.Result) bool {
-		member := tool.Member{Name: name.Str, Value: jsontext.Value(`"any"`)}
+		member := rawjson.Member{Name: name.Str, Value: jsontext.Value(`"any"`)}
 		if property.Get("type").Exists() || realistic[name.Str] != "" {
 			member.Value = jsontext.Value(sample(connector, name.Str, property))
 		}
@@ -139,7 +140,7 @@ func sampleInputs(connector string, def tool.Definition, entry *actionEntry) (le
 }
 
 // eachAction visits every built-in action with its sample inputs.
-func eachAction(t *testing.T, connector string, visit func(s *standIn, entry *actionEntry, least, fullest tool.Object)) {
+func eachAction(t *testing.T, connector string, visit func(s *standIn, entry *actionEntry, least, fullest rawjson.Object)) {
 	s := connect(t, connector, goodReply(connector))
 	written := writtenFile(t, connector)
 	for i, def := range s.connector.Tools {
@@ -155,7 +156,7 @@ func eachAction(t *testing.T, connector string, visit func(s *standIn, entry *ac
 func TestEveryInputChangesItsRequest(t *testing.T) {
 	catalog, _ := builtInCatalog()
 	for _, connector := range writtenNames(catalog) {
-		eachAction(t, connector, func(s *standIn, entry *actionEntry, least, fullest tool.Object) {
+		eachAction(t, connector, func(s *standIn, entry *actionEntry, least, fullest rawjson.Object) {
 			s.run(entry.Name, string(least.JSON()))
 			s.taken()
 			s.run(entry.Name, string(fullest.JSON()))

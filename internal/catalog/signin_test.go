@@ -6,14 +6,14 @@ import (
 	"testing"
 
 	"github.com/errand-run/errand/internal/oauth"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // clientAt is the connector's OAuth client, with the stand-in as its provider.
 func clientAt(t *testing.T, s *standIn, setting string) oauth.Client {
 	t.Helper()
 	app := oauth.App{ClientID: "app", ClientSecret: "app-secret", AuthURL: s.session.Target, TokenURL: s.session.Target}
-	client, err := oauth.NewClient(s.connector.OAuth, app, tool.Object{{Name: setting, Value: tool.Quote("acme")}})
+	client, err := oauth.NewClient(s.connector.OAuth, app, rawjson.Object{{Name: setting, Value: rawjson.Quote("acme")}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,13 +9,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
 
 // slackChannelID resolves a #name, since most of Slack's methods take only an id.
-func slackChannelID(ctx context.Context, r *run, input tool.Member) (jsontext.Value, error) {
-	name, byName := strings.CutPrefix(tool.Text(input.Value), "#")
+func slackChannelID(ctx context.Context, r *run, input rawjson.Member) (jsontext.Value, error) {
+	name, byName := strings.CutPrefix(rawjson.Text(input.Value), "#")
 	if !byName {
 		return input.Value, nil
 	}
@@ -25,7 +26,7 @@ func slackChannelID(ctx context.Context, r *run, input tool.Member) (jsontext.Va
 		id, _ := known.(string)
 		info, err := r.read(ctx, slackRead("/conversations.info", `{"channel":"{id}"}`), map[string]string{"id": id})
 		if err == nil && strings.EqualFold(gjson.GetBytes(info, "channel.name").Str, name) {
-			return tool.Quote(id), nil
+			return rawjson.Quote(id), nil
 		}
 		if errors.Is(err, errDry) {
 			return nil, err
@@ -40,7 +41,7 @@ func slackChannelID(ctx context.Context, r *run, input tool.Member) (jsontext.Va
 		return nil, err
 	}
 	r.remembered.Store(key, id)
-	return tool.Quote(id), nil
+	return rawjson.Quote(id), nil
 }
 
 func findSlackChannel(ctx context.Context, r *run, name, types string) (string, error) {

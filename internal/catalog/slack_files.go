@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -19,7 +20,7 @@ import (
 const slackFiles = "https://files.slack.com"
 
 // slackUpload sends a file's content, and gives its id. Slack drops it unless the action's own request follows.
-func slackUpload(ctx context.Context, r *run, _ tool.Member) (jsontext.Value, error) {
+func slackUpload(ctx context.Context, r *run, _ rawjson.Member) (jsontext.Value, error) {
 	file, err := r.inputFile()
 	if err != nil {
 		return nil, err
@@ -42,7 +43,7 @@ func slackUpload(ctx context.Context, r *run, _ tool.Member) (jsontext.Value, er
 	if _, err := r.transfer(ctx, httpcall.Transfer{Method: http.MethodPost, URL: address, Content: &file}); err != nil {
 		return nil, err
 	}
-	return tool.Quote(gjson.GetBytes(place, "file_id").Str), nil
+	return rawjson.Quote(gjson.GetBytes(place, "file_id").Str), nil
 }
 
 // slackDownload fetches the file that a reply of files.info describes.

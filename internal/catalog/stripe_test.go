@@ -5,14 +5,14 @@ package catalog
 import (
 	"testing"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/testserver"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 func TestStripeMock(t *testing.T) {
 	origin := testserver.StripeMock(t)
 	w := startWalk(t, "stripe", origin, "sk_test_123", "acct_")
-	eachAction(t, "stripe", func(_ *standIn, entry *actionEntry, least, fullest tool.Object) {
+	eachAction(t, "stripe", func(_ *standIn, entry *actionEntry, least, fullest rawjson.Object) {
 		w.do(entry.Name, string(least.JSON()), "object", "as $kind")
 		w.do(entry.Name, string(fullest.JSON()), "object", "$kind")
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -34,7 +35,7 @@ func (a *action) download() *httpcall.Download {
 }
 
 // sendOwn sends the action's own request, or with a large file its resumable one.
-func (r *run) sendOwn(ctx context.Context, a *action, values tool.Object) (httpcall.Reply, error) {
+func (r *run) sendOwn(ctx context.Context, a *action, values rawjson.Object) (httpcall.Reply, error) {
 	own := request{endpoint: a.endpoint, values: values, write: r.call.Write, cases: a.cases, download: a.download()}
 	own.mayBeFile = own.download != nil || a.Output == ""
 	if a.resumable != nil && r.large == nil && slices.Contains(a.inputs, "file") {
@@ -67,10 +68,10 @@ func (r *run) inputFile() (tool.File, error) {
 }
 
 // sendResumable follows Google's protocol. The first request only opens a session, and the second is the write.
-func (r *run) sendResumable(ctx context.Context, a *action, values tool.Object) (httpcall.Reply, error) {
+func (r *run) sendResumable(ctx context.Context, a *action, values rawjson.Object) (httpcall.Reply, error) {
 	content := *r.large
 	content.ContentType = cmp.Or(r.text("mimeType"), content.ContentType, "application/octet-stream")
-	values = with(values, uploadType, tool.Quote(content.ContentType))
+	values = with(values, uploadType, rawjson.Quote(content.ContentType))
 	values = with(values, uploadSize, strconv.AppendInt(nil, content.Size, 10))
 	opened, err := r.send(ctx, request{endpoint: a.resumable, values: values, cases: a.cases})
 	if err != nil {
@@ -104,12 +105,12 @@ func noAddress(purpose string) error {
 }
 
 // base64Files gives a list of attachments with each stored file's content in base64, for a service that takes no other.
-func base64Files(_ context.Context, r *run, input tool.Member) (jsontext.Value, error) {
+func base64Files(_ context.Context, r *run, input rawjson.Member) (jsontext.Value, error) {
 	const mostBytes = 22 << 20 // in base64 that is the 30 MB which mail services take
-	attachments, err := tool.ParseArray(input.Value)
+	attachments, err := rawjson.ParseArray(input.Value)
 	total := int64(0)
 	for i, attachment := range attachments {
-		members, _ := tool.ParseObject(attachment)
+		members, _ := rawjson.ParseObject(attachment)
 		if members.Get("content") != nil && members.Get("file") == nil {
 			continue
 		}
@@ -127,7 +128,7 @@ func base64Files(_ context.Context, r *run, input tool.Member) (jsontext.Value, 
 		}
 		members = with(with(members, "file", nil), "content", content)
 		if members.Get("type") == nil {
-			members = with(members, "type", tool.Quote(file.ContentType))
+			members = with(members, "type", rawjson.Quote(file.ContentType))
 		}
 		attachments[i] = members.JSON()
 	}
@@ -139,7 +140,7 @@ func base64Files(_ context.Context, r *run, input tool.Member) (jsontext.Value, 
 
 func (r *run) quoteBase64(file tool.File) (jsontext.Value, error) {
 	if r.dry {
-		return tool.Quote(""), nil
+		return rawjson.Quote(""), nil
 	}
 	// It is copied into the attachment, the list, the values and the body.
 	const copies = 5

@@ -16,8 +16,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/testserver"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // departures lists each place where a request follows the vendor's current documentation and not its description.
@@ -108,7 +108,7 @@ func descriptionOf(t *testing.T, connector string) *description {
 }
 
 // edgeInputs add to the least input each choice that an action offers, and each number at its maximum.
-func edgeInputs(entry *actionEntry, least tool.Object) (inputs []tool.Object) {
+func edgeInputs(entry *actionEntry, least rawjson.Object) (inputs []rawjson.Object) {
 	for name, property := range gjson.ParseBytes(entry.Inputs).Map() {
 		for _, value := range slices.Concat(property.Get("enum").Array(), property.Get("maximum").Array()) {
 			inputs = append(inputs, with(slices.Clone(least), name, jsontext.Value(value.Raw)))
@@ -137,7 +137,7 @@ func TestRequestsFitTheVendorsDescriptions(t *testing.T) {
 					}
 				}
 			}
-			eachAction(t, connector, func(s *standIn, entry *actionEntry, least, fullest tool.Object) {
+			eachAction(t, connector, func(s *standIn, entry *actionEntry, least, fullest rawjson.Object) {
 				s.run(entry.Name, string(least.JSON()))
 				s.run(entry.Name, string(fullest.JSON()))
 				for _, input := range edgeInputs(entry, least) {

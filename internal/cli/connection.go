@@ -15,6 +15,7 @@ import (
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/graphql"
 	"github.com/errand-run/errand/internal/openapi"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
 )
@@ -114,15 +115,15 @@ func changedSetup(settings jsontext.Value, assignments []string, connector conne
 // collectDescription reads the files that a setting names, which for a URL are none. A file outside
 // the working folder is sent with those beside it, and the setting becomes its bare name.
 func collectDescription(
-	settings tool.Object, name string, collect func(dir, file string) (map[string][]byte, error),
+	settings rawjson.Object, name string, collect func(dir, file string) (map[string][]byte, error),
 ) (map[string][]byte, error) {
 	for i, setting := range settings {
-		if file := tool.Text(setting.Value); setting.Name == name && !openapi.IsURL(file) {
+		if file := rawjson.Text(setting.Value); setting.Name == name && !openapi.IsURL(file) {
 			dir := "."
 			if !filepath.IsLocal(file) {
 				dir, file = filepath.Split(file)
 			}
-			settings[i].Value = tool.Quote(filepath.ToSlash(file))
+			settings[i].Value = rawjson.Quote(filepath.ToSlash(file))
 			return collect(dir, filepath.ToSlash(file))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -17,7 +18,7 @@ func settingsFlag(cmd *cobra.Command, assignments *[]string) {
 }
 
 // changeSettings lays name=value assignments over a connector's or a connection's settings.
-func changeSettings(settings jsontext.Value, assignments []string, fields []tool.Field) (tool.Object, error) {
+func changeSettings(settings jsontext.Value, assignments []string, fields []tool.Field) (rawjson.Object, error) {
 	inputs := make([]tool.Input, len(fields))
 	for i, field := range fields {
 		inputs[i] = tool.Input{Name: field.Name, Type: field.Type}
@@ -26,9 +27,9 @@ func changeSettings(settings jsontext.Value, assignments []string, fields []tool
 	if err != nil {
 		return nil, err
 	}
-	object, _ := tool.ParseObject(settings) // there may be none yet
+	object, _ := rawjson.ParseObject(settings) // there may be none yet
 	object, err = assign(object, assignments, schema)
-	return slices.DeleteFunc(object, func(setting tool.Member) bool { return string(setting.Value) == `""` }), refused(err)
+	return slices.DeleteFunc(object, func(setting rawjson.Member) bool { return string(setting.Value) == `""` }), refused(err)
 }
 
 func changedSettings(settings jsontext.Value, assignments []string, fields []tool.Field) (jsontext.Value, error) {
@@ -37,10 +38,10 @@ func changedSettings(settings jsontext.Value, assignments []string, fields []too
 }
 
 func settingsText(settings jsontext.Value) string {
-	object, _ := tool.ParseObject(settings) // only those who manage them see any
+	object, _ := rawjson.ParseObject(settings) // only those who manage them see any
 	var assignments []string
 	for _, setting := range object {
-		assignments = append(assignments, setting.Name+"="+tool.Text(setting.Value))
+		assignments = append(assignments, setting.Name+"="+rawjson.Text(setting.Value))
 	}
 	return strings.Join(assignments, " ")
 }
@@ -55,7 +56,7 @@ func readCredentials(c *client, fields []tool.Field) (jsontext.Value, error) {
 		credentials, err := parseCredentials(strings.TrimSpace(text), fields)
 		return credentials, refused(err)
 	}
-	var credentials tool.Object
+	var credentials rawjson.Object
 	for _, field := range fields {
 		if field.Type != tool.TypeString || credentials.Get("token") != nil {
 			continue
@@ -65,7 +66,7 @@ func readCredentials(c *client, fields []tool.Field) (jsontext.Value, error) {
 			return nil, err
 		}
 		if text = strings.TrimSpace(text); text != "" {
-			credentials = append(credentials, tool.Member{Name: field.Name, Value: tool.Quote(text)})
+			credentials = append(credentials, rawjson.Member{Name: field.Name, Value: rawjson.Quote(text)})
 		} else if field.Name == "username" {
 			break // all that follows belongs to it
 		}
@@ -87,7 +88,7 @@ func parseCredentials(text string, fields []tool.Field) (jsontext.Value, error) 
 	var names []string
 	for _, field := range fields {
 		if field.Name == "token" || len(fields) == 1 {
-			return tool.Object{{Name: field.Name, Value: tool.Quote(text)}}.JSON(), nil
+			return rawjson.Object{{Name: field.Name, Value: rawjson.Quote(text)}}.JSON(), nil
 		}
 		names = append(names, field.Name)
 	}

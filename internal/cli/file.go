@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand-run/errand/internal/file"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -91,7 +92,7 @@ func (c *client) attach(files []string, schema jsontext.Value) (assignments []st
 		if err != nil {
 			return nil, err
 		}
-		value := string(tool.Object{{Name: "file", Value: tool.Quote(stored.data.ID)}}.JSON())
+		value := string(rawjson.Object{{Name: "file", Value: rawjson.Quote(stored.data.ID)}}.JSON())
 		types := schemaNode{schema, schema}.below("properties", name).types()
 		if slices.Equal(types, []string{"string"}) {
 			value = stored.data.ID

@@ -17,8 +17,8 @@ import (
 	"github.com/errand-run/errand/internal/cli/projecttest"
 	"github.com/errand-run/errand/internal/importer"
 	"github.com/errand-run/errand/internal/manifest"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/function"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 //go:embed starter
@@ -46,7 +46,7 @@ func newInitCommand() *cobra.Command {
 			return err
 		}
 		if t := terminalOf(cmd); t.asJSON {
-			return t.printJSON(tool.Object{{Name: "project", Value: tool.Quote(name)}}.JSON())
+			return t.printJSON(rawjson.Object{{Name: "project", Value: rawjson.Quote(name)}}.JSON())
 		}
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), firstSteps, name, changeTo(dir))
 		return err

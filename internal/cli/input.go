@@ -12,12 +12,13 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/textfile"
 	"github.com/errand-run/errand/internal/tool"
 )
 
 // readObject reads a flag's JSON object: written out, in @FILE, or on standard input as @-.
-func readObject(flag, value string, stdin io.Reader) (tool.Object, error) {
+func readObject(flag, value string, stdin io.Reader) (rawjson.Object, error) {
 	text, source, err := []byte(value), flag, error(nil)
 	if path, isFile := strings.CutPrefix(value, "@"); path == "-" {
 		source = "standard input"
@@ -39,11 +40,11 @@ func readObject(flag, value string, stdin io.Reader) (tool.Object, error) {
 	if raw.Kind() != '{' {
 		return nil, fmt.Errorf(`%s: not a JSON object; write it as {"name": "value"}`, source)
 	}
-	return tool.ParseObject(raw)
+	return rawjson.ParseObject(raw)
 }
 
 // assign sets each name=value in object, converted to the type that the JSON Schema gives that name.
-func assign(object tool.Object, assignments []string, schema jsontext.Value) (tool.Object, error) {
+func assign(object rawjson.Object, assignments []string, schema jsontext.Value) (rawjson.Object, error) {
 	var names []string
 	texts := map[string][]string{}
 	for i, assignment := range assignments {
@@ -65,8 +66,8 @@ func assign(object tool.Object, assignments []string, schema jsontext.Value) (to
 		if !ok {
 			return nil, fmt.Errorf("%s is given %d times, but it is not a list", name, len(texts[name]))
 		}
-		object = slices.DeleteFunc(object, func(member tool.Member) bool { return member.Name == name })
-		object = append(object, tool.Member{Name: name, Value: value})
+		object = slices.DeleteFunc(object, func(member rawjson.Member) bool { return member.Name == name })
+		object = append(object, rawjson.Member{Name: name, Value: value})
 	}
 	return object, nil
 }
@@ -76,7 +77,7 @@ type schemaNode struct{ root, value jsontext.Value }
 
 func (n schemaNode) at(keys ...string) schemaNode {
 	for _, key := range keys {
-		members, _ := tool.ParseObject(n.value) // anything else has no members
+		members, _ := rawjson.ParseObject(n.value) // anything else has no members
 		n.value = members.Get(key)
 	}
 	return n
@@ -93,7 +94,7 @@ func (n schemaNode) forms() []schemaNode {
 	const enough = 64 // ends a cycle
 	forms := []schemaNode{n}
 	for i := 0; i < len(forms) && i < enough; i++ {
-		if pointer, ok := strings.CutPrefix(tool.Text(forms[i].at("$ref").value), "#"); ok {
+		if pointer, ok := strings.CutPrefix(rawjson.Text(forms[i].at("$ref").value), "#"); ok {
 			forms = append(forms, schemaNode{n.root, n.root}.at(slices.Collect(jsontext.Pointer(pointer).Tokens())...))
 		}
 		for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
@@ -120,7 +121,7 @@ func (n schemaNode) types() []string {
 		declared := form.at("type")
 		for _, name := range append(declared.list(), declared.value) {
 			if name.Kind() == '"' {
-				types = append(types, strings.Replace(tool.Text(name), "integer", "number", 1))
+				types = append(types, strings.Replace(rawjson.Text(name), "integer", "number", 1))
 			}
 		}
 		for _, example := range append(form.at("enum").list(), form.at("const").value) {
@@ -147,7 +148,7 @@ func (n schemaNode) convert(texts []string) (jsontext.Value, bool) {
 			return written, true
 		}
 		if takes("string") || !takes("array") || written.Kind() == '[' {
-			return tool.Quote(texts[0]), true
+			return rawjson.Quote(texts[0]), true
 		}
 	}
 	items := make([][]byte, len(texts))

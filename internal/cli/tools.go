@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/toolset"
 )
 
@@ -78,17 +78,17 @@ func describeTool(c *client, t toolset.Summary) error {
 		return err
 	}
 	schema := schemaNode{t.InputSchema, t.InputSchema}
-	inputs, _ := tool.ParseObject(schema.below("properties").value) // a tool may have none
+	inputs, _ := rawjson.ParseObject(schema.below("properties").value) // a tool may have none
 	required := schema.below("required").list()
 	rows := [][]string{nil, {"INPUT", "TYPE", "IF LEFT OUT", "DESCRIPTION"}}
 	for _, member := range inputs {
 		input := schemaNode{t.InputSchema, member.Value}
 		leftOut := cmp.Or(string(input.below("default").value), "optional")
-		if slices.ContainsFunc(required, func(name jsontext.Value) bool { return tool.Text(name) == member.Name }) {
+		if slices.ContainsFunc(required, func(name jsontext.Value) bool { return rawjson.Text(name) == member.Name }) {
 			leftOut = "required"
 		}
 		types := slices.Compact(slices.Sorted(slices.Values(input.types())))
-		rows = append(rows, []string{member.Name, cmp.Or(strings.Join(types, "|"), "json"), leftOut, brief(tool.Text(input.below("description").value))})
+		rows = append(rows, []string{member.Name, cmp.Or(strings.Join(types, "|"), "json"), leftOut, brief(rawjson.Text(input.below("description").value))})
 	}
 	if len(inputs) == 0 {
 		return nil

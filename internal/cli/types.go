@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand-run/errand/internal/manifest"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/function"
 	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
@@ -37,7 +38,7 @@ func newTypesCommand() *cobra.Command {
 		if err := os.WriteFile(path, []byte(declarations(loaded.Project, used)), 0o644); err != nil {
 			return err
 		}
-		return c.show(tool.Object{{Name: "file", Value: tool.Quote(path)}}.JSON(), "Wrote %s.", path)
+		return c.show(rawjson.Object{{Name: "file", Value: rawjson.Quote(path)}}.JSON(), "Wrote %s.", path)
 	})
 	environmentFlag(cmd, &environment)
 	return cmd
@@ -71,12 +72,12 @@ func declarations(project *manifest.Project, used map[string]string) string {
 	out.WriteString("declare namespace Errand {\n  interface Inputs {\n")
 	for _, definition := range project.Tools {
 		if definition.Kind == tool.KindFunction {
-			fmt.Fprintf(&out, "    %s: {%s};\n", tool.Quote(definition.Name), strings.Join(inputVars(&definition), "; "))
+			fmt.Fprintf(&out, "    %s: {%s};\n", rawjson.Quote(definition.Name), strings.Join(inputVars(&definition), "; "))
 		}
 	}
 	out.WriteString("  }\n\n  interface ToolInputs {\n")
 	for _, name := range slices.Sorted(maps.Keys(used)) {
-		fmt.Fprintf(&out, "    %s: %s;\n", tool.Quote(name), used[name])
+		fmt.Fprintf(&out, "    %s: %s;\n", rawjson.Quote(name), used[name])
 	}
 	out.WriteString("  }\n}\n")
 	return out.String()
@@ -91,10 +92,10 @@ func inputVars(definition *tool.Definition) (members []string) {
 		} else if input.Default.Kind() == 'n' {
 			typeName += " | null"
 		}
-		members = append(members, fmt.Sprintf("%s: %s", tool.Quote(input.Name), typeName))
+		members = append(members, fmt.Sprintf("%s: %s", rawjson.Quote(input.Name), typeName))
 	}
 	for _, name := range slices.Sorted(maps.Keys(definition.Secrets)) {
-		members = append(members, fmt.Sprintf("%s: string", tool.Quote(name)))
+		members = append(members, fmt.Sprintf("%s: string", rawjson.Quote(name)))
 	}
 	return members
 }

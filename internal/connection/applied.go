@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/errand-run/errand/internal/manifest"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -44,7 +45,7 @@ func (s *Service) ToolsOnceApplied(
 
 func (c *Connection) isDeclaredAs(written manifest.Connection) bool {
 	return c.content.Declared != nil && c.Connector == written.Connector && len(written.Files) == 0 &&
-		bytes.Equal(tool.Canonical(c.content.Declared.Settings), tool.Canonical(written.Settings))
+		bytes.Equal(rawjson.Canonical(c.content.Declared.Settings), rawjson.Canonical(written.Settings))
 }
 
 // describedBy reads the tools of a description that came with the project, which takes no network. Whatever keeps
@@ -54,8 +55,8 @@ func (s *Service) describedBy(ctx context.Context, connector *tool.Connector, wr
 		return nil, false
 	}
 	// A placeholder can stand only for an address here, which does not change the tools.
-	settings := slices.DeleteFunc(members(written.Settings), func(setting tool.Member) bool { return setting.Name == baseURL })
-	settings = append(settings, tool.Member{Name: baseURL, Value: tool.Quote("https://service.invalid")})
+	settings := slices.DeleteFunc(members(written.Settings), func(setting rawjson.Member) bool { return setting.Name == baseURL })
+	settings = append(settings, rawjson.Member{Name: baseURL, Value: rawjson.Quote("https://service.invalid")})
 	session, err := connector.Open(tool.Account{Settings: settings.JSON(), Credentials: overlay(), Gate: s.Network.Gate(false)})
 	if err != nil || session.Discover == nil {
 		return nil, false

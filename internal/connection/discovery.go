@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -95,7 +96,7 @@ func (u *listingUpdate) tell(old, fresh []tool.Definition) {
 		if was.Description != now.Description || was.Title != now.Title {
 			what = append(what, "description changed")
 		}
-		if !bytes.Equal(tool.Canonical(was.InputSchema), tool.Canonical(now.InputSchema)) || !bytes.Equal(tool.Canonical(was.OutputSchema), tool.Canonical(now.OutputSchema)) {
+		if !bytes.Equal(rawjson.Canonical(was.InputSchema), rawjson.Canonical(now.InputSchema)) || !bytes.Equal(rawjson.Canonical(was.OutputSchema), rawjson.Canonical(now.OutputSchema)) {
 			what = append(what, "schema changed")
 		}
 		if was.Effect == tool.EffectRead && now.Effect != tool.EffectRead {

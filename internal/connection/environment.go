@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/secret"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -156,7 +157,7 @@ func (c *Connection) SharesAccountWith(other *Connection) bool {
 	case c.inUse != nil:
 		return other.inUse != nil && c.inUse.ID == other.inUse.ID
 	}
-	same := func(a, b jsontext.Value) bool { return bytes.Equal(tool.Canonical(a), tool.Canonical(b)) }
+	same := func(a, b jsontext.Value) bool { return bytes.Equal(rawjson.Canonical(a), rawjson.Canonical(b)) }
 	return same(c.account.Credentials, other.account.Credentials) &&
 		(c.hasCredentials() || same(c.account.Settings, other.account.Settings))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -24,8 +25,8 @@ var idShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 func isID(ref string) bool { return idShape().MatchString(ref) }
 
 // members opens an object. Anything else has none.
-func members(object jsontext.Value) tool.Object {
-	parsed, _ := tool.ParseObject(object)
+func members(object jsontext.Value) rawjson.Object {
+	parsed, _ := rawjson.ParseObject(object)
 	return parsed
 }
 
@@ -34,18 +35,18 @@ func isEmpty(object jsontext.Value) bool { return len(members(object)) == 0 }
 // isBlank reports whether a value is null, only spaces, or an object of nothing else.
 func isBlank(value jsontext.Value) bool {
 	if value.Kind() == '{' {
-		return !slices.ContainsFunc(members(value), func(member tool.Member) bool { return !isBlank(member.Value) })
+		return !slices.ContainsFunc(members(value), func(member rawjson.Member) bool { return !isBlank(member.Value) })
 	}
-	return value.Kind() == 'n' || value.Kind() == '"' && strings.TrimSpace(tool.Text(value)) == ""
+	return value.Kind() == 'n' || value.Kind() == '"' && strings.TrimSpace(rawjson.Text(value)) == ""
 }
 
 // overlay merges objects, the later over the earlier. A null or empty text counts as not given.
 func overlay(objects ...jsontext.Value) jsontext.Value {
-	var merged tool.Object
+	var merged rawjson.Object
 	for _, object := range objects {
 		for _, member := range members(object) {
 			if member.Value.Kind() != 'n' && string(member.Value) != `""` {
-				merged = append(slices.DeleteFunc(merged, func(m tool.Member) bool { return m.Name == member.Name }), member)
+				merged = append(slices.DeleteFunc(merged, func(m rawjson.Member) bool { return m.Name == member.Name }), member)
 			}
 		}
 	}
@@ -57,7 +58,7 @@ func addressIn(connector *tool.Connector, settings jsontext.Value) string {
 	given, address := members(overlay(settings)), ""
 	for _, field := range connector.Settings {
 		if value := given.Get(field.Name); field.Address && value != nil {
-			address += field.Name + "=" + tool.Text(value) + " "
+			address += field.Name + "=" + rawjson.Text(value) + " "
 		}
 	}
 	return address

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/secret"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -167,11 +168,11 @@ func (r *reader) resolve(ctx context.Context, c *Connection) (err error) {
 		Gate: r.Network.Gate(trusted).Bound(c.secrets.Bindings...), Trusted: trusted,
 	}
 	hosts, err := json.Marshal(c.secrets.Bindings)
-	c.listable = store.Digest(c.content.Salt, c.Connector, string(tool.Canonical(c.account.Settings)), c.DocumentID)
+	c.listable = store.Digest(c.content.Salt, c.Connector, string(rawjson.Canonical(c.account.Settings)), c.DocumentID)
 	if c.mcpServer() != nil && c.connector.Revision != "" {
 		c.listable = store.Digest(c.listable, c.connector.Revision) // its file may now name another server
 	}
-	c.configuration = store.Digest(c.listable, string(tool.Canonical(c.account.Credentials)), string(hosts), strconv.FormatBool(trusted))
+	c.configuration = store.Digest(c.listable, string(rawjson.Canonical(c.account.Credentials)), string(hosts), strconv.FormatBool(trusted))
 	c.reconnectURL = r.Access.URL(ReconnectPath + "/" + c.ID + "?workspace=" + c.WorkspaceID)
 	c.resolveProof()
 	return err

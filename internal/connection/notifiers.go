@@ -3,15 +3,15 @@ package connection
 import (
 	"context"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // notifiersThrough counts the notifiers that send their messages through the connection.
 func notifiersThrough(ctx context.Context, q *store.Queries, c *Connection) (count int, err error) {
 	rows, err := q.Notifiers(ctx, c.WorkspaceID, c.OwnerID)
 	for _, row := range rows {
-		if tool.Text(members(row.Content).Get("connectionId")) == c.ID {
+		if rawjson.Text(members(row.Content).Get("connectionId")) == c.ID {
 			count++
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/grant"
 	"github.com/errand-run/errand/internal/oauth"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -90,11 +91,11 @@ func (c *Connection) readProof() (p proof, err error) {
 		}
 		return p, nil
 	}
-	if p.key, err = oauth.ParseServiceAccount(tool.Text(given.Get("serviceAccount"))); err != nil {
+	if p.key, err = oauth.ParseServiceAccount(rawjson.Text(given.Get("serviceAccount"))); err != nil {
 		return p, tool.InvalidField("credentials.serviceAccount", "%s", err)
 	}
 	if subject := given.Get("subject"); subject != nil {
-		p.subject = strings.TrimSpace(tool.Text(subject))
+		p.subject = strings.TrimSpace(rawjson.Text(subject))
 	}
 	if scopes := given.Get("scopes"); scopes != nil && json.Unmarshal(scopes, &p.scopes) != nil {
 		return p, tool.InvalidField("credentials.scopes", "must be a list of scopes")
@@ -151,14 +152,14 @@ func (p *proof) secrets() (secrets []string) {
 }
 
 // namesAccount reports whether a credential says by itself whom calls act as, which leaves no room for a grant.
-func namesAccount(credential tool.Member) bool {
+func namesAccount(credential rawjson.Member) bool {
 	switch credential.Name {
 	case appKey:
 		return string(members(credential.Value).Get("grant")) == `"`+oauth.ClientCredentials+`"`
 	case "subject", "scopes":
 		return false
 	case "headers":
-		return slices.ContainsFunc(members(credential.Value), func(header tool.Member) bool { return strings.EqualFold(header.Name, "Authorization") })
+		return slices.ContainsFunc(members(credential.Value), func(header rawjson.Member) bool { return strings.EqualFold(header.Name, "Authorization") })
 	}
 	return true
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/oauth"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -143,7 +144,7 @@ func (r *reader) linked(ctx context.Context, caller *access.Caller, l *link) (*C
 		if c, err = r.read(ctx, rows[i]); err != nil {
 			return nil, err
 		}
-		if c.Connector != l.Connector || !isEmpty(l.Settings) && string(tool.Canonical(overlay(l.Settings))) != string(tool.Canonical(overlay(c.content.Settings))) {
+		if c.Connector != l.Connector || !isEmpty(l.Settings) && string(rawjson.Canonical(overlay(l.Settings))) != string(rawjson.Canonical(overlay(c.content.Settings))) {
 			return nil, tool.Errorf(tool.CodeConflict, "There is a %s connection named %s already, which is set up otherwise. Change that one, or choose another name.", c.Connector, c.Name)
 		}
 	default:

@@ -13,6 +13,7 @@ import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/grant"
 	"github.com/errand-run/errand/internal/oauth"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -127,8 +128,8 @@ func (s *Service) discoveredClient(ctx context.Context, c *Connection, way grant
 }
 
 // forGrant keeps the credentials that can stand beside a grant.
-func forGrant(credentials []byte) tool.Object {
-	return slices.DeleteFunc(members(credentials), func(credential tool.Member) bool {
+func forGrant(credentials []byte) rawjson.Object {
+	return slices.DeleteFunc(members(credentials), func(credential rawjson.Member) bool {
 		return namesAccount(credential) || credential.Name != appKey && credential.Name != "headers"
 	})
 }
@@ -227,13 +228,13 @@ func (s *Service) Paste(ctx context.Context, code string, typed url.Values, tick
 	if err != nil {
 		return Connected{}, err
 	}
-	var given tool.Object
+	var given rawjson.Object
 	for _, field := range v.c.pastable() {
 		if value := strings.TrimSpace(typed.Get(field.Name)); value != "" {
 			if field.Name != "username" && len(value) < tool.MinSecretLength {
 				return Connected{}, tool.InvalidField(field.Name, "is too short; copy all of it")
 			}
-			given = append(given, tool.Member{Name: field.Name, Value: tool.Quote(value)})
+			given = append(given, rawjson.Member{Name: field.Name, Value: rawjson.Quote(value)})
 		}
 	}
 	if len(given) == 0 && (v.c.connector.NeedsCredentials || v.c.hasCredentials()) {

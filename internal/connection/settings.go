@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/oauth"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -35,8 +36,8 @@ func (s *Service) checkSettings(connector *tool.Connector, settings jsontext.Val
 // Grants, consents and personal credentials are bound to the address as it is written.
 func keepSpelling(stored, settings jsontext.Value) jsontext.Value {
 	given, was := members(settings), members(stored).Get(baseURL)
-	i := slices.IndexFunc(given, func(setting tool.Member) bool { return setting.Name == baseURL })
-	if i < 0 || was == nil || plainAddress(tool.Text(given[i].Value)) != plainAddress(tool.Text(was)) {
+	i := slices.IndexFunc(given, func(setting rawjson.Member) bool { return setting.Name == baseURL })
+	if i < 0 || was == nil || plainAddress(rawjson.Text(given[i].Value)) != plainAddress(rawjson.Text(was)) {
 		return settings
 	}
 	given[i].Value = was

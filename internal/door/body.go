@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/budget"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -54,7 +55,7 @@ func Decode[Body any](raw jsontext.Value) (body Body, err error) {
 	if err := tool.CheckJSON(raw); err != nil {
 		return body, err
 	}
-	members, err := tool.ParseObject(raw)
+	members, err := rawjson.ParseObject(raw)
 	if err != nil {
 		return body, tool.InvalidField("", "the body must be a JSON object")
 	}

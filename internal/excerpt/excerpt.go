@@ -105,7 +105,7 @@ func (c *cutter) page(value rawjson.Value, at jsontext.Pointer, offset, limit, s
 		rest, shown := rawjson.SkipCharacters(from, size) // no more can fit, at a byte each
 		_, after := rawjson.SkipCharacters(rest, len(rest))
 		page.Unit, page.Offset, page.Total = "characters", skipped, skipped+shown+after
-		page.Value, page.Count = cutText(tool.Text(slices.Concat(raw[:1], from[:len(from)-len(rest)], raw[:1])), size)
+		page.Value, page.Count = cutText(rawjson.Text(slices.Concat(raw[:1], from[:len(from)-len(rest)], raw[:1])), size)
 	case '[', '{':
 		page.Unit, page.Total = "items", value.Len()
 		page.Offset = min(offset, page.Total)
@@ -210,10 +210,10 @@ func cutText(text string, size int) (quoted jsontext.Value, count int) {
 	end, room := 0, size-2
 	for end < len(text) {
 		_, width := utf8.DecodeRuneInString(text[end:])
-		if room -= len(tool.AppendQuote(scratch[:0], text[end:end+width])) - 2; room < 0 {
+		if room -= len(rawjson.AppendQuote(scratch[:0], text[end:end+width])) - 2; room < 0 {
 			break
 		}
 		end, count = end+width, count+1
 	}
-	return tool.Quote(text[:end]), count
+	return rawjson.Quote(text[:end]), count
 }

@@ -33,7 +33,7 @@ func whole(t *testing.T, document jsontext.Value, pointer string, size int) (_ j
 		if len(page.Value) > size || !page.Value.IsValid() {
 			t.Fatalf("a page of at most %d bytes is %s", size, page.Value)
 		}
-		text += tool.Text(page.Value)
+		text += rawjson.Text(page.Value)
 		for part := rawjson.Open(page.Value).Parts(); part.Next(); {
 			name, head, value := fmt.Sprint(offset+part.Index), "", part.Value.Raw()
 			if page.Unit == "members" {
@@ -55,7 +55,7 @@ func whole(t *testing.T, document jsontext.Value, pointer string, size int) (_ j
 		}
 		switch page.Unit {
 		case "characters":
-			return tool.Quote(text), true
+			return rawjson.Quote(text), true
 		case "value":
 			return page.Value, true
 		}
@@ -76,12 +76,12 @@ func FuzzExcerpt(f *testing.F) {
 		if tool.CheckJSON(document) != nil || len(document) > 20000 {
 			return
 		}
-		size, compact := MinBytes+int(extra), tool.Compact(document)
+		size, compact := MinBytes+int(extra), rawjson.Compact(document)
 		cut, omitted := Fit(document, size)
-		if len(cut) > size || !cut.IsValid() || (len(omitted) == 0) != (string(tool.Canonical(cut)) == string(tool.Canonical(compact))) {
+		if len(cut) > size || !cut.IsValid() || (len(omitted) == 0) != (string(rawjson.Canonical(cut)) == string(rawjson.Canonical(compact))) {
 			t.Fatalf("in %d bytes it became %s, omitting %v", size, cut, omitted)
 		}
-		if read, readable := whole(t, document, "", size); readable && string(tool.Canonical(read)) != string(tool.Canonical(compact)) {
+		if read, readable := whole(t, document, "", size); readable && string(rawjson.Canonical(read)) != string(rawjson.Canonical(compact)) {
 			t.Fatalf("in pages of %d bytes it was read as %s", size, read)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -20,7 +21,7 @@ var ErrKeyReused = tool.Errorf(tool.CodeIdempotencyConflict, "This Idempotency-K
 func (c *call) fingerprint() string {
 	mayNameSecrets := c.request.Convert != nil && bytes.Count(c.request.Input, []byte("{")) > 1
 	head := c.found.ID + "\x00" + c.record.detail.Environment + "\x00" + strconv.FormatBool(c.record.detail.Draft) + strconv.FormatBool(mayNameSecrets)
-	return store.Digest([]byte(head), tool.Canonical(c.request.Input))
+	return store.Digest([]byte(head), rawjson.Canonical(c.request.Input))
 }
 
 // fingerprintJoint stands between the fingerprints of a call as it was written and as it was read, if they differ.

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/budget"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
@@ -47,7 +48,7 @@ var (
 // SetScript makes the request that of a script: the body of an async function, which may call the caller's tools.
 func (r *Request) SetScript(code, environment string) {
 	r.Tool = toolset.Ref{Name: toolset.ScriptName, Script: true, Environment: environment}
-	r.Input = tool.Object{{Name: "code", Value: tool.Quote(code)}}.JSON()
+	r.Input = rawjson.Object{{Name: "code", Value: rawjson.Quote(code)}}.JSON()
 }
 
 // offerTools lets a script, or a function that has `uses`, call tools.

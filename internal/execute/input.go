@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/errand-run/errand/internal/fitting"
+	"github.com/errand-run/errand/internal/rawjson"
 
 	"github.com/errand-run/errand/internal/schema"
 
@@ -110,10 +111,10 @@ func withDefaults(input jsontext.Value, declared []tool.Input) (jsontext.Value, 
 	if !slices.ContainsFunc(declared, func(in tool.Input) bool { return in.Default != nil }) {
 		return input, nil
 	}
-	given, err := tool.ParseObject(input)
+	given, err := rawjson.ParseObject(input)
 	for _, in := range declared {
 		if in.Default != nil && given.Get(in.Name) == nil {
-			given = append(given, tool.Member{Name: in.Name, Value: in.Default})
+			given = append(given, rawjson.Member{Name: in.Name, Value: in.Default})
 		}
 	}
 	return given.JSON(), err

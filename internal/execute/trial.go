@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/fitting"
+	"github.com/errand-run/errand/internal/rawjson"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -208,8 +209,8 @@ func (tried *triedTool) whyUnjudged(r *record) string {
 
 // withoutDefaults is what a caller must have given at the least. The record does not say if they gave a default too.
 func withoutDefaults(input jsontext.Value, declared []tool.Input) jsontext.Value {
-	whole, _ := tool.ParseObject(input) // one that is no object is not judged, or not read
-	return slices.DeleteFunc(whole, func(argument tool.Member) bool {
+	whole, _ := rawjson.ParseObject(input) // one that is no object is not judged, or not read
+	return slices.DeleteFunc(whole, func(argument rawjson.Member) bool {
 		return slices.ContainsFunc(declared, func(in tool.Input) bool {
 			return in.Name == argument.Name && bytes.Equal(in.Default, argument.Value)
 		})

@@ -31,11 +31,11 @@ func Of(settings *tool.Rules, d *tool.Definition) tool.Fit {
 }
 
 // Fixed are the arguments that a fit sets.
-type Fixed tool.Object
+type Fixed rawjson.Object
 
 // FixedBy reads a fit's fixed arguments.
 func FixedBy(fit tool.Fit) Fixed {
-	arguments, _ := tool.ParseObject(fit.Fixed) // Check has seen that it is an object, if it is there
+	arguments, _ := rawjson.ParseObject(fit.Fixed) // Check has seen that it is an object, if it is there
 	return Fixed(arguments)
 }
 
@@ -57,11 +57,11 @@ func (f Fixed) AddTo(input jsontext.Value) (jsontext.Value, error) {
 	member := given.Parts()
 	for member.Next() {
 		name := string(tool.Cut(member.Name.Text(), 200))
-		if slices.ContainsFunc(f, func(argument tool.Member) bool { return strings.EqualFold(argument.Name, name) }) {
+		if slices.ContainsFunc(f, func(argument rawjson.Member) bool { return strings.EqualFold(argument.Name, name) }) {
 			return input, tool.InvalidField(name, "is not for a caller to set; leave it out")
 		}
 	}
-	fixed := tool.Object(f).JSON()
+	fixed := rawjson.Object(f).JSON()
 	if member.Index < 0 {
 		return fixed, nil
 	}
@@ -109,7 +109,7 @@ func Shown(d *tool.Definition, fit tool.Fit) *tool.Definition {
 
 // withoutInputs takes names out of a schema's top, and out of the schemas that are combined there.
 func withoutInputs(input jsontext.Value, names []string) jsontext.Value {
-	keywords, err := tool.ParseObject(input)
+	keywords, err := rawjson.ParseObject(input)
 	if err != nil {
 		return input
 	}
@@ -128,7 +128,7 @@ func withoutInputs(input jsontext.Value, names []string) jsontext.Value {
 		case "then", "else":
 			keywords[i].Value = withoutInputs(keyword.Value, names)
 		case "allOf", "anyOf", "oneOf":
-			forms, _ := tool.ParseArray(keyword.Value)
+			forms, _ := rawjson.ParseArray(keyword.Value)
 			for j, form := range forms {
 				if rawjson.Open(form).Get("$ref").Kind() != 0 {
 					return withoutInputs(schema.Portable(input), names)
@@ -202,7 +202,7 @@ func checkFixed(fit tool.Fit, d *tool.Definition) (bad []tool.FieldError) {
 	if err != nil {
 		return nil // such a tool cannot be called at all
 	}
-	inputs, _ := tool.ParseObject(rawjson.Open(schema.Portable(d.InputSchema)).Get("properties").Raw())
+	inputs, _ := rawjson.ParseObject(rawjson.Open(schema.Portable(d.InputSchema)).Get("properties").Raw())
 	known, faults := Fixed(inputs).Names(), compiled.Check(fit.Fixed)
 	for _, name := range FixedBy(fit).Names() {
 		// A misspelt name would leave the real argument to the caller, even where the schema takes any name.

@@ -40,10 +40,10 @@ func (o *Output) Shape(kind tool.Kind, output jsontext.Value) (jsontext.Value, e
 	if kind != tool.KindMCP {
 		return shaped, nil
 	}
-	text := tool.Object{{Name: "type", Value: tool.Quote("text")}, {Name: "text", Value: tool.Quote(tool.Text(shaped))}}
-	result := tool.Object{{Name: "content", Value: append(append([]byte("["), text.JSON()...), ']')}}
+	text := rawjson.Object{{Name: "type", Value: rawjson.Quote("text")}, {Name: "text", Value: rawjson.Quote(rawjson.Text(shaped))}}
+	result := rawjson.Object{{Name: "content", Value: append(append([]byte("["), text.JSON()...), ']')}}
 	if shaped.Kind() == '{' {
-		result = append(result, tool.Member{Name: "structuredContent", Value: shaped})
+		result = append(result, rawjson.Member{Name: "structuredContent", Value: shaped})
 	}
 	return result.JSON(), nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -44,7 +45,7 @@ type api struct {
 }
 
 func open(account tool.Account) (*tool.Session, error) {
-	settings, _ := tool.ParseObject(account.Settings) // anything else lacks a url
+	settings, _ := rawjson.ParseObject(account.Settings) // anything else lacks a url
 	address, err := url.Parse(textOf(settings.Get("url")))
 	if err != nil || !isCallable(address) {
 		return nil, tool.InvalidField("settings.url",
@@ -64,7 +65,7 @@ func open(account tool.Account) (*tool.Session, error) {
 	a.endpoint, err = httpcall.Compile(&httpcall.Request{
 		Method:  http.MethodPost,
 		URL:     strings.ReplaceAll(address.RequestURI(), "{", "%7B"), // a brace would start a placeholder
-		Headers: []httpcall.Field{{Name: "Accept", Value: tool.Quote("application/json")}},
+		Headers: []httpcall.Field{{Name: "Accept", Value: rawjson.Quote("application/json")}},
 		Body:    &httpcall.Body{Kind: httpcall.BodyJSON, Input: "body"},
 	})
 	if err != nil {
@@ -84,10 +85,10 @@ func textOf(setting jsontext.Value) string {
 	if setting.Kind() != '"' {
 		return ""
 	}
-	return strings.TrimSpace(tool.Text(setting))
+	return strings.TrimSpace(rawjson.Text(setting))
 }
 
-func patternsOf(settings tool.Object, name string) (patterns []string, err error) {
+func patternsOf(settings rawjson.Object, name string) (patterns []string, err error) {
 	written := settings.Get(name)
 	if written.Kind() == '"' {
 		return strings.Fields(strings.ReplaceAll(textOf(written), ",", " ")), nil // no name has a comma or a space
@@ -99,9 +100,9 @@ func patternsOf(settings tool.Object, name string) (patterns []string, err error
 }
 
 // send posts one document. Only a refusal is an error.
-func (a *api) send(ctx context.Context, call tool.Call, document string, variables tool.Object) (tool.Result, error) {
-	body := tool.Object{{Name: "query", Value: tool.Quote(document)}, {Name: "variables", Value: variables.JSON()}}
-	call.Input = tool.Object{{Name: "body", Value: body.JSON()}}.JSON()
+func (a *api) send(ctx context.Context, call tool.Call, document string, variables rawjson.Object) (tool.Result, error) {
+	body := rawjson.Object{{Name: "query", Value: rawjson.Quote(document)}, {Name: "variables", Value: variables.JSON()}}
+	call.Input = rawjson.Object{{Name: "body", Value: body.JSON()}}.JSON()
 	reply, err := a.service.Exchange(ctx, a.endpoint, &call)
 	if err != nil {
 		return httpcall.Failure(call.Write, err)

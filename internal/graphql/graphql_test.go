@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/vektah/gqlparser/v2/ast"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	jsonschema "github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
@@ -122,7 +123,7 @@ func TestIncludeAndExclude(t *testing.T) {
 }
 
 func TestOneTextMayNameSeveralFields(t *testing.T) {
-	patterns, err := patternsOf(tool.Object{{Name: "exclude", Value: tool.Quote("wipe, delete*")}}, "exclude")
+	patterns, err := patternsOf(rawjson.Object{{Name: "exclude", Value: rawjson.Quote("wipe, delete*")}}, "exclude")
 	if err != nil || strings.Join(patterns, "|") != "wipe|delete*" {
 		t.Errorf("%q, %v", patterns, err)
 	}
@@ -185,7 +186,7 @@ func FuzzSelection(f *testing.F) {
 	}
 	order := toolsOf(f, &api{}, shop)["order"]
 	f.Fuzz(func(t *testing.T, selection string) {
-		text, err := documentOf(t, order, `{"selection":`+string(tool.Quote(selection))+`}`)
+		text, err := documentOf(t, order, `{"selection":`+string(rawjson.Quote(selection))+`}`)
 		if err != nil {
 			return
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/vektah/gqlparser/v2/ast"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -38,8 +39,8 @@ func (a *api) runner(definition *tool.Definition) (tool.Runner, error) {
 }
 
 // document declares only the arguments that were given, so that the others keep the service's defaults.
-func (op *operation) document(call *tool.Call) (text string, variables tool.Object, err error) {
-	given, err := tool.ParseObject(call.Input)
+func (op *operation) document(call *tool.Call) (text string, variables rawjson.Object, err error) {
+	given, err := rawjson.ParseObject(call.Input)
 	if err != nil {
 		return "", nil, tool.InvalidField("input", "must be an object")
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	jsonschema "github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/testserver"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 func TestEveryToolOfShopifysSchemaIsValid(t *testing.T) {
@@ -39,15 +39,15 @@ func TestEveryToolOfShopifysSchemaIsValid(t *testing.T) {
 			t.Errorf("%s: %v", definition.Name, err)
 		}
 		size += len(definition.InputSchema) + len(definition.Spec)
-		var input tool.Object
+		var input rawjson.Object
 		for _, name := range gjson.GetBytes(definition.InputSchema, "required").Array() {
-			input = append(input, tool.Member{Name: name.Str, Value: jsontext.Value("null")})
+			input = append(input, rawjson.Member{Name: name.Str, Value: jsontext.Value("null")})
 		}
 		document, err := documentOf(t, definition, string(input.JSON()))
 		if err != nil {
 			t.Fatal(err)
 		}
-		requests = append(requests, `{"query":`+string(tool.Quote(document))+`}`)
+		requests = append(requests, `{"query":`+string(rawjson.Quote(document))+`}`)
 	}
 	t.Logf("%d tools in %d KiB", len(requests), size>>10)
 	if faults := testserver.GraphQLFaults(t, testserver.ShopifySchema(t, version), requests); faults != "" || len(requests) < 500 {

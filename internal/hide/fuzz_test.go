@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // private is a value that only its field's name gives away.
@@ -46,8 +46,8 @@ func FuzzAFieldIsHiddenInJSONThatWasCut(f *testing.F) {
 		if strings.Contains(before+within, private) {
 			return
 		}
-		value := tool.Quote(within + private)
-		text := fmt.Sprintf(`{"note":%s,"ssn":%s,"birthDate":[%[2]s]}`, tool.Quote(before), value)
+		value := rawjson.Quote(within + private)
+		text := fmt.Sprintf(`{"note":%s,"ssn":%s,"birthDate":[%[2]s]}`, rawjson.Quote(before), value)
 		text = text[:max(len(text)-int(cut), 0)]
 		if hidden := h.Text(text); strings.Contains(hidden, private) {
 			t.Fatalf("%s became %s", text, hidden)

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/budget"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 func hider(t testing.TB) *Hider {
@@ -65,7 +65,7 @@ func TestText(t *testing.T) {
 		if got := h.Text(given); got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
-		if got, _ := h.JSON(tool.Quote(given), nil); tool.Text(got) != want {
+		if got, _ := h.JSON(rawjson.Quote(given), nil); rawjson.Text(got) != want {
 			t.Errorf("in JSON, got\n%s\nwant\n%s", got, want)
 		}
 	}
@@ -90,7 +90,7 @@ func TestJSON(t *testing.T) {
 	}
 	layered := `{"ssn":"canary"}`
 	for range 2 * maxLayers {
-		layered = `[` + string(tool.Quote(layered)) + `]`
+		layered = `[` + string(rawjson.Quote(layered)) + `]`
 		if got, _ := h.JSON(jsontext.Value(layered), nil); strings.Contains(string(got), "canary") {
 			t.Fatalf("%s became %s", layered, got)
 		}
@@ -144,7 +144,7 @@ func FuzzHide(f *testing.F) {
 		if !jsontext.Value(document).IsValid() {
 			return
 		}
-		hidden, _ := h.JSON(fmt.Appendf(nil, `[%s,%s,{"ssn":[%s]}]`, tool.Quote(text), document, document), nil)
+		hidden, _ := h.JSON(fmt.Appendf(nil, `[%s,%s,{"ssn":[%s]}]`, rawjson.Quote(text), document, document), nil)
 		if !hidden.IsValid(lenient...) || !strings.HasSuffix(string(hidden), `,{"ssn":"[hidden]"}]`) {
 			t.Fatalf("%q and %s became %s", text, document, hidden)
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/budget"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // ErrUnscannable reports a download that is not text, and so may hold anything.
@@ -131,7 +131,7 @@ func (p *pass) document(source []byte, layer int) []byte {
 	r := rewrite{pass: p, source: source, layer: layer, decoder: decoder}
 	for first := true; p.err == nil && (first || r.decoder.StackDepth() > 0); first = false {
 		if r.next() != nil {
-			return tool.Quote(Mark)
+			return rawjson.Quote(Mark)
 		}
 	}
 	if r.out == nil {
@@ -148,7 +148,7 @@ func (r *rewrite) replace(old, text []byte) {
 	if r.out == nil {
 		size = max(size, len(r.source)+len(r.source)/8)
 	}
-	r.out, r.done = tool.AppendQuote(append(r.room(r.out, size), kept...), text), end
+	r.out, r.done = rawjson.AppendQuote(append(r.room(r.out, size), kept...), text), end
 }
 
 func (r *rewrite) next() error {

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/errand-run/errand/internal/placeholder"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -195,13 +196,13 @@ func (f fields) json() jsontext.Value {
 	if len(f) == 0 {
 		return nil
 	}
-	var object tool.Object
+	var object rawjson.Object
 	for _, entry := range f {
-		value := tool.Quote(entry.texts[0])
+		value := rawjson.Quote(entry.texts[0])
 		if len(entry.texts) > 1 {
 			value, _ = json.Marshal(entry.texts) // the export was read as valid UTF-8
 		}
-		object = append(object, tool.Member{Name: entry.name, Value: value})
+		object = append(object, rawjson.Member{Name: entry.name, Value: value})
 	}
 	return object.JSON()
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/errand-run/errand/internal/catalog"
 	"github.com/errand-run/errand/internal/manifest"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // convertAndLoad fails the test unless the project loads as it was written.
@@ -106,7 +106,7 @@ func FuzzTypedText(f *testing.F) {
 			"mcpServers": [{"id": "m", "name": %[1]s, "url": ["https://a.example/", %[2]s], "headers": [{"key": %[1]s, "value": %[2]s}]}],
 			"mcpServerTools": [{"id": %[2]s, "name": %[1]s, "serverID": "m"}],
 			"variables": [{"id": "v", "name": %[1]s, "defaultValue": %[2]s}], "secrets": [{"id": "s", "name": %[2]s}]}`,
-			tool.Quote(name), tool.Quote(text)))
+			rawjson.Quote(name), rawjson.Quote(text)))
 		if err != nil {
 			t.Fatal(err)
 		}

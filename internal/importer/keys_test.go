@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/errand-run/errand/internal/manifest"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 func convertText(t *testing.T, lists string) (map[string]string, Report) {
@@ -20,7 +20,7 @@ func convertText(t *testing.T, lists string) (map[string]string, Report) {
 
 func apiToolWith(address, header, body string) string {
 	return fmt.Sprintf(`"apiTools": [{"name": "T", "httpMethod": "post", "url": %s, "body": {"content": %s},
-		"headers": [{"key": "X-Any", "value": %s}]}]`, tool.Quote(address), tool.Quote(body), tool.Quote(header))
+		"headers": [{"key": "X-Any", "value": %s}]}]`, rawjson.Quote(address), rawjson.Quote(body), rawjson.Quote(header))
 }
 
 func TestKeysLeaveTheManifest(t *testing.T) {

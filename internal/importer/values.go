@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // value is a variable or a secret of the project. The two share their names.
@@ -40,7 +40,7 @@ func newValues(export *Export) *values {
 	for _, exported := range slices.Concat(export.Variables, export.Entities) {
 		text := ""
 		if kind := exported.Default.Kind(); kind == '"' {
-			text = tool.Text(exported.Default)
+			text = rawjson.Text(exported.Default)
 		} else if kind != 'n' {
 			text = string(exported.Default)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -20,7 +21,7 @@ func BreaksLine(text string) bool {
 }
 
 // Parse reads email addresses from a string or a list of strings, each of which may hold several.
-func Parse(input tool.Member) ([]*mail.Address, error) {
+func Parse(input rawjson.Member) ([]*mail.Address, error) {
 	var all []*mail.Address
 	for _, item := range gjson.ParseBytes(input.Value).Array() {
 		if BreaksLine(item.Str) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // A rule judges the bare address. A service gets that, or the address with its name, and must read the same one.
@@ -18,7 +18,7 @@ func FuzzAnAddressIsSentAsItWasJudged(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		addresses, _ := Parse(tool.Member{Value: tool.Quote(text)})
+		addresses, _ := Parse(rawjson.Member{Value: rawjson.Quote(text)})
 		for _, judged := range addresses {
 			if BreaksLine(judged.Name) || !utf8.ValidString(judged.Name) {
 				t.Fatalf("%q gives the name %q", text, judged.Name)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/errand-run/errand/internal/fitting"
+	"github.com/errand-run/errand/internal/rawjson"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -51,10 +52,10 @@ func (c *compiler) connection(entry connectionEntry) Connection {
 		connection.Queries = append(connection.Queries, c.query(path+".queries."+query.Name, query))
 	}
 	if spec := entry.Settings["spec"]; entry.Connector == "openapi" && spec.Kind() == '"' && !c.spoilt[path+".settings.spec"] {
-		connection.Files = c.description(path+".settings.spec", tool.Text(spec))
+		connection.Files = c.description(path+".settings.spec", rawjson.Text(spec))
 	}
 	if schema := entry.Settings["schema"]; entry.Connector == graphql.Name && schema.Kind() == '"' {
-		connection.Files = c.graphQLSchema(path+".settings.schema", tool.Text(schema))
+		connection.Files = c.graphQLSchema(path+".settings.schema", rawjson.Text(schema))
 	}
 	return connection
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // decoder fills the types of file.go. Unlike the YAML library's own, it goes on after a fault and
@@ -207,9 +207,9 @@ func (d decoder) json(out []byte, node *yaml.Node, path string) []byte {
 	case d.misread(node, path), isNull(node):
 		return append(out, "null"...)
 	case node.Kind == yaml.MappingNode:
-		var object tool.Object
+		var object rawjson.Object
 		d.members(node, path, "a map", func(key, value *yaml.Node) {
-			object = append(object, tool.Member{Name: key.Value, Value: d.json(nil, value, join(path, key.Value))})
+			object = append(object, rawjson.Member{Name: key.Value, Value: d.json(nil, value, join(path, key.Value))})
 		})
 		return append(out, object.JSON()...)
 	case node.Kind == yaml.SequenceNode:
@@ -228,5 +228,5 @@ func (d decoder) json(out []byte, node *yaml.Node, path string) []byte {
 	case node.Tag == "!!int" || node.Tag == "!!float":
 		d.addAt(node.Line, path, "%s could be a number or text; write a plain decimal number, or put it in quotes", node.Value)
 	}
-	return tool.AppendQuote(out, node.Value)
+	return rawjson.AppendQuote(out, node.Value)
 }

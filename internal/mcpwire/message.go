@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // Codes of JSON-RPC errors.
@@ -53,7 +53,7 @@ var ErrNotMessage = errors.New("not a JSON-RPC 2.0 message")
 
 // Parse reads one message, whose values share raw's memory.
 func Parse(raw jsontext.Value) (Message, error) {
-	members, err := tool.ParseObject(raw)
+	members, err := rawjson.ParseObject(raw)
 	if err != nil || String(members.Get("jsonrpc")) != "2.0" {
 		return Message{}, ErrNotMessage
 	}
@@ -84,12 +84,12 @@ func (m Message) JSON() jsontext.Value {
 	}
 	switch {
 	case m.Method != "":
-		out = tool.AppendQuote(append(out, `,"method":`...), m.Method)
+		out = rawjson.AppendQuote(append(out, `,"method":`...), m.Method)
 		if m.Params != nil {
 			out = append(append(out, `,"params":`...), m.Params...)
 		}
 	case m.Error != nil:
-		out = fmt.Appendf(out, `,"error":{"code":%d,"message":%s`, m.Error.Code, tool.Quote(m.Error.Message))
+		out = fmt.Appendf(out, `,"error":{"code":%d,"message":%s`, m.Error.Code, rawjson.Quote(m.Error.Message))
 		if m.Error.Data != nil {
 			out = append(append(out, `,"data":`...), m.Error.Data...)
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 func FuzzMessagesSurviveEncoding(f *testing.F) {
@@ -39,14 +39,14 @@ func FuzzMirroredTextArrivesIntact(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		arguments := func(text string) jsontext.Value {
-			return []byte(`{"n":1e2,"a":{"text":` + string(tool.Quote(text)) + `}}`)
+			return []byte(`{"n":1e2,"a":{"text":` + string(rawjson.Quote(text)) + `}}`)
 		}
 		header := http.Header{}
 		mirrors.Set(header, arguments(text))
 		if sent := header.Get("Mcp-Param-Text"); !isPrintable(sent) || sent != strings.TrimSpace(sent) || header.Get("Mcp-Param-N") != "100" {
 			t.Errorf("sent %q", header)
 		}
-		if received, ok := decodeValue(header["Mcp-Param-Text"]); !ok || received != String(tool.Quote(text)) {
+		if received, ok := decodeValue(header["Mcp-Param-Text"]); !ok || received != String(rawjson.Quote(text)) {
 			t.Errorf("%q arrives as %q", text, received)
 		}
 	})

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // Revisions of the protocol.
@@ -57,12 +57,12 @@ var Identity = sync.OnceValue(func() jsontext.Value {
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		version = build.Main.Version
 	}
-	return jsontext.Value(`{"name":"errand","version":` + string(tool.Quote(version)) + `}`)
+	return jsontext.Value(`{"name":"errand","version":` + string(rawjson.Quote(version)) + `}`)
 })
 
 // Members opens value if it is an object. Anything else has no members.
-func Members(value jsontext.Value) tool.Object {
-	object, _ := tool.ParseObject(value)
+func Members(value jsontext.Value) rawjson.Object {
+	object, _ := rawjson.ParseObject(value)
 	return object
 }
 
@@ -71,5 +71,5 @@ func String(value jsontext.Value) string {
 	if value.Kind() != '"' {
 		return ""
 	}
-	return tool.Text(value)
+	return rawjson.Text(value)
 }

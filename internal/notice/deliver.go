@@ -22,6 +22,7 @@ import (
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/project"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
@@ -199,7 +200,7 @@ func (s *Service) message(ctx context.Context, row store.Notifier, to content, n
 	}
 	sent, err := s.Executions.Run(ctx, access.Server(row.WorkspaceID, row.OwnerID), execute.Request{
 		Tool:           toolset.Ref{Name: to.ConnectionID + ".send_message"},
-		Input:          tool.Object{{Name: "channel", Value: tool.Quote(to.Channel)}, {Name: "text", Value: tool.Quote(text)}}.JSON(),
+		Input:          rawjson.Object{{Name: "channel", Value: rawjson.Quote(to.Channel)}, {Name: "text", Value: rawjson.Quote(text)}}.JSON(),
 		IdempotencyKey: key, Route: "notice",
 	})
 	switch {

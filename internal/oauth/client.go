@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -102,7 +103,7 @@ type Client struct {
 }
 
 // NewClient joins an app to a connector's endpoints, which may be nil and may name settings.
-func NewClient(provider *tool.OAuth, app App, settings tool.Object) (Client, error) {
+func NewClient(provider *tool.OAuth, app App, settings rawjson.Object) (Client, error) {
 	if provider == nil {
 		return Client{App: app}, nil
 	}
@@ -130,10 +131,10 @@ func NewClient(provider *tool.OAuth, app App, settings tool.Object) (Client, err
 	return client, nil
 }
 
-func expand(template string, settings tool.Object) (string, error) {
+func expand(template string, settings rawjson.Object) (string, error) {
 	return tool.ExpandAddress(template, func(name string) string {
 		if setting := settings.Get(name); setting.Kind() == '"' {
-			return tool.Text(setting)
+			return rawjson.Text(setting)
 		}
 		return ""
 	})

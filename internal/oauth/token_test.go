@@ -19,6 +19,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -164,7 +165,7 @@ func TestAServiceAccountSignsItsAssertion(t *testing.T) {
 func TestAnotherTokenURLDropsTheProvidersRevocation(t *testing.T) {
 	t.Parallel()
 	provider := &tool.OAuth{AuthURL: "https://{site}.example/auth", TokenURL: "https://{site}.example/token", RevokeURL: "https://{site}.example/revoke"}
-	site := func(name string) tool.Object { return tool.Object{{Name: "site", Value: tool.Quote(name)}} }
+	site := func(name string) rawjson.Object { return rawjson.Object{{Name: "site", Value: rawjson.Quote(name)}} }
 	if c, err := NewClient(provider, App{}, site("a")); err != nil || c.RevokeURL != "https://a.example/revoke" {
 		t.Errorf("got %+v, %v", c, err)
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // body is a request body in any version of the specification.
@@ -135,7 +135,7 @@ func (d *draft) spreadBody(b body, object *shape) error {
 	}
 	for _, m := range object.members {
 		if others := slices.DeleteFunc(slices.Clone(needed), func(name string) bool { return name == m.name }); len(others) > 0 {
-			d.requiredWith = append(d.requiredWith, tool.Member{Name: m.name, Value: quoteAll(others)})
+			d.requiredWith = append(d.requiredWith, rawjson.Member{Name: m.name, Value: quoteAll(others)})
 		}
 	}
 	if object.open || object.others != nil {
@@ -150,7 +150,7 @@ func (d *draft) spreadBody(b body, object *shape) error {
 }
 
 // othersSchema is that of the members which the description allows without naming them.
-func (d *draft) othersSchema(b body, object *shape) (tool.Object, error) {
+func (d *draft) othersSchema(b body, object *shape) (rawjson.Object, error) {
 	if object.open {
 		return nil, nil
 	}
@@ -167,9 +167,9 @@ func (d *draft) othersSchema(b body, object *shape) (tool.Object, error) {
 }
 
 // memberField says how a member is written, and gives its schema.
-func (d *draft) memberField(b body, m *member) (httpcall.Field, tool.Object, error) {
+func (d *draft) memberField(b body, m *member) (httpcall.Field, rawjson.Object, error) {
 	field := d.styled(encodingOf(b, m.name), b, m)
-	var parts []tool.Object
+	var parts []rawjson.Object
 	for _, described := range m.schemas {
 		schema, err := d.schemas.translate(described, scope{uses: &d.uses})
 		if err != nil {
@@ -177,7 +177,7 @@ func (d *draft) memberField(b body, m *member) (httpcall.Field, tool.Object, err
 		}
 		parts = append(parts, schema)
 	}
-	var schema tool.Object
+	var schema rawjson.Object
 	if m.variant && len(parts) > 1 {
 		schema = set(nil, "anyOf", list(parts))
 	} else {
@@ -188,7 +188,7 @@ func (d *draft) memberField(b body, m *member) (httpcall.Field, tool.Object, err
 	}
 	use := d.partUse(m, b.partType(m.name))
 	if use.mark(&field); use.possible() {
-		schema = prefixDescription(use.schema(schema), tool.Text(schema.Get("description")))
+		schema = prefixDescription(use.schema(schema), rawjson.Text(schema.Get("description")))
 	}
 	return field, schema, nil
 }
@@ -223,8 +223,8 @@ func (d *draft) styled(field httpcall.Field, b body, m *member) httpcall.Field {
 // wholeBody makes one input of the body.
 func (d *draft) wholeBody(b body, object *shape) error {
 	sent := d.request.Body
-	text := tool.Object{{Name: "type", Value: tool.Quote("string")}}
-	var schema tool.Object
+	text := rawjson.Object{{Name: "type", Value: rawjson.Quote("string")}}
+	var schema rawjson.Object
 	var err error
 	switch sent.Kind {
 	case httpcall.BodyBinary:
@@ -234,7 +234,7 @@ func (d *draft) wholeBody(b body, object *shape) error {
 	case httpcall.BodyXML:
 		if schema = prefixDescription(text, "An XML document."); sent.Root != "" && len(object.members) > 0 {
 			described, translateErr := d.schemas.translate(b.schema, scope{uses: &d.uses})
-			schema, err = tool.Object{{Name: "anyOf", Value: list([]tool.Object{described, schema})}}, translateErr
+			schema, err = rawjson.Object{{Name: "anyOf", Value: list([]rawjson.Object{described, schema})}}, translateErr
 		}
 	case httpcall.BodyJSON:
 		schema, err = d.schemas.translate(b.schema, scope{uses: &d.uses})
@@ -246,8 +246,8 @@ func (d *draft) wholeBody(b body, object *shape) error {
 }
 
 // wholeForm is the schema of a form that is one input. It also notes in sent how each member is encoded.
-func (d *draft) wholeForm(sent *httpcall.Body, b body, object *shape) (tool.Object, error) {
-	var properties tool.Object
+func (d *draft) wholeForm(sent *httpcall.Body, b body, object *shape) (rawjson.Object, error) {
+	var properties rawjson.Object
 	var required []string
 	hasFile := sent.Kind == httpcall.BodyMultipart && d.fileUseOf(object.others).possible()
 	for _, m := range object.allMembers() {
@@ -255,7 +255,7 @@ func (d *draft) wholeForm(sent *httpcall.Body, b body, object *shape) (tool.Obje
 		if err != nil {
 			return nil, err
 		}
-		properties = append(properties, tool.Member{Name: m.name, Value: schema.JSON()})
+		properties = append(properties, rawjson.Member{Name: m.name, Value: schema.JSON()})
 		hasFile = hasFile || field.File || field.Style == httpcall.StylePlain
 		if object.required[m.name] {
 			required = append(required, m.name)
@@ -266,8 +266,8 @@ func (d *draft) wholeForm(sent *httpcall.Body, b body, object *shape) (tool.Obje
 		return d.schemas.translate(b.schema, scope{uses: &d.uses})
 	}
 	others, err := d.othersSchema(b, object)
-	return tool.Object{
-		{Name: "type", Value: tool.Quote("object")},
+	return rawjson.Object{
+		{Name: "type", Value: rawjson.Quote("object")},
 		{Name: "properties", Value: properties.JSON()},
 		{Name: "required", Value: quoteAll(required)},
 		{Name: "additionalProperties", Value: others.JSON()},

@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -43,8 +44,8 @@ type settings struct {
 }
 
 func parseSettings(raw jsontext.Value) (parsed settings, err error) {
-	given, _ := tool.ParseObject(raw) // anything else lacks a spec
-	parsed.spec = strings.TrimSpace(tool.Text(given.Get("spec")))
+	given, _ := rawjson.ParseObject(raw) // anything else lacks a spec
+	parsed.spec = strings.TrimSpace(rawjson.Text(given.Get("spec")))
 	if given.Get("spec").Kind() != '"' || parsed.spec == "" {
 		return parsed, tool.InvalidField("settings.spec", "must be the description's URL, or its file in the project, such as openapi.yaml")
 	}
@@ -54,7 +55,7 @@ func parseSettings(raw jsontext.Value) (parsed settings, err error) {
 		}
 	}
 	if baseURL := given.Get("baseUrl"); baseURL.Kind() != 'n' {
-		parsed.baseURL = tool.Text(baseURL)
+		parsed.baseURL = rawjson.Text(baseURL)
 	}
 	if parsed.include, err = parseFilter("include", given.Get("include")); err != nil {
 		return parsed, err

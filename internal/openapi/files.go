@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -107,10 +108,10 @@ func (d *draft) partUse(m *member, contentType string) fileUse {
 	return fileUse{other: true}
 }
 
-func fileSchema() tool.Object {
-	return tool.Object{
+func fileSchema() rawjson.Object {
+	return rawjson.Object{
 		{Name: "type", Value: jsontext.Value(`["string","object"]`)},
-		{Name: "description", Value: tool.Quote("A file: its content in base64, or an object with one of " +
+		{Name: "description", Value: rawjson.Quote("A file: its content in base64, or an object with one of " +
 			"file, base64 and text, and optionally filename and contentType.")},
 		{Name: "properties", Value: jsontext.Value(tool.FileMembers)},
 		{Name: "additionalProperties", Value: jsontext.Value("false")},
@@ -118,18 +119,18 @@ func fileSchema() tool.Object {
 }
 
 // fileObjectSchema is a file where a string would be taken for text.
-func fileObjectSchema() tool.Object {
-	schema := set(fileSchema(), "type", tool.Quote("object"))
+func fileObjectSchema() rawjson.Object {
+	schema := set(fileSchema(), "type", rawjson.Quote("object"))
 	schema = set(schema, "description",
-		tool.Quote("A file: file, base64, or text with a filename, and optionally contentType."))
+		rawjson.Quote("A file: file, base64, or text with a filename, and optionally contentType."))
 	return set(schema, "anyOf",
 		jsontext.Value(`[{"required":["file"]},{"required":["base64"]},{"required":["text","filename"]}]`))
 }
 
 // schema is that of an input which may be a file. other is what else the description lets it be.
-func (u fileUse) schema(other tool.Object) tool.Object {
+func (u fileUse) schema(other rawjson.Object) rawjson.Object {
 	file := fileSchema()
-	var alternatives []tool.Object
+	var alternatives []rawjson.Object
 	if u.other {
 		file = fileObjectSchema()
 	}
@@ -137,7 +138,7 @@ func (u fileUse) schema(other tool.Object) tool.Object {
 		alternatives = append(alternatives, file)
 	}
 	if u.list {
-		alternatives = append(alternatives, tool.Object{{Name: "type", Value: tool.Quote("array")}, {Name: "items", Value: file.JSON()}})
+		alternatives = append(alternatives, rawjson.Object{{Name: "type", Value: rawjson.Quote("array")}, {Name: "items", Value: file.JSON()}})
 	}
 	if u.other {
 		alternatives = append(alternatives, other)

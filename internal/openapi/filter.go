@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -27,7 +28,7 @@ type filter struct {
 func parseFilter(setting string, raw jsontext.Value) (filter, error) {
 	var entries []string
 	if raw.Kind() == '"' {
-		entries = []string{tool.Text(raw)}
+		entries = []string{rawjson.Text(raw)}
 	} else if raw != nil && json.Unmarshal(raw, &entries) != nil {
 		return filter{}, tool.InvalidField("settings."+setting, `must be a list of tags, paths and methods, such as [issues, "/repos/*/pulls", DELETE]`)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -63,7 +64,7 @@ func standsForBody(name, method string) bool {
 
 // headersOf picks the headers of a reply that a caller needs. It is nil if there are none.
 func (r *operationRunner) headersOf(result *tool.Result) jsontext.Value {
-	var picked tool.Object
+	var picked rawjson.Object
 	room, empty := maxHeaderBytes, string(result.Output) == "{}"
 	for _, written := range slices.Sorted(maps.Keys(result.ReplyHeader)) {
 		name := strings.ToLower(written)
@@ -75,7 +76,7 @@ func (r *operationRunner) headersOf(result *tool.Result) jsontext.Value {
 		value := strings.Join(result.ReplyHeader[written], ", ")
 		if size := len(name) + len(value); size <= room {
 			room -= size
-			picked = append(picked, tool.Member{Name: name, Value: tool.Quote(value)})
+			picked = append(picked, rawjson.Member{Name: name, Value: rawjson.Quote(value)})
 		}
 	}
 	if picked == nil {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	checker "github.com/errand-run/errand/internal/schema"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 var jsonTypes = []string{"string", "number", "integer", "boolean", "array", "object", "null"}
@@ -29,14 +29,14 @@ func isNullable(schema *node) bool {
 }
 
 // valueRules carries over the keywords that hold no schema, where they are well formed.
-func valueRules(schema *node) tool.Object {
-	var out tool.Object
+func valueRules(schema *node) rawjson.Object {
+	var out rawjson.Object
 	types := statedTypes(schema)
 	if schema.get("format").text() == "int-or-string" || schema.get("x-kubernetes-int-or-string").isTrue() {
 		types = []string{"string", "integer"}
 	}
 	if len(types) == 1 {
-		out = set(out, "type", tool.Quote(types[0]))
+		out = set(out, "type", rawjson.Quote(types[0]))
 	} else if len(types) > 1 {
 		out = set(out, "type", quoteAll(types))
 	}
@@ -69,11 +69,11 @@ func valueRules(schema *node) tool.Object {
 			out = set(out, name, keyword.raw)
 		}
 	}
-	return slices.DeleteFunc(out, func(rule tool.Member) bool { return !checker.CanHold(rule.Value) })
+	return slices.DeleteFunc(out, func(rule rawjson.Member) bool { return !checker.CanHold(rule.Value) })
 }
 
 // enumRule mends two common slips: unquoted numbers among strings, and a list's values given on the list itself.
-func enumRule(out tool.Object, enum *node, types []string) tool.Object {
+func enumRule(out rawjson.Object, enum *node, types []string) rawjson.Object {
 	values := enum.items()
 	if len(values) == 0 || slices.Equal(types, []string{"array"}) && values[0].kind() != '[' {
 		return out
@@ -82,7 +82,7 @@ func enumRule(out tool.Object, enum *node, types []string) tool.Object {
 		switch text := jsontext.Value(value.text()); {
 		case len(text) == 0 || len(types) != 1:
 		case types[0] == "string":
-			return tool.Quote(text)
+			return rawjson.Quote(text)
 		case text.IsValid():
 			return text
 		}
@@ -91,11 +91,11 @@ func enumRule(out tool.Object, enum *node, types []string) tool.Object {
 }
 
 // orNull is what nullable means: null passes, whatever else the schema asks.
-func orNull(schema tool.Object) tool.Object {
-	if slices.ContainsFunc(schema, func(m tool.Member) bool {
+func orNull(schema rawjson.Object) rawjson.Object {
+	if slices.ContainsFunc(schema, func(m rawjson.Member) bool {
 		return slices.Contains([]string{"$ref", "allOf", "anyOf", "const", "not"}, m.Name)
 	}) {
-		return set(nil, "anyOf", list([]tool.Object{schema, set(nil, "type", tool.Quote("null"))}))
+		return set(nil, "anyOf", list([]rawjson.Object{schema, set(nil, "type", rawjson.Quote("null"))}))
 	}
 	for keyword, null := range map[string]string{"type": `"null"`, "enum": "null"} {
 		listed := &node{raw: schema.Get(keyword)}
@@ -112,13 +112,13 @@ func orNull(schema tool.Object) tool.Object {
 	return schema
 }
 
-func annotate(out tool.Object, schema *node) tool.Object {
+func annotate(out rawjson.Object, schema *node) rawjson.Object {
 	description := prose(schema.get("description"))
 	if description == "" && schema.get("const") != nil {
 		description = schema.get("title").text()
 	}
 	if description != "" {
-		out = set(out, "description", tool.Quote(cut(description, maxDescription)))
+		out = set(out, "description", rawjson.Quote(cut(description, maxDescription)))
 	}
 	if fallback := schema.get("default"); fallback != nil && len(fallback.raw) <= maxDescription && checker.CanHold(fallback.raw) {
 		out = set(out, "default", fallback.raw)

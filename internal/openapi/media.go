@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // bodyKinds are in the order of preference.
@@ -59,14 +59,14 @@ func isOtherMultipart(mediaType string) bool {
 }
 
 // withDescription puts the description of a parameter or body before that of its schema.
-func withDescription(schema tool.Object, described *node) tool.Object {
+func withDescription(schema rawjson.Object, described *node) rawjson.Object {
 	return prefixDescription(schema, cut(prose(described.get("description")), maxDescription))
 }
 
-func prefixDescription(schema tool.Object, prefix string) tool.Object {
-	own := tool.Text(schema.Get("description"))
+func prefixDescription(schema rawjson.Object, prefix string) rawjson.Object {
+	own := rawjson.Text(schema.Get("description"))
 	if strings.Contains(own, prefix) {
 		return schema
 	}
-	return set(schema, "description", tool.Quote(strings.TrimSpace(prefix+" "+own)))
+	return set(schema, "description", rawjson.Quote(strings.TrimSpace(prefix+" "+own)))
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // node is a value in a description. It is split into children only when asked, so the
@@ -39,7 +39,7 @@ func (n *node) members() []*node {
 	}
 	if !n.opened {
 		n.opened = true
-		object, _ := tool.ParseObject(n.raw) // the whole file was checked when it was read
+		object, _ := rawjson.ParseObject(n.raw) // the whole file was checked when it was read
 		if len(object) >= indexedFrom {
 			n.byName = make(map[string]*node, len(object))
 		}
@@ -59,7 +59,7 @@ func (n *node) names() []string {
 	return names
 }
 
-func (n *node) addMember(member tool.Member) {
+func (n *node) addMember(member rawjson.Member) {
 	if earlier := n.get(member.Name); earlier != nil {
 		earlier.raw = member.Value
 		n.file.repeated = append(n.file.repeated, member.Name)
@@ -119,7 +119,7 @@ func (n *node) child(token string) *node {
 func (n *node) text() string {
 	switch n.kind() {
 	case '"', '0', 't', 'f':
-		return tool.Text(n.raw)
+		return rawjson.Text(n.raw)
 	}
 	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -23,11 +24,11 @@ type draft struct {
 	// inQuery names the query parameters that the path itself holds, as in /search?q={q}.
 	inQuery []string
 
-	inputs   tool.Object
+	inputs   rawjson.Object
 	taken    map[string]bool
 	required []string
 	// requiredWith lists, for an input, those that must come along with it.
-	requiredWith tool.Object
+	requiredWith rawjson.Object
 	// others is the schema of inputs that are not listed.
 	others jsontext.Value
 	uses   uses
@@ -98,7 +99,7 @@ func describe(op *operation) string {
 }
 
 // addInput gives the input the first of the wanted names that is free, and returns it.
-func (d *draft) addInput(schema tool.Object, required bool, wanted ...string) string {
+func (d *draft) addInput(schema rawjson.Object, required bool, wanted ...string) string {
 	name := wanted[0]
 	for i := 1; d.taken[name]; i++ {
 		if name = wanted[min(i, len(wanted)-1)]; i >= len(wanted) {
@@ -106,7 +107,7 @@ func (d *draft) addInput(schema tool.Object, required bool, wanted ...string) st
 		}
 	}
 	d.taken[name] = true
-	d.inputs = append(d.inputs, tool.Member{Name: name, Value: schema.JSON()})
+	d.inputs = append(d.inputs, rawjson.Member{Name: name, Value: schema.JSON()})
 	if required {
 		d.required = append(d.required, name)
 	}
@@ -114,7 +115,7 @@ func (d *draft) addInput(schema tool.Object, required bool, wanted ...string) st
 }
 
 func (d *draft) inputSchema() (jsontext.Value, error) {
-	schema := tool.Object{{Name: "type", Value: tool.Quote("object")}, {Name: "properties", Value: d.inputs.JSON()}}
+	schema := rawjson.Object{{Name: "type", Value: rawjson.Quote("object")}, {Name: "properties", Value: d.inputs.JSON()}}
 	if len(d.required) > 0 {
 		schema = set(schema, "required", quoteAll(d.required))
 	}

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 type parameter struct {
@@ -136,10 +136,10 @@ func (d *draft) parameterField(p parameter) (httpcall.Field, error) {
 		schema, field.File = use.schema(nil), true
 	}
 	if p.node == nil {
-		schema = tool.Object{{Name: "type", Value: quoteAll([]string{"string", "integer"})}}
+		schema = rawjson.Object{{Name: "type", Value: quoteAll([]string{"string", "integer"})}}
 	}
 	// A header's default is often an API version, which the service does not assume.
-	if fallback := schema.Get("default"); p.in == "header" && fallback.Kind() == '"' && httpguts.ValidHeaderFieldValue(tool.Text(fallback)) {
+	if fallback := schema.Get("default"); p.in == "header" && fallback.Kind() == '"' && httpguts.ValidHeaderFieldValue(rawjson.Text(fallback)) {
 		field.Default = fallback
 	}
 	required := p.in == "path" || p.node == nil || p.node.get("required").isTrue() && field.Default == nil

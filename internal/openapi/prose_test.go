@@ -3,6 +3,7 @@ package openapi
 import (
 	"testing"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -12,7 +13,7 @@ func TestDescriptionsLoseTheirHTML(t *testing.T) {
 		"Write `<b>bold</b>` for <email>.<br/>Done":                                     "Write `<b>bold</b>` for <email>.\nDone",
 		"From <a> to <b>, where a < b":                                                  "From <a> to <b>, where a < b",
 	} {
-		description := `{"openapi":"3.0.0","paths":{"/a":{"get":{"description":` + string(tool.Quote(given)) + `}}}}`
+		description := `{"openapi":"3.0.0","paths":{"/a":{"get":{"description":` + string(rawjson.Quote(given)) + `}}}}`
 		session := openSession(t, `{"spec":"api","baseUrl":"http://127.0.0.1:1"}`, `{}`)
 		listing, err := session.Discover(t.Context(), tool.Discovery{Files: map[string][]byte{"api": []byte(description)}})
 		if err != nil || listing.Tools[0].Description != want {

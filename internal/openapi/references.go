@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 const (
@@ -33,7 +33,7 @@ type sharedSchema struct {
 	name string
 
 	started, done bool
-	schema        tool.Object
+	schema        rawjson.Object
 	encoded       jsontext.Value
 	uses          uses
 	err           error
@@ -42,7 +42,7 @@ type sharedSchema struct {
 // uses lists the $defs that a translation refers to. It may hold repeats.
 type uses []*sharedSchema
 
-func (t *translator) reference(from *node, ref string, at scope) (tool.Object, error) {
+func (t *translator) reference(from *node, ref string, at scope) (rawjson.Object, error) {
 	source, err := t.documents.follow(from, ref)
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func (t *translator) reference(from *node, ref string, at scope) (tool.Object, e
 		}
 	}
 	*at.uses = append(*at.uses, shared)
-	return set(nil, "$ref", tool.Quote("#/$defs/"+url.PathEscape(shared.name))), nil
+	return set(nil, "$ref", rawjson.Quote("#/$defs/"+url.PathEscape(shared.name))), nil
 }
 
 func (t *translator) fill(shared *sharedSchema, depth int) {
@@ -81,7 +81,7 @@ func (t *translator) fill(shared *sharedSchema, depth int) {
 }
 
 // definitions is the $defs that a tool needs, the nearest first. Those that do not fit accept anything.
-func (t *translator) definitions(needed uses) (definitions tool.Object, complete bool, err error) {
+func (t *translator) definitions(needed uses) (definitions rawjson.Object, complete bool, err error) {
 	listed := map[*sharedSchema]bool{}
 	room, complete := maxDefinitionBytes, true
 	for queue := slices.Clone(needed); len(queue) > 0; queue = queue[1:] {
@@ -100,7 +100,7 @@ func (t *translator) definitions(needed uses) (definitions tool.Object, complete
 		} else {
 			value, complete = jsontext.Value("{}"), false
 		}
-		definitions = append(definitions, tool.Member{Name: shared.name, Value: value})
+		definitions = append(definitions, rawjson.Member{Name: shared.name, Value: value})
 	}
 	return definitions, complete, nil
 }

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // successes visits the operation's 2xx responses that stand in its own file.
@@ -24,7 +24,7 @@ func (d *draft) askForJSON() {
 	offered := cmp.Or(d.op.node.get("produces"), d.root.get("produces")).texts()
 	d.successes(func(_ string, response *node) { offered = append(offered, response.get("content").names()...) })
 	if best := bestMediaType(offered); kindOf(best) == httpcall.BodyJSON && !strings.ContainsAny(best, "*{") {
-		d.request.Headers = append(d.request.Headers, httpcall.Field{Name: "Accept", Value: tool.Quote(best)})
+		d.request.Headers = append(d.request.Headers, httpcall.Field{Name: "Accept", Value: rawjson.Quote(best)})
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -111,7 +112,7 @@ func (o replyOutline) departure(reply jsontext.Value) string {
 		_, _ = decoder.ReadToken()
 		reply, _ = decoder.ReadValue() // nil if the list is empty
 	}
-	object, err := tool.ParseObject(reply)
+	object, err := rawjson.ParseObject(reply)
 	if err != nil {
 		return ""
 	}

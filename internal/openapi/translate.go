@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 const maxSchemaDepth = 200
@@ -50,18 +50,18 @@ type scope struct {
 
 func (s scope) deeper() scope { return scope{depth: s.depth + 1, uses: s.uses} }
 
-func (t *translator) translate(schema *node, at scope) (tool.Object, error) {
+func (t *translator) translate(schema *node, at scope) (rawjson.Object, error) {
 	if at.depth > maxSchemaDepth {
 		return nil, errors.New("a schema in it is nested more than 200 levels deep")
 	}
 	if schema.kind() == 'f' {
-		return tool.Object{{Name: "not", Value: jsontext.Value("{}")}}, nil
+		return rawjson.Object{{Name: "not", Value: jsontext.Value("{}")}}, nil
 	}
 	if t.findLoops(schema, 0); t.loops[schema] == loopClosing {
 		return nil, nil
 	}
-	var out tool.Object
-	var parts []tool.Object
+	var out rawjson.Object
+	var parts []rawjson.Object
 	ref, isRef := schema.ref()
 	if isRef {
 		at.partial = at.partial || t.refSiblings && schema.get("properties") != nil
@@ -86,7 +86,7 @@ func (t *translator) translate(schema *node, at scope) (tool.Object, error) {
 }
 
 // constraints gives the schema's own rules, and the further schemas that a value must fit.
-func (t *translator) constraints(schema *node, at scope) (out tool.Object, parts []tool.Object, err error) {
+func (t *translator) constraints(schema *node, at scope) (out rawjson.Object, parts []rawjson.Object, err error) {
 	inPlace := at.deeper()
 	inPlace.partial = at.partial || isComposed(schema)
 	if inPlace.readOnly = at.readOnly; at.readOnly == nil && schema.get("allOf") != nil {
@@ -136,8 +136,8 @@ func isComposed(schema *node) bool {
 	return parts > 1 || schema.get("discriminator") != nil && parts > 0 || len(conditionalParts(schema)) > 0 && schema.get("additionalProperties") != nil
 }
 
-func (t *translator) translateAll(schemas *node, at scope) ([]tool.Object, error) {
-	var all []tool.Object
+func (t *translator) translateAll(schemas *node, at scope) ([]rawjson.Object, error) {
+	var all []rawjson.Object
 	for _, schema := range schemas.items() {
 		translated, err := t.translate(schema, at)
 		if err != nil {
@@ -148,11 +148,11 @@ func (t *translator) translateAll(schemas *node, at scope) ([]tool.Object, error
 	return all, nil
 }
 
-func (t *translator) objectRules(out tool.Object, schema *node, at scope) (tool.Object, error) {
+func (t *translator) objectRules(out rawjson.Object, schema *node, at scope) (rawjson.Object, error) {
 	// omitted starts with the members that only a response holds, and keeps required free of repeats.
 	omitted := map[string]bool{}
 	for _, keyword := range []string{"properties", "patternProperties"} {
-		var properties tool.Object
+		var properties rawjson.Object
 		for _, property := range schema.get(keyword).members() {
 			if at.readOnly[property.name] || t.isReadOnly(property) {
 				omitted[property.name] = true
@@ -162,7 +162,7 @@ func (t *translator) objectRules(out tool.Object, schema *node, at scope) (tool.
 			if err != nil {
 				return nil, err
 			}
-			properties = append(properties, tool.Member{Name: property.name, Value: translated.JSON()})
+			properties = append(properties, rawjson.Member{Name: property.name, Value: translated.JSON()})
 		}
 		if len(properties) > 0 {
 			out = set(out, keyword, properties.JSON())
@@ -188,8 +188,8 @@ func (t *translator) objectRules(out tool.Object, schema *node, at scope) (tool.
 }
 
 // allOf joins schemas, without a wrapper where there is only one.
-func allOf(own tool.Object, parts []tool.Object) tool.Object {
-	parts = slices.DeleteFunc(parts, func(part tool.Object) bool { return len(part) == 0 })
+func allOf(own rawjson.Object, parts []rawjson.Object) rawjson.Object {
+	parts = slices.DeleteFunc(parts, func(part rawjson.Object) bool { return len(part) == 0 })
 	switch {
 	case len(parts) == 0:
 		return own
@@ -200,13 +200,13 @@ func allOf(own tool.Object, parts []tool.Object) tool.Object {
 }
 
 // set returns a copy, as one translation is shared by every place that refers to it.
-func set(schema tool.Object, keyword string, value jsontext.Value) tool.Object {
-	if at := slices.IndexFunc(schema, func(member tool.Member) bool { return member.Name == keyword }); at >= 0 {
+func set(schema rawjson.Object, keyword string, value jsontext.Value) rawjson.Object {
+	if at := slices.IndexFunc(schema, func(member rawjson.Member) bool { return member.Name == keyword }); at >= 0 {
 		schema = slices.Clone(schema)
 		schema[at].Value = value
 		return schema
 	}
-	return append(slices.Clip(schema), tool.Member{Name: keyword, Value: value})
+	return append(slices.Clip(schema), rawjson.Member{Name: keyword, Value: value})
 }
 
 func array[Item any](items []Item, encode func(Item) jsontext.Value) jsontext.Value {
@@ -220,6 +220,6 @@ func array[Item any](items []Item, encode func(Item) jsontext.Value) jsontext.Va
 	return append(out, ']')
 }
 
-func list(schemas []tool.Object) jsontext.Value { return array(schemas, tool.Object.JSON) }
+func list(schemas []rawjson.Object) jsontext.Value { return array(schemas, rawjson.Object.JSON) }
 
-func quoteAll(texts []string) jsontext.Value { return array(texts, tool.Quote[string]) }
+func quoteAll(texts []string) jsontext.Value { return array(texts, rawjson.Quote[string]) }

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -120,7 +121,7 @@ type uploadRunner struct {
 }
 
 func (r *uploadRunner) choose(call *tool.Call) (tool.Runner, error) {
-	inputs, _ := tool.ParseObject(call.Input) // it has passed the schema
+	inputs, _ := rawjson.ParseObject(call.Input) // it has passed the schema
 	if inputs.Get(r.Input) == nil {
 		return r.usual, nil
 	}

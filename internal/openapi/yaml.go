@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/textfile"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -101,7 +102,7 @@ func (w *yamlWriter) members(mapping *yaml.Node, taken map[string]bool, depth in
 		if w.out[len(w.out)-1] != '{' {
 			w.out = append(w.out, ',')
 		}
-		w.out = append(tool.AppendQuote(w.out, key.Value), ':')
+		w.out = append(rawjson.AppendQuote(w.out, key.Value), ':')
 		if err := w.value(value, depth+1); err != nil {
 			return err
 		}
@@ -154,6 +155,6 @@ func (w *yamlWriter) scalar(value *yaml.Node) {
 	case (tag == "!!bool" || tag == "!!int" || tag == "!!float") && literal.IsValid():
 		w.out = append(w.out, literal...)
 	default:
-		w.out = tool.AppendQuote(w.out, value.Value)
+		w.out = rawjson.AppendQuote(w.out, value.Value)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -26,19 +27,19 @@ func fromAutoApprove(values tool.AutoApprove) *rule {
 // amongValues reports whether each argument has one of its listed values. An argument that is kept to certain
 // values must be there: without it the service would choose.
 func amongValues(lists tool.AutoApprove, input jsontext.Value) bool {
-	whole, _ := tool.ParseObject(input) // it is an object by now
+	whole, _ := rawjson.ParseObject(input) // it is an object by now
 	for name, allowed := range lists {
 		if string(allowed) == anyValue {
 			continue
 		}
-		values, err := tool.ParseArray(allowed)
+		values, err := rawjson.ParseArray(allowed)
 		argument := whole.Get(name)
 		if err != nil || argument == nil {
 			return false
 		}
 		elements := []jsontext.Value{argument}
 		if argument.Kind() == '[' {
-			elements, _ = tool.ParseArray(argument)
+			elements, _ = rawjson.ParseArray(argument)
 		}
 		isUnlisted := func(element jsontext.Value) bool { return !contains(values, element) }
 		if len(elements) == 0 || slices.ContainsFunc(elements, isUnlisted) {
@@ -49,8 +50,8 @@ func amongValues(lists tool.AutoApprove, input jsontext.Value) bool {
 }
 
 func contains(values []jsontext.Value, value jsontext.Value) bool {
-	value = tool.Canonical(value)
-	return slices.ContainsFunc(values, func(allowed jsontext.Value) bool { return bytes.Equal(tool.Canonical(allowed), value) })
+	value = rawjson.Canonical(value)
+	return slices.ContainsFunc(values, func(allowed jsontext.Value) bool { return bytes.Equal(rawjson.Canonical(allowed), value) })
 }
 
 // CheckAutoApprove lists the entries that could never match a call of the tool, by paths below the given one.
@@ -65,7 +66,7 @@ func CheckAutoApprove(path string, written []tool.AutoApprove, schema jsontext.V
 				bad.add(at, "the tool %s", fault)
 				continue
 			}
-			values, _ := tool.ParseArray(lists[name]) // any has none
+			values, _ := rawjson.ParseArray(lists[name]) // any has none
 			for _, value := range values {
 				if looksLikePattern(value) {
 					bad.add(at, "%.80s would be compared letter for letter. %s", value, remedy)
@@ -94,7 +95,7 @@ func looksLikePattern(value jsontext.Value) bool {
 	if value.Kind() != '"' {
 		return false
 	}
-	text := tool.Text(value)
+	text := rawjson.Text(value)
 	if operand := strings.TrimLeft(text, "<>=! "); operand != text {
 		_, err := strconv.ParseFloat(operand, 64)
 		return err == nil

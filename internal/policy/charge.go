@@ -63,7 +63,7 @@ func (j *judging) sharer(l boundLimit) (key, holder string) {
 
 // Canonical is the same for inputs that differ only in how they are written, as 100, 100.0 and 1e2 do.
 func Canonical(input jsontext.Value) jsontext.Value {
-	return tool.Canonical(input, jsontext.CanonicalizeRawFloats(true))
+	return rawjson.Canonical(input, jsontext.CanonicalizeRawFloats(true))
 }
 
 // gist is the same for inputs that a service would take alike. An empty argument counts as left out,
@@ -75,7 +75,7 @@ func gist(input jsontext.Value) jsontext.Value {
 			return nil
 		}
 		if kind := value.Kind(); kind == '0' || kind == 't' || kind == 'f' {
-			return tool.Quote(value)
+			return rawjson.Quote(value)
 		}
 		return value
 	})

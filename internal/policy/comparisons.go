@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/expression"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -55,8 +56,8 @@ func (a *analyser) compare(subject, written ast.Expr, bound names) {
 	name := at.variable + "." + strings.Join(at.path, ".")
 	if at.variable == "input" {
 		a.comparisons = append(a.comparisons, comparison{at.path, value})
-	} else if known := valuesOf[name]; known != nil && !slices.Contains(known, tool.Text(value)) {
-		a.err = fmt.Errorf("%s is never %.64s; %s", name, value, tool.Suggest(tool.Text(value), known))
+	} else if known := valuesOf[name]; known != nil && !slices.Contains(known, rawjson.Text(value)) {
+		a.err = fmt.Errorf("%s is never %.64s; %s", name, value, tool.Suggest(rawjson.Text(value), known))
 	}
 }
 

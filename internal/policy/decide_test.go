@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -208,11 +209,11 @@ var (
 	conditions = rapid.SampledFrom([]string{"", "true", "false", "input.amount > 100", "input.amount <= 100", "has(input.to)",
 		`addresses(input.to).all(a, a.endsWith("@acme.example"))`, `!has(input.amount) || input.amount < 5`, `ran("a.*", "1h")`})
 	inputs = rapid.Custom(func(t *rapid.T) string {
-		var given tool.Object
+		var given rawjson.Object
 		for _, name := range []string{"amount", "to", "bcc"} {
 			if value := rapid.SampledFrom([]string{"", "", "5", "1e5", "19.99", "9007199254740993.5", `"bo@acme.example"`,
 				`["spy@evil.example"]`, "[]", "null", `{"x":1}`}).Draw(t, name); value != "" {
-				given = append(given, tool.Member{Name: name, Value: jsontext.Value(value)})
+				given = append(given, rawjson.Member{Name: name, Value: jsontext.Value(value)})
 			}
 		}
 		return string(given.JSON())
@@ -223,7 +224,7 @@ func drawRule(t *rapid.T, name string, outcomes ...Outcome) Rule {
 	rule := when(name, rapid.SampledFrom(outcomes).Draw(t, "then"), conditions.Draw(t, "when"))
 	rule.Tools = rapid.SampledFrom([][]string{nil, {"mail.*"}, {"pay.*"}}).Draw(t, "tools")
 	switch rule.Then {
-case Allow:
+	case Allow:
 		rule.Free = rapid.SliceOfN(rapid.SampledFrom([]string{"amount", "to", "bcc"}), 0, 3).Draw(t, "free")
 	case Ask:
 		rule.Quorum = rapid.IntRange(0, 3).Draw(t, "quorum")

@@ -7,13 +7,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
 // field is every form that a schema allows in one place of an input. A list's items count among its forms.
 type field struct {
 	root  jsontext.Value
-	forms []tool.Object
+	forms []rawjson.Object
 	// followed holds the references met, since a schema may refer to itself.
 	followed map[string]bool
 }
@@ -28,7 +29,7 @@ func fieldOf(schema jsontext.Value, path []string) (_ *field, fault string) {
 	for depth, name := range path {
 		next, known, open := newField(schema), []string(nil), len(current.forms) == 0
 		for _, form := range current.forms {
-			properties, _ := tool.ParseObject(form.Get("properties"))
+			properties, _ := rawjson.ParseObject(form.Get("properties"))
 			next.add(properties.Get(name))
 			for _, property := range properties {
 				known = append(known, property.Name)
@@ -52,23 +53,23 @@ func fieldOf(schema jsontext.Value, path []string) (_ *field, fault string) {
 var branchKeys = []string{"anyOf", "oneOf", "allOf", "prefixItems"}
 
 func (f *field) add(schema jsontext.Value) {
-	form, err := tool.ParseObject(schema)
+	form, err := rawjson.ParseObject(schema)
 	if err != nil {
 		return
 	}
 	f.forms = append(f.forms, form)
 	f.add(form.Get("items"))
 	for _, key := range branchKeys {
-		branches, _ := tool.ParseArray(form.Get(key))
+		branches, _ := rawjson.ParseArray(form.Get(key))
 		for _, branch := range branches {
 			f.add(branch)
 		}
 	}
-	if pointer, isLocal := strings.CutPrefix(tool.Text(form.Get("$ref")), "#"); isLocal && !f.followed[pointer] {
+	if pointer, isLocal := strings.CutPrefix(rawjson.Text(form.Get("$ref")), "#"); isLocal && !f.followed[pointer] {
 		f.followed[pointer] = true
 		target := f.root
 		for token := range jsontext.Pointer(pointer).Tokens() {
-			members, _ := tool.ParseObject(target)
+			members, _ := rawjson.ParseObject(target)
 			target = members.Get(token)
 		}
 		f.add(target)
@@ -76,20 +77,20 @@ func (f *field) add(schema jsontext.Value) {
 }
 
 // delegates reports whether a form leaves its meaning to others.
-func delegates(form tool.Object) bool {
+func delegates(form rawjson.Object) bool {
 	return form.Get("$ref") != nil || form.Get("items") != nil ||
 		slices.ContainsFunc(branchKeys, func(key string) bool { return form.Get(key) != nil })
 }
 
 // isOpen reports whether a form takes fields that it does not list.
-func isOpen(form tool.Object) bool {
+func isOpen(form rawjson.Object) bool {
 	if more := form.Get("additionalProperties"); more != nil || form.Get("patternProperties") != nil {
 		return string(more) != "false" || form.Get("patternProperties") != nil
 	}
 	return form.Get("properties") == nil && !delegates(form) && (allowsType(form, "object") || allowsType(form, "array"))
 }
 
-func allowsType(form tool.Object, name string) bool {
+func allowsType(form rawjson.Object, name string) bool {
 	types := form.Get("type")
 	return types == nil || strings.Contains(string(types), `"`+name+`"`)
 }
@@ -100,8 +101,8 @@ var typesOfKind = map[jsontext.Kind][]string{
 
 // takes reports whether the field, or an item of it, may have the value as far as types and enums go.
 func (f *field) takes(value jsontext.Value) bool {
-	return f == nil || len(f.forms) == 0 || slices.ContainsFunc(f.forms, func(form tool.Object) bool {
-		if listed, err := tool.ParseArray(form.Get("enum")); err == nil {
+	return f == nil || len(f.forms) == 0 || slices.ContainsFunc(f.forms, func(form rawjson.Object) bool {
+		if listed, err := rawjson.ParseArray(form.Get("enum")); err == nil {
 			return contains(listed, value)
 		} else if form.Get("type") == nil {
 			return !delegates(form)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/errand-run/errand/internal/expression"
 	"github.com/errand-run/errand/internal/mailbox"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -113,7 +114,7 @@ func addresses(value ref.Val) ref.Val {
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	parsed, err := mailbox.Parse(tool.Member{Name: "addresses", Value: written})
+	parsed, err := mailbox.Parse(rawjson.Member{Name: "addresses", Value: written})
 	if err != nil {
 		return types.WrapErr(err)
 	} else if len(parsed) == 0 {

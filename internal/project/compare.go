@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/connection"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -161,10 +162,10 @@ func compareFields(path string, before, after jsontext.Value, full bool) (fields
 	case strings.HasPrefix(path, "credentials"):
 	case path == "spec.code":
 		if full {
-			change.Diff = unifiedDiff(readableCode(tool.Text(before)), readableCode(tool.Text(after)))
+			change.Diff = unifiedDiff(readableCode(rawjson.Text(before)), readableCode(rawjson.Text(after)))
 		}
 	case len(before) <= longest && len(after) <= longest:
-		change.Before, change.After = tool.Text(before), tool.Text(after)
+		change.Before, change.After = rawjson.Text(before), rawjson.Text(after)
 	case full:
 		change.Diff = unifiedDiff(readableValue(before), readableValue(after))
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -38,5 +39,5 @@ func readableValue(value jsontext.Value) string {
 	}
 	indented := value.Clone()
 	_ = indented.Indent(jsontext.WithIndent("  ")) // it was JSON before
-	return tool.Text(indented) + "\n"
+	return rawjson.Text(indented) + "\n"
 }

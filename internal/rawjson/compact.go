@@ -4,6 +4,8 @@ import (
 	"iter"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // CompactSize is the value's size without spacing. It stops reading, and gives more than limit, once that is passed.
@@ -69,4 +71,13 @@ func SkipCharacters(content []byte, count int) (rest []byte, skipped int) {
 func isSurrogate(text []byte, secondDigits string) bool {
 	return len(text) >= 6 && text[0] == '\\' && text[1] == 'u' && text[2]|0x20 == 'd' &&
 		strings.IndexByte(secondDigits, text[3]) >= 0
+}
+
+// Compact returns value without spacing. It leaves value as it is.
+func Compact(value jsontext.Value) jsontext.Value {
+	compact := value.Clone()
+	if compact.Compact() != nil {
+		return value
+	}
+	return compact
 }

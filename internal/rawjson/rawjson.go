@@ -1,6 +1,8 @@
-// Package rawjson walks valid JSON where it lies, so that a value of a million parts takes no memory for them.
+// Package rawjson splits, joins and compares JSON as bytes, so that order and digits survive.
 //
-// It checks nothing. Text that is not JSON gives parts that mean nothing, but never a panic or an endless walk.
+// A Value is walked where it lies, so that one of a million parts takes no memory for them.
+// The walk checks nothing.
+// Text that is not JSON gives parts that mean nothing, but never a panic or an endless walk.
 package rawjson
 
 import (

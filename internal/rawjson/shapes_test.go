@@ -12,6 +12,7 @@ import (
 
 	"github.com/errand-run/errand/internal/excerpt"
 	"github.com/errand-run/errand/internal/hide"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
@@ -108,7 +109,7 @@ func jobs(t *testing.T) map[string]job {
 			return ""
 		},
 		"read and fingerprint": func(document jsontext.Value) string {
-			if err := tool.CheckJSON(document); err != nil || len(tool.Canonical(document)) < len(document)/2 {
+			if err := tool.CheckJSON(document); err != nil || len(rawjson.Canonical(document)) < len(document)/2 {
 				return fmt.Sprint("it is not taken whole: ", err)
 			}
 			return ""

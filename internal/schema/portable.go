@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/rawjson"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 const (
@@ -72,7 +71,7 @@ type form struct {
 	// types is nil for any type.
 	types []string
 	// keywords are those that hold no schema. The first of each name counts.
-	keywords   tool.Object
+	keywords   rawjson.Object
 	properties []property
 	required   []string
 	items      []source
@@ -133,7 +132,7 @@ func (w *rewriter) referred(ref string, via []string) []form {
 		if types := target.Get("type"); types.Kind() != 0 {
 			again.types = texts(types)
 		}
-		again.keywords = tool.Object{{Name: "description", Value: tool.Quote("Nests as the level above does.")}}
+		again.keywords = rawjson.Object{{Name: "description", Value: rawjson.Quote("Nests as the level above does.")}}
 		return []form{again}
 	}
 	return w.formsOf(target, append(slices.Clip(via), ref))
@@ -180,10 +179,10 @@ func (f *form) take(name string, from source) {
 		f.additional = []source{from}
 	case "const":
 		f.keywords = append(f.keywords,
-			tool.Member{Name: "enum", Value: jsontext.Value("[" + string(value.Raw()) + "]")})
+			rawjson.Member{Name: "enum", Value: jsontext.Value("[" + string(value.Raw()) + "]")})
 	case "$defs", "definitions":
 	default:
-		f.keywords = append(f.keywords, tool.Member{Name: name, Value: value.Raw()})
+		f.keywords = append(f.keywords, rawjson.Member{Name: name, Value: value.Raw()})
 	}
 }
 
@@ -276,13 +275,13 @@ func (w *rewriter) writeTop(forms []form) jsontext.Value {
 		}
 		required = slices.DeleteFunc(required, func(name string) bool { return !slices.Contains(f.required, name) })
 	}
-	var properties tool.Object
+	var properties rawjson.Object
 	for _, name := range names {
 		if len(offered[name]) > 0 {
-			properties = append(properties, tool.Member{Name: name, Value: w.write(offered[name], 1)})
+			properties = append(properties, rawjson.Member{Name: name, Value: w.write(offered[name], 1)})
 		}
 	}
-	top := objectKeywords(tool.Object{{Name: "type", Value: tool.Quote("object")}}, properties, required)
+	top := objectKeywords(rawjson.Object{{Name: "type", Value: rawjson.Quote("object")}}, properties, required)
 	if len(forms) == 0 {
 		return top.JSON()
 	}
@@ -293,7 +292,7 @@ func (w *rewriter) writeTop(forms []form) jsontext.Value {
 	}
 	description := ""
 	if len(forms) == 1 {
-		top, description = append(top, w.additional(forms[0], 0)...), tool.Text(forms[0].keywords.Get("description"))
+		top, description = append(top, w.additional(forms[0], 0)...), rawjson.Text(forms[0].keywords.Get("description"))
 	} else if !slices.Contains(choices, "") {
 		description = "Give one of these: " + strings.Join(slices.Compact(choices), "; ") + "."
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/rawjson"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // anyItem is what a list holds if its schema does not say. Naming lists here too would never end.
@@ -38,7 +37,7 @@ func (w *rewriter) write(forms []form, depth int) jsontext.Value {
 	for i, f := range typedForms[:min(len(typedForms), maxForms)] {
 		keywords, notes := w.keywordsOf(f, depth)
 		// Gemini takes nothing beside anyOf, so the first form carries what is said of them all.
-		if description := tool.Text(f.keywords.Get("description")); !slices.Contains(said, description) {
+		if description := rawjson.Text(f.keywords.Get("description")); !slices.Contains(said, description) {
 			said = append(said, description)
 			notes = slices.Insert(notes, 0, cut(description, cmp.Or(w.maxDescription, len(description))))
 		}
@@ -64,9 +63,9 @@ func withForm(forms []form, added form) []form {
 		return append(forms, added)
 	}
 	first, second := forms[at].keywords, added.keywords
-	var joined tool.Object
+	var joined rawjson.Object
 	if first.Get("enum") != nil && second.Get("enum") != nil {
-		joined = tool.Object{{Name: "enum", Value: listOf(slices.Concat(forms[at].values(), added.values()))}}
+		joined = rawjson.Object{{Name: "enum", Value: listOf(slices.Concat(forms[at].values(), added.values()))}}
 	}
 	for _, keyword := range first {
 		if keyword.Name == "description" || bytes.Equal(keyword.Value, second.Get(keyword.Name)) {
@@ -118,34 +117,34 @@ func (f form) holds(value rawjson.Value) bool {
 }
 
 // keywordsOf writes a form of one type. The notes say what no portable keyword can.
-func (w *rewriter) keywordsOf(f form, depth int) (keywords tool.Object, notes []string) {
-	keywords = tool.Object{{Name: "type", Value: tool.Quote(f.types[0])}}
+func (w *rewriter) keywordsOf(f form, depth int) (keywords rawjson.Object, notes []string) {
+	keywords = rawjson.Object{{Name: "type", Value: rawjson.Quote(f.types[0])}}
 	keep := func(kind jsontext.Kind, names ...string) {
 		for _, name := range names {
 			if value := f.keywords.Get(name); value.Kind() == kind {
-				keywords = append(keywords, tool.Member{Name: name, Value: value})
+				keywords = append(keywords, rawjson.Member{Name: name, Value: value})
 			}
 		}
 	}
 	note := func(name, lead string) {
 		if value := f.keywords.Get(name); value.Kind() == '"' || value.Kind() == '0' {
-			notes = append(notes, lead+tool.Text(value)+".")
+			notes = append(notes, lead+rawjson.Text(value)+".")
 		}
 	}
 	if values := f.values(); len(values) > 0 && f.types[0] == "string" && !slices.Contains(values, `""`) {
-		keywords = append(keywords, tool.Member{Name: "enum", Value: listOf(values)})
+		keywords = append(keywords, rawjson.Member{Name: "enum", Value: listOf(values)})
 	} else if len(values) > 0 {
 		notes = append(notes, "One of "+strings.Join(values, ", ")+".")
 	}
 	switch f.types[0] {
 	case "string":
 		keep('0', "minLength", "maxLength")
-		if tool.Text(f.keywords.Get("format")) == "date-time" {
+		if rawjson.Text(f.keywords.Get("format")) == "date-time" {
 			keep('"', "format")
 		} else {
 			note("format", "Format: ")
 		}
-		if isPortablePattern(tool.Text(f.keywords.Get("pattern"))) {
+		if isPortablePattern(rawjson.Text(f.keywords.Get("pattern"))) {
 			keep('"', "pattern")
 		} else {
 			note("pattern", "Must match ")
@@ -156,7 +155,7 @@ func (w *rewriter) keywordsOf(f form, depth int) (keywords tool.Object, notes []
 		note("exclusiveMaximum", "Less than ")
 		note("multipleOf", "A multiple of ")
 	case "array":
-		keywords = append(keywords, tool.Member{Name: "items", Value: w.items(f, depth)})
+		keywords = append(keywords, rawjson.Member{Name: "items", Value: w.items(f, depth)})
 		keep('0', "minItems", "maxItems")
 	case "object":
 		keywords = w.members(keywords, f, depth)
@@ -196,25 +195,25 @@ func (f form) saysNothing() bool {
 	return f.types == nil && len(f.keywords)+len(f.properties)+len(f.required)+len(f.items)+len(f.additional) == 0
 }
 
-func (w *rewriter) members(keywords tool.Object, f form, depth int) tool.Object {
-	var properties tool.Object
+func (w *rewriter) members(keywords rawjson.Object, f form, depth int) rawjson.Object {
+	var properties rawjson.Object
 	if !w.goesBelow(depth) {
 		f = form{}
 	}
 	for _, p := range f.declared() {
 		if forms := w.formsOfAll(p.sources); len(forms) > 0 {
-			properties = append(properties, tool.Member{Name: p.name, Value: w.write(forms, depth+1)})
+			properties = append(properties, rawjson.Member{Name: p.name, Value: w.write(forms, depth+1)})
 		}
 	}
 	additional := w.additional(f, depth)
 	if len(properties) == 0 && additional == nil {
 		// Some clients close an object that does not say otherwise, and a model could then put nothing in it.
-		additional = tool.Object{{Name: "additionalProperties", Value: jsontext.Value("true")}}
+		additional = rawjson.Object{{Name: "additionalProperties", Value: jsontext.Value("true")}}
 	}
 	return append(objectKeywords(keywords, properties, f.required), additional...)
 }
 
-func (w *rewriter) additional(f form, depth int) tool.Object {
+func (w *rewriter) additional(f form, depth int) rawjson.Object {
 	if len(f.additional) == 0 {
 		return nil
 	}
@@ -224,32 +223,32 @@ func (w *rewriter) additional(f form, depth int) tool.Object {
 	} else if len(forms) > 0 && !forms[0].saysNothing() && w.goesBelow(depth) {
 		value = w.write(forms, depth+1)
 	}
-	return tool.Object{{Name: "additionalProperties", Value: value}}
+	return rawjson.Object{{Name: "additionalProperties", Value: value}}
 }
 
-func objectKeywords(keywords, properties tool.Object, required []string) tool.Object {
-	keywords = append(keywords, tool.Member{Name: "properties", Value: properties.JSON()})
+func objectKeywords(keywords, properties rawjson.Object, required []string) rawjson.Object {
+	keywords = append(keywords, rawjson.Member{Name: "properties", Value: properties.JSON()})
 	var quoted []string
 	for _, name := range required {
-		if properties.Get(name) != nil && !slices.Contains(quoted, string(tool.Quote(name))) {
-			quoted = append(quoted, string(tool.Quote(name)))
+		if properties.Get(name) != nil && !slices.Contains(quoted, string(rawjson.Quote(name))) {
+			quoted = append(quoted, string(rawjson.Quote(name)))
 		}
 	}
 	if len(quoted) == 0 {
 		return keywords
 	}
-	return append(keywords, tool.Member{Name: "required", Value: listOf(quoted)})
+	return append(keywords, rawjson.Member{Name: "required", Value: listOf(quoted)})
 }
 
 func listOf(values []string) jsontext.Value {
 	return jsontext.Value("[" + strings.Join(values, ",") + "]")
 }
 
-func described(keywords tool.Object, description string) tool.Object {
+func described(keywords rawjson.Object, description string) rawjson.Object {
 	if description == "" {
 		return keywords
 	}
-	return append(keywords, tool.Member{Name: "description", Value: tool.Quote(description)})
+	return append(keywords, rawjson.Member{Name: "description", Value: rawjson.Quote(description)})
 }
 
 // sentences joins texts, of which the first may lack its full stop.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // maker writes schemas and values from so few names and numbers that they often meet.
@@ -62,11 +62,11 @@ func (m maker) schema(depth int) string {
 		{"minItems maxItems minProperties maxProperties minLength maxLength minContains maxContains", count},
 		{"minimum maximum exclusiveMinimum exclusiveMaximum multipleOf", bound}, {"uniqueItems", of("true")}, {"pattern", of(`"^a"`)},
 	}
-	var chosen tool.Object
+	var chosen rawjson.Object
 	for range 1 + m.IntN(4) {
 		keyword := keywords[m.IntN(len(keywords))]
 		if name := m.pick(strings.Fields(keyword.names)...); chosen.Get(name) == nil {
-			chosen = append(chosen, tool.Member{Name: name, Value: jsontext.Value(keyword.value())})
+			chosen = append(chosen, rawjson.Member{Name: name, Value: jsontext.Value(keyword.value())})
 		}
 	}
 	return string(chosen.JSON())

@@ -257,7 +257,7 @@ func (r *reader) readingsOf(d, opened demands, value rawjson.Value) (readings []
 		// A longer number may have been rounded on its way, and a fraction may have lost its last zeros.
 		const exactDigits = 15
 		if len(raw) <= exactDigits && !bytes.ContainsAny(raw, ".eE") {
-			readings = append(readings, tool.Quote(raw))
+			readings = append(readings, rawjson.Quote(raw))
 		}
 	case 't', 'f':
 		readings = append(readings, spellingsOf(raw, r.opened(d, rawjson.Open([]byte(`""`))))...)
@@ -291,7 +291,7 @@ func spellingsOf(text []byte, d demands) (spellings [][]byte) {
 		for _, one := range allowed {
 			if spelling, isText := one.(string); isText && len(given) == len(text) &&
 				strings.EqualFold(spelling, given) {
-				spellings = append(spellings, tool.Quote(spelling))
+				spellings = append(spellings, rawjson.Quote(spelling))
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -77,12 +78,12 @@ func FuzzReadingAJSONInputChangesNoOther(f *testing.F) {
 	f.Add(` {"id":7}`)
 	f.Add(`[1],"s":[2]`)
 	f.Fuzz(func(t *testing.T, text string) {
-		quoted := tool.Quote(text)
-		given := tool.Object{{Name: "j", Value: quoted}, {Name: "s", Value: quoted}}.JSON()
+		quoted := rawjson.Quote(text)
+		given := rawjson.Object{{Name: "j", Value: quoted}, {Name: "s", Value: quoted}}.JSON()
 		read := ReadJSONInputs(given, []tool.Input{{Name: "j", Type: tool.TypeJSON}})
-		members, err := tool.ParseObject(read)
+		members, err := rawjson.ParseObject(read)
 		if err != nil || !read.IsValid() || len(members) != 2 || string(members.Get("s")) != string(quoted) ||
-			strings.TrimSpace(tool.Text(members.Get("j"))) != strings.TrimSpace(tool.Text(quoted)) {
+			strings.TrimSpace(rawjson.Text(members.Get("j"))) != strings.TrimSpace(rawjson.Text(quoted)) {
 			t.Fatalf("%s was read as %s", given, read)
 		}
 	})

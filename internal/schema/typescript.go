@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -19,7 +20,7 @@ const (
 
 // Signature says in TypeScript how code calls a tool.
 func Signature(fullName string, definition *tool.Definition) string {
-	return "tools.call(" + string(tool.Quote(fullName)) + ", input: " + TypeScript(definition.InputSchema) + "): " +
+	return "tools.call(" + string(rawjson.Quote(fullName)) + ", input: " + TypeScript(definition.InputSchema) + "): " +
 		"Promise<" + outputType(definition) + ">"
 }
 
@@ -51,16 +52,16 @@ type typeWriter struct {
 }
 
 func (w *typeWriter) typeOf(schema jsontext.Value, depth int) string {
-	keywords, _ := tool.ParseObject(schema) // whatever is no object allows anything
+	keywords, _ := rawjson.ParseObject(schema) // whatever is no object allows anything
 	w.written++
 	if len(keywords) == 0 || depth > deepestType || w.written > mostTypes {
 		return "unknown"
 	}
-	if pointer, isLocal := strings.CutPrefix(tool.Text(keywords.Get("$ref")), "#"); isLocal {
+	if pointer, isLocal := strings.CutPrefix(rawjson.Text(keywords.Get("$ref")), "#"); isLocal {
 		return w.typeOf(w.at(pointer), depth+1)
 	}
 	var choices []string
-	values, _ := tool.ParseArray(keywords.Get("enum"))
+	values, _ := rawjson.ParseArray(keywords.Get("enum"))
 	if only := keywords.Get("const"); only != nil {
 		values = []jsontext.Value{only}
 	}
@@ -74,7 +75,7 @@ func (w *typeWriter) typeOf(schema jsontext.Value, depth int) string {
 		choices = w.typesByName(keywords, depth)
 	}
 	for _, keyword := range []string{"anyOf", "oneOf"} {
-		if branches, _ := tool.ParseArray(keywords.Get(keyword)); choices == nil {
+		if branches, _ := rawjson.ParseArray(keywords.Get(keyword)); choices == nil {
 			for _, branch := range branches {
 				choices = append(choices, w.typeOf(branch, depth+1))
 			}
@@ -89,19 +90,19 @@ func (w *typeWriter) typeOf(schema jsontext.Value, depth int) string {
 func (w *typeWriter) at(pointer string) jsontext.Value {
 	value := w.root
 	for name := range jsontext.Pointer(pointer).Tokens() {
-		members, _ := tool.ParseObject(value)
+		members, _ := rawjson.ParseObject(value)
 		value = members.Get(name)
 	}
 	return value
 }
 
-func (w *typeWriter) typesByName(keywords tool.Object, depth int) (types []string) {
-	names, _ := tool.ParseArray(keywords.Get("type"))
+func (w *typeWriter) typesByName(keywords rawjson.Object, depth int) (types []string) {
+	names, _ := rawjson.ParseArray(keywords.Get("type"))
 	if one := keywords.Get("type"); one.Kind() == '"' {
 		names = []jsontext.Value{one}
 	}
 	for _, name := range names {
-		switch name := tool.Text(name); name {
+		switch name := rawjson.Text(name); name {
 		case "string", "boolean", "null":
 			types = append(types, name)
 		case "number", "integer":
@@ -121,12 +122,12 @@ func (w *typeWriter) typesByName(keywords tool.Object, depth int) (types []strin
 	return types
 }
 
-func (w *typeWriter) objectOf(keywords tool.Object, depth int) string {
-	properties, _ := tool.ParseObject(keywords.Get("properties"))
-	required, _ := tool.ParseArray(keywords.Get("required"))
+func (w *typeWriter) objectOf(keywords rawjson.Object, depth int) string {
+	properties, _ := rawjson.ParseObject(keywords.Get("properties"))
+	required, _ := rawjson.ParseArray(keywords.Get("required"))
 	isRequired := map[string]bool{}
 	for _, name := range required {
-		isRequired[tool.Text(name)] = true
+		isRequired[rawjson.Text(name)] = true
 	}
 	var members []string
 	for _, property := range properties {
@@ -157,5 +158,5 @@ func propertyName(name string) string {
 	if identifier().MatchString(name) {
 		return name
 	}
-	return string(tool.Quote(name))
+	return string(rawjson.Quote(name))
 }

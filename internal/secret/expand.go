@@ -6,7 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/placeholder"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // Expand replaces each {name} in the strings of a JSON value, at any depth. Keys stay as they are.
@@ -29,12 +29,12 @@ func Expand(template jsontext.Value, value func(name string) (string, error)) (j
 		if err != nil {
 			return nil, err
 		}
-		text, err := placeholder.Parse(tool.Text(quoted)).Expand(value)
+		text, err := placeholder.Parse(rawjson.Text(quoted)).Expand(value)
 		if err != nil {
 			return nil, err
 		}
 		end := int(decoder.InputOffset())
-		out, done = tool.AppendQuote(append(out, template[done:end-len(quoted)]...), text), end
+		out, done = rawjson.AppendQuote(append(out, template[done:end-len(quoted)]...), text), end
 	}
 	return append(out, template[done:]...), nil
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // Large JSON takes a path of our own, which must agree with the library's: stored keys hold digests of its result.
@@ -13,7 +15,7 @@ func FuzzLargeJSONAgreesWithTheLibrary(f *testing.F) {
 		`"a":1,"\u0061":2`, `"a":{"b":1,"b":2}`, `"a":`} {
 		f.Add(seed)
 	}
-	padding := `"pad":[` + strings.Repeat(`7, "x", -0.50,`, largeBytes/8) + "null]"
+	padding := `"pad":[` + strings.Repeat(`7, "x", -0.50,`, rawjson.LargeBytes/8) + "null]"
 	f.Fuzz(func(t *testing.T, members string) {
 		value := jsontext.Value(`[{` + padding + "," + members + "}]")
 		err := CheckJSON(value)
@@ -23,7 +25,7 @@ func FuzzLargeJSONAgreesWithTheLibrary(f *testing.F) {
 		for _, floats := range []bool{false, true} {
 			want := value.Clone()
 			if err == nil && want.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(floats)) == nil &&
-				string(Canonical(value, jsontext.CanonicalizeRawFloats(floats))) != string(want) {
+				string(rawjson.Canonical(value, jsontext.CanonicalizeRawFloats(floats))) != string(want) {
 				t.Fatalf("%s has another canonical form", members)
 			}
 		}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // MaxFileBytes bounds a stored file.
@@ -56,9 +58,9 @@ type FileInfo struct {
 
 // Reference is the file as an output gives it, and as an input takes it.
 func (f FileInfo) Reference() jsontext.Value {
-	return Object{
-		{"file", Quote(f.ID)}, {"filename", Quote(f.Name)}, {"contentType", Quote(f.ContentType)},
-		{"size", strconv.AppendInt(nil, f.Size, 10)}, {"sha256", Quote(f.SHA256)},
+	return rawjson.Object{
+		{"file", rawjson.Quote(f.ID)}, {"filename", rawjson.Quote(f.Name)}, {"contentType", rawjson.Quote(f.ContentType)},
+		{"size", strconv.AppendInt(nil, f.Size, 10)}, {"sha256", rawjson.Quote(f.SHA256)},
 	}.JSON()
 }
 

@@ -5,6 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // InputType is the declared type of an input.
@@ -35,14 +37,14 @@ func InputSchema(inputs []Input) (jsontext.Value, error) {
 		Default     jsontext.Value `json:"default,omitzero"`
 		Properties  jsontext.Value `json:"properties,omitzero"`
 	}
-	var properties Object
+	var properties rawjson.Object
 	var required []string
 	for _, input := range inputs {
 		described := property{Type: input.Type, Description: input.Description, Default: input.Default}
 		switch input.Type {
-case TypeJSON:
-described.Type = ""
-case TypeFile:
+		case TypeJSON:
+			described.Type = ""
+		case TypeFile:
 			described.Type, described.Properties = "object", jsontext.Value(FileMembers)
 			described.Description = cmp.Or(input.Description, "A file: give one of file, base64 and text.")
 		}
@@ -50,7 +52,7 @@ case TypeFile:
 		if err != nil {
 			return nil, err
 		}
-		properties = append(properties, Member{input.Name, encoded})
+		properties = append(properties, rawjson.Member{input.Name, encoded})
 		if input.Default == nil {
 			required = append(required, input.Name)
 		}

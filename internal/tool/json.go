@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -17,7 +16,7 @@ import (
 // CheckJSON refuses what is not one JSON value in UTF-8, repeats a key, or is nested too deeply.
 func CheckJSON(raw jsontext.Value) error {
 	isShallow := bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) <= MaxJSONDepth
-	if len(raw) < largeBytes && isShallow && raw.IsValid() {
+	if len(raw) < rawjson.LargeBytes && isShallow && raw.IsValid() {
 		return nil
 	}
 	const shortestMember = len(`"":0,`)
@@ -36,9 +35,6 @@ func CheckJSON(raw jsontext.Value) error {
 	}
 	return nil
 }
-
-// largeBytes is the size from which JSON is not left to the library, which takes a hundred bytes for each member.
-const largeBytes = 16 << 10
 
 // nameHashes finds a repeated name with eight bytes for each member of the objects that are open.
 type nameHashes struct {
@@ -119,42 +115,4 @@ func FieldPath(pointer jsontext.Pointer) string {
 		names = append(names, Cut(name, 200))
 	}
 	return strings.Join(names, ".")
-}
-
-// Cut returns at most the first size bytes of text, and no part of a character.
-func Cut[Text ~string | ~[]byte](text Text, size int) Text {
-	if len(text) <= size {
-		return text
-	}
-	for size > 0 && !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return text[:size]
-}
-
-// Compact returns value without spacing. It leaves value as it is.
-func Compact(value jsontext.Value) jsontext.Value {
-	compact := value.Clone()
-	if compact.Compact() != nil {
-		return value
-	}
-	return compact
-}
-
-// ParseArray splits a JSON array into its elements, which share raw's memory.
-func ParseArray(raw jsontext.Value) ([]jsontext.Value, error) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '[' {
-		return nil, errors.New("not a JSON array")
-	}
-	var elements []jsontext.Value
-	for decoder.PeekKind() != ']' {
-		value, err := decoder.ReadValue()
-		if err != nil {
-			return nil, err
-		}
-		end := int(decoder.InputOffset())
-		elements = append(elements, raw[end-len(value):end:end])
-	}
-	return elements, nil
 }

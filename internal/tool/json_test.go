@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 func FuzzSplittingJSON(f *testing.F) {
@@ -17,8 +19,8 @@ func FuzzSplittingJSON(f *testing.F) {
 		if !HasCode(err, CodeTooLarge) && (err == nil) != jsontext.Value(raw).IsValid() {
 			t.Fatalf("CheckJSON gave %v", err)
 		}
-		members, notObject := ParseObject(raw)
-		items, notArray := ParseArray(raw)
+		members, notObject := rawjson.ParseObject(raw)
+		items, notArray := rawjson.ParseArray(raw)
 		joined := jsontext.Value(raw)
 		switch {
 		case err != nil:
@@ -32,7 +34,7 @@ func FuzzSplittingJSON(f *testing.F) {
 			}
 			joined = jsontext.Value("[" + string(bytes.Join(parts, []byte(","))) + "]")
 		}
-		if !bytes.Equal(Canonical(joined), Canonical(raw)) {
+		if !bytes.Equal(rawjson.Canonical(joined), rawjson.Canonical(raw)) {
 			t.Fatalf("split and joined it is %s", joined)
 		}
 	})

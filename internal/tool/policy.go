@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // Approval says which tools of a project or connection wait for a person.
@@ -64,7 +66,7 @@ func (f Fit) With(change Fit) Fit {
 	if change.Fixed != nil {
 		f.Fixed = change.Fixed
 	}
-	if string(Compact(f.Fixed)) == "{}" {
+	if string(rawjson.Compact(f.Fixed)) == "{}" {
 		f.Fixed = nil
 	}
 	return f

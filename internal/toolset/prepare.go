@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/errand-run/errand/internal/fitting"
+	"github.com/errand-run/errand/internal/rawjson"
 
 	"github.com/go-json-experiment/json"
 
@@ -92,7 +93,7 @@ func (s *Service) Prepare(t *Tool) (*Prepared, error) {
 func (p *Prepared) fit(fit tool.Fit) (err error) {
 	// A call that waits was shown with its fixed arguments, so it must not run once they have changed.
 	if p.Fixed = fitting.FixedBy(fit); len(p.Fixed) > 0 {
-		p.Revision = store.Digest([]byte(p.Revision), tool.Canonical(fit.Fixed))[:len(p.Revision)]
+		p.Revision = store.Digest([]byte(p.Revision), rawjson.Canonical(fit.Fixed))[:len(p.Revision)]
 	}
 	if p.Output, err = fitting.OutputOf(fit); err != nil {
 		return tool.Errorf(tool.CodeConnector, "The output expression of %s is not valid: %s", p.Definition.Name, err)
@@ -128,7 +129,7 @@ func (p *Prepared) compile(definition *tool.Definition, runner func(*tool.Defini
 	if err != nil {
 		return err
 	}
-	p.Definition, p.Revision = definition, store.Digest(tool.Canonical(encoded))[:12]
+	p.Definition, p.Revision = definition, store.Digest(rawjson.Canonical(encoded))[:12]
 	if p.Schema, err = schema.Compile(definition.InputSchema); err != nil {
 		return tool.Errorf(tool.CodeConnector, "The input schema of %s is not valid: %s", definition.Name, p.Mask.Text(err.Error()))
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/errand-run/errand/internal/door/api"
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -61,14 +62,14 @@ func (s *suite) check(ctx context.Context, c testCase) (problems []string) {
 }
 
 func (e expectation) object() jsontext.Value {
-	want := tool.Object{{Name: "status", Value: tool.Quote(e.Status)}}
+	want := rawjson.Object{{Name: "status", Value: rawjson.Quote(e.Status)}}
 	if e.Rule != nil {
-		want = append(want, tool.Member{Name: "rule", Value: tool.Quote(*e.Rule)})
+		want = append(want, rawjson.Member{Name: "rule", Value: rawjson.Quote(*e.Rule)})
 	}
-	want = append(want, tool.Object{
+	want = append(want, rawjson.Object{
 		{Name: "error", Value: e.Error}, {Name: "output", Value: e.Output}, {Name: "requests", Value: e.Requests},
 	}...)
-	want = slices.DeleteFunc(want, func(part tool.Member) bool { return part.Value == nil })
+	want = slices.DeleteFunc(want, func(part rawjson.Member) bool { return part.Value == nil })
 	return want.JSON()
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -17,8 +18,8 @@ func differences(path string, want, got jsontext.Value) []string {
 	var lines []string
 	switch kind := want.Kind(); {
 	case kind == '{' && got.Kind() == '{':
-		wanted, _ := tool.ParseObject(want) // both are valid JSON
-		members, _ := tool.ParseObject(got)
+		wanted, _ := rawjson.ParseObject(want) // both are valid JSON
+		members, _ := rawjson.ParseObject(got)
 		for _, member := range wanted {
 			name := member.Name
 			if strings.HasSuffix(path, ".headers") && members.Get(name) == nil {
@@ -28,8 +29,8 @@ func differences(path string, want, got jsontext.Value) []string {
 			lines = append(lines, differences(inner, member.Value, members.Get(name))...)
 		}
 	case kind == '[' && got.Kind() == '[':
-		wanted, _ := tool.ParseArray(want)
-		items, _ := tool.ParseArray(got)
+		wanted, _ := rawjson.ParseArray(want)
+		items, _ := rawjson.ParseArray(got)
 		count := max(len(wanted), len(items))
 		wanted, items = padded(wanted, count), padded(items, count)
 		for i := range count {
@@ -52,7 +53,7 @@ func same(a, b jsontext.Value) bool {
 	if a.Kind() == '0' && b.Kind() == '0' {
 		return sameNumber(string(a), string(b))
 	}
-	return slices.Equal(tool.Canonical(a), tool.Canonical(b))
+	return slices.Equal(rawjson.Canonical(a), rawjson.Canonical(b))
 }
 
 func shown(value jsontext.Value) string {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/mcpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -159,7 +160,7 @@ func (o *outside) answerTool(name string, call *tool.Call) (tool.Result, bool) {
 	sent := request{Tool: name, Input: bytes.Clone(call.Input)}
 	given, ok := o.take(sent, func(candidate reply) bool { return candidate.Tool == name })
 	result := tool.Result{Status: tool.StatusSucceeded, Output: bytes.Clone(given.Output)}
-	members, _ := tool.ParseObject(given.Output) // only an object can be an MCP result that reports an error
+	members, _ := rawjson.ParseObject(given.Output) // only an object can be an MCP result that reports an error
 	result.Error = mcpcall.ErrorIn(members, call.Mask)
 	if given.Error != "" {
 		result.Error = &tool.Error{Code: tool.CodeConnector, Message: given.Error}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/door"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
 )
@@ -106,7 +107,7 @@ func runOnConnection(q *request) error {
 	case output == nil:
 		output = jsontext.Value(`{"result":null}`)
 	case output.Kind() != '{':
-		output = tool.Object{{Name: "result", Value: output}}.JSON()
+		output = rawjson.Object{{Name: "result", Value: output}}.JSON()
 	}
 	return door.SendWithOutput(q.w, http.StatusOK, &Answer[ConnectionResult]{result}, 2, output)
 }

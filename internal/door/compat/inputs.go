@@ -7,13 +7,14 @@ import (
 
 	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/placeholder"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
 // convertInputs reads inputs as Voiceflow's clients write them: {name} is a secret, a function's or API tool's
 // inputs are strings to be converted, and none has a default.
 func convertInputs(from execute.Conversion) (_ jsontext.Value, bad []tool.FieldError, err error) {
-	given, err := tool.ParseObject(from.Input)
+	given, err := rawjson.ParseObject(from.Input)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -33,10 +34,10 @@ func convertInputs(from execute.Conversion) (_ jsontext.Value, bad []tool.FieldE
 			}
 			continue
 		}
-		text, err := placeholder.ParseInput(tool.Text(member.Value)).Expand(func(name string) (string, error) {
+		text, err := placeholder.ParseInput(rawjson.Text(member.Value)).Expand(func(name string) (string, error) {
 			value, err := from.Secret(member.Name, name)
 			if declared == tool.TypeJSON || declared == tool.TypeFile { // it can only stand inside one of that JSON's strings
-				quoted := tool.Quote(value)
+				quoted := rawjson.Quote(value)
 				value = string(quoted[1 : len(quoted)-1])
 			}
 			return value, err
@@ -68,10 +69,10 @@ func convert(text string, to tool.InputType) (_ jsontext.Value, fault string) {
 			fault = "must be JSON written as a string, with no key given twice"
 		}
 	default:
-		return tool.Quote(text), ""
+		return rawjson.Quote(text), ""
 	}
 	if fault != "" {
-		return tool.Quote(text), fault
+		return rawjson.Quote(text), fault
 	}
 	return value, ""
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // integrationInputs gives our names to the inputs that Voiceflow's exports or documentation name otherwise.
@@ -17,7 +17,7 @@ func integrationInputs(provider, action string, inputs jsontext.Value) jsontext.
 	if provider != "zendesk" && provider != "google_sheets" {
 		return inputs
 	}
-	given, err := tool.ParseObject(inputs)
+	given, err := rawjson.ParseObject(inputs)
 	if err != nil {
 		return inputs
 	}
@@ -34,17 +34,17 @@ func integrationInputs(provider, action string, inputs jsontext.Value) jsontext.
 	return given.JSON()
 }
 
-func renamed(given tool.Object, theirs, ours string, convert func(jsontext.Value) jsontext.Value) tool.Object {
-	at := slices.IndexFunc(given, func(input tool.Member) bool { return input.Name == theirs })
+func renamed(given rawjson.Object, theirs, ours string, convert func(jsontext.Value) jsontext.Value) rawjson.Object {
+	at := slices.IndexFunc(given, func(input rawjson.Member) bool { return input.Name == theirs })
 	if at >= 0 && given.Get(ours) == nil {
-		given[at] = tool.Member{Name: ours, Value: convert(given[at].Value)}
+		given[at] = rawjson.Member{Name: ours, Value: convert(given[at].Value)}
 	}
 	return given
 }
 
 // asInteger reads digits in a string, since Voiceflow's variables are text.
 func asInteger(value jsontext.Value) jsontext.Value {
-	digits := jsontext.Value(strings.TrimSpace(tool.Text(value)))
+	digits := jsontext.Value(strings.TrimSpace(rawjson.Text(value)))
 	if digits.IsValid() && strings.Trim(string(digits), "0123456789") == "" {
 		return digits
 	}
@@ -56,23 +56,23 @@ var spreadsheetAddress = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func spreadsheetID(address jsontext.Value) jsontext.Value {
-	if match := spreadsheetAddress().FindStringSubmatch(tool.Text(address)); match != nil {
-		return tool.Quote(match[1])
+	if match := spreadsheetAddress().FindStringSubmatch(rawjson.Text(address)); match != nil {
+		return rawjson.Quote(match[1])
 	}
 	return address
 }
 
 // withRange writes sheetName, and rowNumber if it is a number, as a range in A1 notation.
-func withRange(given tool.Object) tool.Object {
+func withRange(given rawjson.Object) rawjson.Object {
 	if given.Get("sheetName").Kind() != '"' || given.Get("range") != nil {
 		return given
 	}
 	rows := ""
 	if row := asInteger(given.Get("rowNumber")); row.Kind() == '0' {
 		rows = "!" + string(row) + ":" + string(row)
-		given = slices.DeleteFunc(given, func(input tool.Member) bool { return input.Name == "rowNumber" })
+		given = slices.DeleteFunc(given, func(input rawjson.Member) bool { return input.Name == "rowNumber" })
 	}
 	return renamed(given, "sheetName", "range", func(name jsontext.Value) jsontext.Value {
-		return tool.Quote("'" + strings.ReplaceAll(tool.Text(name), "'", "''") + "'" + rows)
+		return rawjson.Quote("'" + strings.ReplaceAll(rawjson.Text(name), "'", "''") + "'" + rows)
 	})
 }

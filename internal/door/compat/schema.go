@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/door"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -94,16 +95,16 @@ func send[Body any](w http.ResponseWriter, body Body) error {
 
 // inputsIn lists the top-level properties of a JSON Schema. One that has no single type is json.
 func inputsIn(schema jsontext.Value) (inputs []Input) {
-	keywords, _ := tool.ParseObject(schema) // whatever is no object describes nothing
-	properties, _ := tool.ParseObject(keywords.Get("properties"))
-	required, _ := tool.ParseArray(keywords.Get("required"))
+	keywords, _ := rawjson.ParseObject(schema) // whatever is no object describes nothing
+	properties, _ := rawjson.ParseObject(keywords.Get("properties"))
+	required, _ := rawjson.ParseArray(keywords.Get("required"))
 	for _, property := range properties {
-		described, _ := tool.ParseObject(property.Value)
-		input := Input{Name: property.Name, Type: string(tool.TypeJSON), Description: tool.Text(described.Get("description"))}
+		described, _ := rawjson.ParseObject(property.Value)
+		input := Input{Name: property.Name, Type: string(tool.TypeJSON), Description: rawjson.Text(described.Get("description"))}
 		if kind := described.Get("type"); kind.Kind() == '"' {
-			input.Type = tool.Text(kind)
+			input.Type = rawjson.Text(kind)
 		}
-		input.Required = slices.ContainsFunc(required, func(name jsontext.Value) bool { return tool.Text(name) == property.Name })
+		input.Required = slices.ContainsFunc(required, func(name jsontext.Value) bool { return rawjson.Text(name) == property.Name })
 		inputs = append(inputs, input)
 	}
 	return inputs

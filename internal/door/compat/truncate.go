@@ -26,7 +26,7 @@ func truncate(kind tool.Kind, output jsontext.Value) (_ jsontext.Value, truncate
 			// One byte more tells whether all of it fits, and where the last whole character ends.
 			start := payload.AppendCompact(nil, maxPayloadBytes+1)
 			if len(start) > maxPayloadBytes {
-				start, truncated = tool.Quote(tool.Cut(start, maxPayloadBytes)), true
+				start, truncated = rawjson.Quote(tool.Cut(start, maxPayloadBytes)), true
 			}
 			cut = append(append(cut, output[done:payload.Offset()]...), start...)
 			done = payload.Offset() + len(payload.Raw())

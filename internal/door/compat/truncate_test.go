@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -22,17 +23,17 @@ func FuzzTruncate(f *testing.F) {
 		// The padding puts the limit somewhere in the fuzzed value.
 		payload := `["` + strings.Repeat("x", maxPayloadBytes-4-int(short)) + `",` + string(tail) + `]`
 		output, truncated := truncate(tool.KindAPI, jsontext.Value(`{"status":200,"body":`+payload+`}`))
-		members, err := tool.ParseObject(output)
+		members, err := rawjson.ParseObject(output)
 		if err != nil || !output.IsValid() || string(members.Get("status")) != "200" {
 			t.Fatalf("the output ends %s", output[len(output)-50:])
 		}
-		compact, body := string(tool.Compact(jsontext.Value(payload))), members.Get("body")
+		compact, body := string(rawjson.Compact(jsontext.Value(payload))), members.Get("body")
 		if truncated != (len(compact) > maxPayloadBytes) {
 			t.Fatalf("truncated is %t at %d bytes", truncated, len(compact))
 		}
-		if text := tool.Text(body); truncated && (len(text) > maxPayloadBytes || len(text) <= maxPayloadBytes-utf8.UTFMax || !strings.HasPrefix(compact, text)) {
+		if text := rawjson.Text(body); truncated && (len(text) > maxPayloadBytes || len(text) <= maxPayloadBytes-utf8.UTFMax || !strings.HasPrefix(compact, text)) {
 			t.Fatalf("the cut has %d bytes and ends %q", len(text), text[len(text)-9:])
-		} else if !truncated && string(tool.Compact(body)) != compact {
+		} else if !truncated && string(rawjson.Compact(body)) != compact {
 			t.Fatal("a payload within the limit was changed")
 		}
 	})

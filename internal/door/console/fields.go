@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -58,7 +59,7 @@ func (fs fields) take(form url.Values) {
 
 // fill shows an object in the form.
 func (fs fields) fill(object jsontext.Value) {
-	members, _ := tool.ParseObject(object) // anything else fills nothing
+	members, _ := rawjson.ParseObject(object) // anything else fills nothing
 	for _, f := range fs {
 		var lines []string
 		switch value := members.Get(f.Name); {
@@ -67,18 +68,18 @@ func (fs fields) fill(object jsontext.Value) {
 		case f.Control == controlLines && json.Unmarshal(value, &lines) == nil:
 			f.Value = strings.Join(lines, "\n")
 		case f.Control == controlChoice:
-			f.Value = string(tool.Canonical(value))
+			f.Value = string(rawjson.Canonical(value))
 		case f.Control == controlJSON || value.Kind() != '"':
 			f.Value = pretty(value)
 		default:
-			f.Value = tool.Text(value)
+			f.Value = rawjson.Text(value)
 		}
 	}
 }
 
 // object is the JSON of the form. An empty field is left out.
 func (fs fields) object() (jsontext.Value, error) {
-	var object tool.Object
+	var object rawjson.Object
 	var bad []tool.FieldError
 	for _, f := range fs {
 		if f.Value == "" {
@@ -87,7 +88,7 @@ func (fs fields) object() (jsontext.Value, error) {
 		if value, problem := f.json(); problem != "" {
 			bad = append(bad, tool.FieldError{Field: f.Name, Message: problem})
 		} else {
-			object = append(object, tool.Member{Name: f.Name, Value: value})
+			object = append(object, rawjson.Member{Name: f.Name, Value: value})
 		}
 	}
 	if bad != nil {
@@ -104,7 +105,7 @@ func (f *field) json() (value jsontext.Value, problem string) {
 	invalid := tool.CheckJSON(value)
 	switch f.Control {
 	case controlLine, controlText:
-		return tool.Quote(f.Value), ""
+		return rawjson.Quote(f.Value), ""
 	case controlLines:
 		value, _ = json.Marshal(splitLines(f.Value), jsontext.AllowInvalidUTF8(true)) // strings cannot fail
 		return value, ""
@@ -114,7 +115,7 @@ func (f *field) json() (value jsontext.Value, problem string) {
 		}
 	case controlMixed:
 		if invalid != nil || !slices.ContainsFunc(typesOfKind[value.Kind()], func(name string) bool { return slices.Contains(f.types, name) }) {
-			return tool.Quote(f.Value), ""
+			return rawjson.Quote(f.Value), ""
 		}
 	}
 	if invalid != nil {
@@ -160,7 +161,7 @@ func (f *field) IsOneLine() bool {
 }
 
 // Label is a choice as a person reads it.
-func (*field) Label(choice string) string { return tool.Text(jsontext.Value(choice)) }
+func (*field) Label(choice string) string { return rawjson.Text(jsontext.Value(choice)) }
 
 func splitLines(text string) []string {
 	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // passage is a JSON value laid out for a person. Nothing of the value is left out.
@@ -57,7 +57,7 @@ func layOut(input jsontext.Value) passage {
 func passageOf(name string, value jsontext.Value, depth int) passage {
 	// Past these a layout is no easier to read than JSON, and far larger.
 	const deepest, mostParts, longestWord = 4, 5000, 1000
-	p := passage{Name: name, Form: "json", Text: tool.Text(value)}
+	p := passage{Name: name, Form: "json", Text: rawjson.Text(value)}
 	switch {
 	case value.Kind() == '"' && p.Text == "":
 		p.Text = `""`
@@ -74,7 +74,7 @@ func passageOf(name string, value jsontext.Value, depth int) passage {
 		for _, element := range elementsOf(value) {
 			part := passageOf("", element, depth+1)
 			if part.Form == "list" { // rows below rows would hide where each list ends
-				part = passage{Form: "json", Text: string(tool.Compact(element))}
+				part = passage{Form: "json", Text: string(rawjson.Compact(element))}
 			}
 			p.Form, p.Parts = "list", append(p.Parts, part)
 		}

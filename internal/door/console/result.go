@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -30,8 +31,8 @@ func resultOf(execution *execute.Execution) *result {
 		if payload := membersOf(text); len(payload) == 1 && payload[0].Name == "message" {
 			text = payload[0].Value
 		}
-		r.Traces = append(r.Traces, trace{tool.Text(members.Get("type")), tool.Text(text)})
+		r.Traces = append(r.Traces, trace{rawjson.Text(members.Get("type")), rawjson.Text(text)})
 	}
-	r.Shown = slices.DeleteFunc(output, func(member tool.Member) bool { return member.Name == "traces" }).JSON()
+	r.Shown = slices.DeleteFunc(output, func(member rawjson.Member) bool { return member.Name == "traces" }).JSON()
 	return r
 }

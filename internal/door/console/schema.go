@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // shape is what a form needs of a JSON Schema. The pipeline checks the rest.
@@ -25,20 +25,20 @@ type shape struct {
 	budget int
 }
 
-func membersOf(value jsontext.Value) tool.Object {
-	members, _ := tool.ParseObject(value) // anything else has none
+func membersOf(value jsontext.Value) rawjson.Object {
+	members, _ := rawjson.ParseObject(value) // anything else has none
 	return members
 }
 
 func elementsOf(value jsontext.Value) []jsontext.Value {
-	elements, _ := tool.ParseArray(value) // as above
+	elements, _ := rawjson.ParseArray(value) // as above
 	return elements
 }
 
 // definitions are a schema's own, by the references that name them.
 type definitions map[string]jsontext.Value
 
-func definitionsOf(root tool.Object) definitions {
+func definitionsOf(root rawjson.Object) definitions {
 	all := definitions{}
 	for _, section := range []string{"$defs", "definitions"} {
 		for _, member := range membersOf(root.Get(section)) {
@@ -63,7 +63,7 @@ func (s *shape) add(d definitions, schema jsontext.Value) {
 		return
 	}
 	keywords := membersOf(schema)
-	s.description = cmp.Or(s.description, tool.Text(keywords.Get("description")))
+	s.description = cmp.Or(s.description, rawjson.Text(keywords.Get("description")))
 	if s.fallback == nil {
 		s.fallback = keywords.Get("default")
 	}
@@ -72,7 +72,7 @@ func (s *shape) add(d definitions, schema jsontext.Value) {
 		types = append(types, keywords.Get("type"))
 	}
 	alternatives := slices.Concat(elementsOf(keywords.Get("anyOf")), elementsOf(keywords.Get("oneOf")))
-	if target := d[tool.Text(keywords.Get("$ref"))]; target != nil {
+	if target := d[rawjson.Text(keywords.Get("$ref"))]; target != nil {
 		alternatives = append(alternatives, target)
 	}
 	if types == nil && alternatives != nil {
@@ -82,7 +82,7 @@ func (s *shape) add(d definitions, schema jsontext.Value) {
 		return
 	}
 	for _, name := range types {
-		s.types = append(s.types, tool.Text(name))
+		s.types = append(s.types, rawjson.Text(name))
 	}
 	choices := elementsOf(keywords.Get("enum"))
 	s.choices = append(s.choices, choices...)
@@ -100,12 +100,12 @@ var proseNames = []string{"body", "text", "html", "message", "content", "descrip
 
 func (d definitions) fieldOf(name string, schema jsontext.Value) *field {
 	s := d.shapeOf(schema)
-	f := &field{Name: name, Title: name, Help: s.description, Control: controlJSON, Placeholder: tool.Text(s.fallback), types: s.types}
+	f := &field{Name: name, Title: name, Help: s.description, Control: controlJSON, Placeholder: rawjson.Text(s.fallback), types: s.types}
 	switch {
 	case s.choices != nil && !s.open:
 		f.Control = controlChoice
 		for _, choice := range s.choices {
-			f.Choices = append(f.Choices, string(tool.Canonical(choice)))
+			f.Choices = append(f.Choices, string(rawjson.Canonical(choice)))
 		}
 	case s.is("boolean"):
 		f.Control, f.Choices = controlChoice, booleans

@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/project"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/toolset"
 )
 
@@ -46,14 +46,14 @@ func snippets(origin string, ref toolset.Ref, input jsontext.Value) []snippet {
 	if input == nil {
 		input = jsontext.Value("{}")
 	}
-	call := tool.Object{{Name: "tool", Value: tool.Quote(ref.Name)}, {Name: "input", Value: input}}
+	call := rawjson.Object{{Name: "tool", Value: rawjson.Quote(ref.Name)}, {Name: "input", Value: input}}
 	command := "errand run " + shellWord(ref.Name)
 	if ref.Environment != "" && ref.Environment != project.Main {
-		call = append(call, tool.Member{Name: "environment", Value: tool.Quote(ref.Environment)})
+		call = append(call, rawjson.Member{Name: "environment", Value: rawjson.Quote(ref.Environment)})
 		command += " --env " + shellWord(ref.Environment)
 	}
 	if ref.Draft {
-		call = append(call, tool.Member{Name: "version", Value: tool.Quote("draft")})
+		call = append(call, rawjson.Member{Name: "version", Value: rawjson.Quote("draft")})
 		command += " --draft"
 	}
 	address, body := origin+"/api/v1/executions", pretty(call.JSON())
@@ -62,8 +62,8 @@ func snippets(origin string, ref toolset.Ref, input jsontext.Value) []snippet {
 	inQuotes := strings.ReplaceAll(body, "''", `'\u0027`)
 	return []snippet{
 		{"curl", fmt.Sprintf(curlCall, shellWord(address), shellWord(body))},
-		{"JavaScript", fmt.Sprintf(javaScriptCall, tool.Quote(address), "`"+inBackticks+"`")},
-		{"Python", fmt.Sprintf(pythonCall, tool.Quote(address), inQuotes)},
+		{"JavaScript", fmt.Sprintf(javaScriptCall, rawjson.Quote(address), "`"+inBackticks+"`")},
+		{"Python", fmt.Sprintf(pythonCall, rawjson.Quote(address), inQuotes)},
 		{"errand run", command + " --input " + shellWord(pretty(input))},
 	}
 }
@@ -99,8 +99,8 @@ const bridgeSettings = `{
 func tokenSnippets(origin, token string) []snippet {
 	return []snippet{
 		{"Token", token},
-		{"MCP by URL", fmt.Sprintf(mcpSettings, tool.Quote(origin+"/mcp"), token)},
-		{"MCP by command", fmt.Sprintf(bridgeSettings, tool.Quote(origin), token)},
+		{"MCP by URL", fmt.Sprintf(mcpSettings, rawjson.Quote(origin+"/mcp"), token)},
+		{"MCP by command", fmt.Sprintf(bridgeSettings, rawjson.Quote(origin), token)},
 		{"Shell", "export ERRAND_URL=" + shellWord(origin) + "\nexport ERRAND_TOKEN=" + token},
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/project"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
@@ -128,7 +129,7 @@ func (t *trial) asForm() error {
 		return err
 	}
 	t.Fields.fill(input)
-	if again, _ := t.Fields.object(); !bytes.Equal(tool.Canonical(again), tool.Canonical(input)) || bytes.Contains(input, []byte(`\r`)) {
+	if again, _ := t.Fields.object(); !bytes.Equal(rawjson.Canonical(again), rawjson.Canonical(input)) || bytes.Contains(input, []byte(`\r`)) {
 		return tool.InvalidField("", "The form cannot hold all of this input, so it stays JSON.")
 	}
 	t.AsJSON = false
@@ -162,7 +163,7 @@ func (t *trial) run() error {
 	}
 	call := t.call(input)
 	if t.Key != "" {
-		call.IdempotencyKey = store.Digest(t.Key, t.Stages.Address(""), string(tool.Canonical(input)))
+		call.IdempotencyKey = store.Digest(t.Key, t.Stages.Address(""), string(rawjson.Canonical(input)))
 	}
 	call.Downloads = tool.FilesForModels // a person reads no base64 either
 	call.Patience = new(3 * time.Second) // the page then follows it

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -60,7 +61,7 @@ func inWords(value jsontext.Value) string {
 	for _, element := range elementsOf(value) {
 		parts = append(parts, inWords(element))
 	}
-	return cmp.Or(strings.Join(parts, "; "), tool.Text(value))
+	return cmp.Or(strings.Join(parts, "; "), rawjson.Text(value))
 }
 
 // message is an error's text in the console's words. Backticks mark a command that no page stands for.

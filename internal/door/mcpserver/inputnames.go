@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/schema"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/mcpwire"
-	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
 )
 
@@ -27,11 +27,11 @@ func wireInput(name string) string {
 }
 
 // withWireInputs renames the inputs of a listed schema.
-func withWireInputs(schema tool.Object) tool.Object {
+func withWireInputs(schema rawjson.Object) rawjson.Object {
 	inputs, renamed := mcpwire.Members(schema.Get("properties")), false
 	for i, input := range inputs {
 		if wire := wireInput(input.Name); wire != input.Name {
-			inputs[i], renamed = tool.Member{Name: wire, Value: withNote(input.Value, "Sent as "+input.Name+".")}, true
+			inputs[i], renamed = rawjson.Member{Name: wire, Value: withNote(input.Value, "Sent as "+input.Name+".")}, true
 		}
 	}
 	if !renamed {
@@ -56,13 +56,13 @@ func withWireInputs(schema tool.Object) tool.Object {
 // withNote puts a note before a schema's description, or before that of its first form.
 func withNote(schema jsontext.Value, note string) jsontext.Value {
 	keywords := mcpwire.Members(schema)
-	if forms, err := tool.ParseArray(keywords.Get("anyOf")); err == nil && len(forms) > 0 {
+	if forms, err := rawjson.ParseArray(keywords.Get("anyOf")); err == nil && len(forms) > 0 {
 		forms[0] = withNote(forms[0], note)
-		return tool.Object{{Name: "anyOf", Value: encode(forms)}}.JSON()
+		return rawjson.Object{{Name: "anyOf", Value: encode(forms)}}.JSON()
 	}
 	description := strings.TrimSpace(note + " " + mcpwire.String(keywords.Get("description")))
-	keywords = slices.DeleteFunc(keywords, func(keyword tool.Member) bool { return keyword.Name == "description" })
-	return append(keywords, tool.Member{Name: "description", Value: tool.Quote(description)}).JSON()
+	keywords = slices.DeleteFunc(keywords, func(keyword rawjson.Member) bool { return keyword.Name == "description" })
+	return append(keywords, rawjson.Member{Name: "description", Value: rawjson.Quote(description)}).JSON()
 }
 
 // ownInputs undoes wireInput. Whatever is wrong with the call is left for the pipeline to refuse.
@@ -70,8 +70,8 @@ func (x *exchange) ownInputs(ref toolset.Ref, input jsontext.Value) jsontext.Val
 	if !bytes.Contains(input, []byte(digestMark)) {
 		return input
 	}
-	given, err := tool.ParseObject(input)
-	if err != nil || !slices.ContainsFunc(given, func(member tool.Member) bool { return isDigested(member.Name) }) {
+	given, err := rawjson.ParseObject(input)
+	if err != nil || !slices.ContainsFunc(given, func(member rawjson.Member) bool { return isDigested(member.Name) }) {
 		return input
 	}
 	summary, err := x.Tools.Describe(x.r.Context(), x.caller, ref)

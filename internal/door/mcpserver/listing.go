@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/errand-run/errand/internal/mcpwire"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/toolset"
 )
 
@@ -29,7 +29,7 @@ func (x *exchange) listTools(asked request) (result, *mcpwire.Error) {
 		return result{}, protocolError(fault)
 	}
 	var entries []entry
-	var page tool.Object
+	var page rawjson.Object
 	cursor := mcpwire.String(asked.params.Get("cursor"))
 	switch {
 	case x.list == listSearch || x.list == "" && len(summaries) > mostListed:
@@ -43,7 +43,7 @@ func (x *exchange) listTools(asked request) (result, *mcpwire.Error) {
 		slices.SortFunc(summaries, func(a, b toolset.Summary) int { return strings.Compare(a.Name, b.Name) })
 		if len(summaries) > pageSize {
 			summaries = summaries[:pageSize]
-			page = tool.Object{{Name: "nextCursor", Value: tool.Quote(summaries[pageSize-1].Name)}}
+			page = rawjson.Object{{Name: "nextCursor", Value: rawjson.Quote(summaries[pageSize-1].Name)}}
 		}
 		for _, summary := range summaries {
 			entries = append(entries, entryOf(summary))
@@ -58,7 +58,7 @@ func (x *exchange) listTools(asked request) (result, *mcpwire.Error) {
 	if asked.stateless {
 		page = append(page, notCacheable...)
 	}
-	return result{members: append(page, tool.Member{Name: "tools", Value: encode(entries)})}, nil
+	return result{members: append(page, rawjson.Member{Name: "tools", Value: encode(entries)})}, nil
 }
 
 // overview tells a model what there is to search for.

@@ -161,13 +161,13 @@ func refuse(out []byte, id jsontext.Value, stateless bool, failure *mcpwire.Erro
 const instructions = "Errand runs these tools, holds their credentials and records each call. Some calls wait for a person's approval: " +
 	"show the user the approval URL, then use get_execution. Never repeat a call whose outcome is unknown before checking what it did."
 
-var introduction = tool.Object{
+var introduction = rawjson.Object{
 	{Name: "capabilities", Value: jsontext.Value(`{"tools":{}}`)},
-	{Name: "instructions", Value: tool.Quote(instructions)},
+	{Name: "instructions", Value: rawjson.Quote(instructions)},
 }
 
 // notCacheable lets a revoked right or a new tool show in the client's next list.
-var notCacheable = tool.Object{{Name: "ttlMs", Value: jsontext.Value("0")}, {Name: "cacheScope", Value: tool.Quote("private")}}
+var notCacheable = rawjson.Object{{Name: "ttlMs", Value: jsontext.Value("0")}, {Name: "cacheScope", Value: rawjson.Quote("private")}}
 
 func (x *exchange) dispatch(asked request) (result, *mcpwire.Error) {
 	switch {
@@ -176,13 +176,13 @@ func (x *exchange) dispatch(asked request) (result, *mcpwire.Error) {
 	case asked.method == mcpwire.MethodListTools:
 		return x.listTools(asked)
 	case asked.method == mcpwire.MethodDiscover && asked.stateless:
-		return result{members: slices.Concat(tool.Object{{Name: "supportedVersions", Value: encode(mcpwire.Versions())}}, introduction, notCacheable)}, nil
+		return result{members: slices.Concat(rawjson.Object{{Name: "supportedVersions", Value: encode(mcpwire.Versions())}}, introduction, notCacheable)}, nil
 	case asked.method == mcpwire.MethodInitialize && !asked.stateless:
 		version := mcpwire.String(asked.params.Get("protocolVersion"))
 		if !mcpwire.HasHandshake(version) {
 			version = mcpwire.LastHandshake
 		}
-		return result{members: append(tool.Object{{Name: "protocolVersion", Value: tool.Quote(version)}, {Name: "serverInfo", Value: mcpwire.Identity()}}, introduction...)}, nil
+		return result{members: append(rawjson.Object{{Name: "protocolVersion", Value: rawjson.Quote(version)}, {Name: "serverInfo", Value: mcpwire.Identity()}}, introduction...)}, nil
 	case asked.method == mcpwire.MethodPing && !asked.stateless:
 		return result{}, nil
 	}
@@ -191,5 +191,5 @@ func (x *exchange) dispatch(asked request) (result, *mcpwire.Error) {
 
 // protocolError is a refusal that no model can act on. Its data holds the code that the other routes give.
 func protocolError(fault *tool.Error) *mcpwire.Error {
-	return &mcpwire.Error{Code: mcpwire.CodeServer, Message: fault.Message, Data: tool.Object{{Name: "code", Value: tool.Quote(fault.Code)}}.JSON()}
+	return &mcpwire.Error{Code: mcpwire.CodeServer, Message: fault.Message, Data: rawjson.Object{{Name: "code", Value: rawjson.Quote(fault.Code)}}.JSON()}
 }

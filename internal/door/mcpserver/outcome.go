@@ -12,6 +12,7 @@ import (
 
 	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -94,7 +95,7 @@ func unfinished(e *execute.Execution) result {
 		ApprovalURL *string     `json:"approvalUrl"`
 		Message     string      `json:"message"`
 	}{e.ID, e.Status, e.ApprovalURL, words})
-	return result{execution: e, texts: [][]byte{[]byte(words)}, members: tool.Object{{Name: "structuredContent", Value: structured}}}
+	return result{execution: e, texts: [][]byte{[]byte(words)}, members: rawjson.Object{{Name: "structuredContent", Value: structured}}}
 }
 
 // refused turns a result into that of a call for which nothing was done.
@@ -111,7 +112,7 @@ func cutNotice(e *execute.Execution) []byte {
 	notice := fmt.Appendf(nil, "This result is cut to fit. Do not repeat the call: %s gives the rest.", readResult.Name)
 	for _, cut := range e.Omitted[:min(len(e.Omitted), mostNamed)] {
 		notice = fmt.Appendf(notice, "\n%s shows %d of %d %s. Read on with {\"id\": %q, \"pointer\": %s, \"cursor\": %q}",
-			cmp.Or(cut.Pointer, "It"), cut.Shown, cut.Total, cut.Unit, e.ID, tool.Quote(cut.Pointer), cut.Cursor)
+			cmp.Or(cut.Pointer, "It"), cut.Shown, cut.Total, cut.Unit, e.ID, rawjson.Quote(cut.Pointer), cut.Cursor)
 	}
 	if more := len(e.Omitted) - mostNamed; more > 0 {
 		notice = fmt.Appendf(notice, "\n%d more values are cut.", more)
@@ -122,14 +123,14 @@ func cutNotice(e *execute.Execution) []byte {
 // passedOn is a remote tool's result, without what speaks of the hop to that server.
 func passedOn(e *execute.Execution) result {
 	members := mcpwire.Members(e.Output)
-	meta := slices.DeleteFunc(mcpwire.Members(members.Get("_meta")), func(member tool.Member) bool {
+	meta := slices.DeleteFunc(mcpwire.Members(members.Get("_meta")), func(member rawjson.Member) bool {
 		return member.Name == mcpwire.MetaServer || member.Name == metaExecutionID || member.Name == metaStatus
 	})
-	members = slices.DeleteFunc(members, func(member tool.Member) bool {
+	members = slices.DeleteFunc(members, func(member rawjson.Member) bool {
 		return member.Name == "_meta" || member.Name == "resultType" || member.Value.Kind() == 'n' && member.Name != "structuredContent"
 	})
 	if members.Get("content") == nil {
-		members = append(members, tool.Member{Name: "content", Value: jsontext.Value("[]")})
+		members = append(members, rawjson.Member{Name: "content", Value: jsontext.Value("[]")})
 	}
 	return result{execution: e, members: members, meta: meta}
 }

@@ -9,14 +9,15 @@ import (
 
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
 // request is a JSON-RPC request whose revision is settled.
 type request struct {
 	method    string
-	params    tool.Object
-	meta      tool.Object
+	params    rawjson.Object
+	meta      rawjson.Object
 	stateless bool
 }
 
@@ -43,7 +44,7 @@ func withoutValueAt(value jsontext.Value, path ...string) jsontext.Value {
 	if len(path) == 0 {
 		return jsontext.Value("null")
 	}
-	members, err := tool.ParseObject(value)
+	members, err := rawjson.ParseObject(value)
 	if err != nil {
 		return value
 	}
@@ -78,7 +79,7 @@ func readRequest(message mcpwire.Message, header http.Header) (request, *mcpwire
 
 func unsupported(version string) *mcpwire.Error {
 	failure := mcpwire.Errorf(mcpwire.CodeUnsupportedVersion, "Unsupported protocol version; Errand speaks %v.", mcpwire.Versions())
-	failure.Data = fmt.Appendf(nil, `{"supported":%s,"requested":%s}`, encode(mcpwire.Versions()), tool.Quote(version))
+	failure.Data = fmt.Appendf(nil, `{"supported":%s,"requested":%s}`, encode(mcpwire.Versions()), rawjson.Quote(version))
 	return failure
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/mcpwire"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // Errand's keys of _meta.
@@ -22,8 +22,8 @@ type result struct {
 	texts   [][]byte
 	images  []image
 	isError bool
-	members tool.Object
-	meta    tool.Object
+	members rawjson.Object
+	meta    rawjson.Object
 	// execution is the record that the result is of, if any.
 	execution *execute.Execution
 }
@@ -35,7 +35,7 @@ func (r result) appendTo(out []byte, stateless bool) []byte {
 	if r.texts != nil {
 		out = append(out, `"content":[`...)
 		for _, text := range r.texts {
-			out = append(tool.AppendQuote(append(out, `{"type":"text","text":`...), text), "},"...)
+			out = append(rawjson.AppendQuote(append(out, `{"type":"text","text":`...), text), "},"...)
 		}
 		for _, one := range r.images {
 			out = append(out, `{"type":"image","mimeType":"`+one.mimeType+`","data":`...)
@@ -49,7 +49,7 @@ func (r result) appendTo(out []byte, stateless bool) []byte {
 	for _, member := range r.members {
 		if member.Name == "structuredContent" && member.Value.Kind() != '{' && !stateless {
 			// The earlier revisions allow only an object, and their clients reject anything else.
-			member.Value = tool.Object{{Name: "result", Value: member.Value}}.JSON()
+			member.Value = rawjson.Object{{Name: "result", Value: member.Value}}.JSON()
 		}
 		out = appendMember(out, member.Name, member.Value)
 	}
@@ -68,8 +68,8 @@ func (r result) appendMeta(out []byte, stateless bool) []byte {
 		out = appendMember(out, member.Name, member.Value)
 	}
 	if r.execution != nil {
-		out = append(tool.AppendQuote(append(out, `"`+metaExecutionID+`":`...), r.execution.ID), ',')
-		out = append(tool.AppendQuote(append(out, `"`+metaStatus+`":`...), r.execution.Status), ',')
+		out = append(rawjson.AppendQuote(append(out, `"`+metaExecutionID+`":`...), r.execution.ID), ',')
+		out = append(rawjson.AppendQuote(append(out, `"`+metaStatus+`":`...), r.execution.Status), ',')
 	}
 	if stateless {
 		out = appendMember(out, mcpwire.MetaServer, mcpwire.Identity())
@@ -78,7 +78,7 @@ func (r result) appendMeta(out []byte, stateless bool) []byte {
 }
 
 func appendMember(out []byte, name string, value jsontext.Value) []byte {
-	return append(append(append(tool.AppendQuote(out, name), ':'), value...), ',')
+	return append(append(append(rawjson.AppendQuote(out, name), ':'), value...), ',')
 }
 
 // closeWith ends an object or a list, each of whose parts was followed by a comma.

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/runner/function"
 	"github.com/errand-run/errand/internal/tool"
@@ -89,7 +90,7 @@ func outputVars(t testing.TB, result tool.Result) string {
 	if result.Status != tool.StatusSucceeded {
 		t.Fatalf("status %s: %v", result.Status, result.Error)
 	}
-	output, err := tool.ParseObject(result.Output)
+	output, err := rawjson.ParseObject(result.Output)
 	if err != nil {
 		t.Fatal(err)
 	}

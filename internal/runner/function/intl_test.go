@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 func TestWhatIntlLacksIsNamed(t *testing.T) {
@@ -31,7 +31,7 @@ func TestWhatIntlLacksIsNamed(t *testing.T) {
 		`new Intl.RelativeTimeFormat("en")`:                                                       "Intl.RelativeTimeFormat is not supported",
 		`Intl.DateTimeFormat().formatRange(0, 1)`:                                                 "formatRange is not supported",
 	} {
-		result := run(t, evaluate, newCall(t, `{"code":`+string(tool.Quote(code))+`}`))
+		result := run(t, evaluate, newCall(t, `{"code":`+string(rawjson.Quote(code))+`}`))
 		if result.Error == nil || !strings.Contains(result.Error.Message, named) {
 			t.Errorf("%s gave %s, %v; want an error with %q", code, result.Output, result.Error, named)
 		}

@@ -3,8 +3,8 @@ package function_test
 import (
 	"testing"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/function/bundle"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // Both the source map and the text may come from whoever wrote the function.
@@ -12,7 +12,7 @@ func FuzzLocatingKeepsJSONValid(f *testing.F) {
 	f.Add(`{"version":3,"sources":["a\"b.js"],"mappings":"AAAA"}`, "at errand-bundle.js:1:1 and errand-bundle.js:99999999999999999999:")
 	f.Add(`{"version":3,"sources":[],"mappings":"ACAA"}`, "\x0errand-bundle.js:1:1")
 	f.Fuzz(func(t *testing.T, sourceMap, text string) {
-		located := tool.Quote(text)
+		located := rawjson.Quote(text)
 		if located = bundle.NewLocator(sourceMap).JSON(located); !located.IsValid() {
 			t.Errorf("%q became %s", text, located)
 		}

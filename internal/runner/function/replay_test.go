@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -162,7 +163,7 @@ func TestScripts(t *testing.T) {
 		`await Promise.all([tools.call("ask"), tools.call("broken")])`: "It broke.",
 		`const text = "x".repeat(9 << 20); for (const n of [1, 2, 3, 4]) await tools.call("echo", {text}); await tools.call("ask")`: "32 MiB",
 	} {
-		result, _ := new(fakeTools).runThrough(t, runner, `{"code":`+string(tool.Quote(code))+`}`)
+		result, _ := new(fakeTools).runThrough(t, runner, `{"code":`+string(rawjson.Quote(code))+`}`)
 		got := fmt.Sprint(result.Status, " ", string(result.Output))
 		if result.Error != nil {
 			got = result.Error.Message

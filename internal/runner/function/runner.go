@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/budget"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/function/bundle"
 	"github.com/errand-run/errand/internal/runner/function/pool"
 	"github.com/errand-run/errand/internal/runner/function/wire"
@@ -123,10 +124,10 @@ func withSecrets(input jsontext.Value, secrets map[string]string) (jsontext.Valu
 	if len(secrets) == 0 {
 		return input, nil
 	}
-	members, err := tool.ParseObject(input)
+	members, err := rawjson.ParseObject(input)
 	members = slices.Grow(members, len(secrets))
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		members = append(members, tool.Member{Name: name, Value: tool.Quote(secrets[name])})
+		members = append(members, rawjson.Member{Name: name, Value: rawjson.Quote(secrets[name])})
 	}
 	return members.JSON(), err
 }

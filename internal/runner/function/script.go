@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/function/bundle"
 	"github.com/errand-run/errand/internal/runner/function/wire"
 	"github.com/errand-run/errand/internal/tool"
@@ -46,11 +47,11 @@ func (r scriptRunner) Run(ctx context.Context, call *tool.Call) (tool.Result, er
 }
 
 func (r scriptRunner) RunWith(ctx context.Context, call *tool.Call, inner *tool.Inner) (tool.Result, error) {
-	input, err := tool.ParseObject(call.Input)
+	input, err := rawjson.ParseObject(call.Input)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	code := tool.Text(input.Get("code"))
+	code := rawjson.Text(input.Get("code"))
 	if len(code) > bundle.MaxBytes {
 		return tool.Result{}, tool.Errorf(tool.CodeTooLarge, "The script is larger than the limit of 1 MiB.")
 	}
@@ -65,8 +66,8 @@ func (r scriptRunner) RunWith(ctx context.Context, call *tool.Call, inner *tool.
 		result.Error.Message = withScriptLines(result.Error.Message, code)
 	}
 	// Only a call that succeeded has a result. Both are objects, or else nil.
-	output, _ := tool.ParseObject(result.Output)
-	variables, _ := tool.ParseObject(output.Get("outputVars"))
+	output, _ := rawjson.ParseObject(result.Output)
+	variables, _ := rawjson.ParseObject(output.Get("outputVars"))
 	result.Output = variables.Get("result")
 	return result, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -117,7 +118,7 @@ func TestCredentialsGoWhereTheRequestSays(t *testing.T) {
 		service := must(OpenService(tool.Account{Credentials: jsontext.Value(c.credentials), Gate: loopback(t)}, base+"/"))(t)
 		spec := `{"method":"GET","url":"/","headers":[{"name":"X-Key","value":"input"}],"auth":` + c.auth + `}`
 		runner := must(service.Session().Runner(&tool.Definition{Spec: jsontext.Value(spec)}))(t)
-		if got := tool.Text(must(runner.Run(t.Context(), service.OwnCall(c.accessToken)))(t).Output); got != c.want {
+		if got := rawjson.Text(must(runner.Run(t.Context(), service.OwnCall(c.accessToken)))(t).Output); got != c.want {
 			t.Errorf("%s in %s: got %s, want %s", c.credentials, c.auth, got, c.want)
 		}
 	}

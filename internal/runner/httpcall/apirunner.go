@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -92,20 +93,20 @@ func openOutput(reply *Reply) []byte {
 	slices.Sort(names)
 
 	out := strconv.AppendInt(append(make([]byte, 0, size), `{"status":`...), int64(reply.Status), 10)
-	out = tool.AppendQuote(append(out, `,"statusText":`...), reply.StatusText)
+	out = rawjson.AppendQuote(append(out, `,"statusText":`...), reply.StatusText)
 	out = append(out, `,"headers":{`...)
 	for i, name := range names {
 		if i > 0 {
 			out = append(out, ',')
 		}
 		start := len(out)
-		out = tool.AppendQuote(out, name)
+		out = rawjson.AppendQuote(out, name)
 		for j := start; j < len(out); j++ {
 			if 'A' <= out[j] && out[j] <= 'Z' {
 				out[j] += 'a' - 'A'
 			}
 		}
-		out = tool.AppendQuote(append(out, ':'), strings.Join(reply.Header[name], ", "))
+		out = rawjson.AppendQuote(append(out, ':'), strings.Join(reply.Header[name], ", "))
 	}
 	return append(out, `},"body":`...)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/placeholder"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -155,16 +156,16 @@ func (c *compiler) request(written APITool) *Request {
 		add(c.formBody(BodyMultipart, written.Multipart))
 	}
 	if written.Binary != nil {
-		add(Body{Kind: BodyBinary, Value: tool.Quote(*written.Binary)})
+		add(Body{Kind: BodyBinary, Value: rawjson.Quote(*written.Binary)})
 		if template := placeholder.Parse(*written.Binary); len(template) != 1 || !template[0].IsName {
 			c.fault(`must be the one input that is the file, as in "{document}"`)
 		}
 	}
 	if written.XML != nil {
-		add(Body{Kind: BodyXML, Value: tool.Quote(*written.XML)})
+		add(Body{Kind: BodyXML, Value: rawjson.Quote(*written.XML)})
 	}
 	if written.Text != nil {
-		add(Body{Kind: BodyText, Value: tool.Quote(*written.Text)})
+		add(Body{Kind: BodyText, Value: rawjson.Quote(*written.Text)})
 	}
 	if written.GraphQL != nil {
 		add(c.graphQLBody(written.GraphQL))
@@ -177,7 +178,7 @@ func (c *compiler) request(written APITool) *Request {
 
 // jsonBody also takes JSON that was pasted into the file as one string.
 func jsonBody(template jsontext.Value) Body {
-	if pasted := jsontext.Value(tool.Text(template)); nests(pasted) && pasted.IsValid() {
+	if pasted := jsontext.Value(rawjson.Text(template)); nests(pasted) && pasted.IsValid() {
 		template = pasted
 	} else if template.Kind() == '"' && (strings.Contains(string(pasted), `":`) || pasted.Kind() == '[') {
 		return Body{Kind: BodyText, ContentType: BodyJSON.usualType(), Value: template}
@@ -187,7 +188,7 @@ func jsonBody(template jsontext.Value) Body {
 
 // formBody takes a mapping, or one placeholder for all of it.
 func (c *compiler) formBody(kind BodyKind, template jsontext.Value) Body {
-	if text := tool.Text(template); template.Kind() == '"' && strings.LastIndex(text, "{") == 0 && strings.HasSuffix(text, "}") {
+	if text := rawjson.Text(template); template.Kind() == '"' && strings.LastIndex(text, "{") == 0 && strings.HasSuffix(text, "}") {
 		return Body{Kind: kind, Value: template}
 	}
 	return Body{Kind: kind, Fields: c.mapping(string(kind), template)}

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -172,7 +173,7 @@ func TestEveryPlaceCarriesAnyText(t *testing.T) {
 		if value == "." || value == ".." {
 			value += "x"
 		}
-		input := `{"v":` + string(tool.Quote(value)) + `}`
+		input := `{"v":` + string(rawjson.Quote(value)) + `}`
 		same := func(got, want any) {
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Fatalf("%s", diff)
@@ -212,13 +213,13 @@ func FuzzURL(f *testing.F) {
 		f.Add(seed, "@evil.test/")
 	}
 	f.Fuzz(func(t *testing.T, template, value string) {
-		def, err := define(t, `{"url":`+string(tool.Quote(template))+`,"headers":{"K":"{key}"}}`, `{"v":""}`)
+		def, err := define(t, `{"url":`+string(rawjson.Quote(template))+`,"headers":{"K":"{key}"}}`, `{"v":""}`)
 		if err != nil {
 			return
 		}
 		runner, _ := must(Runner(def))(t).(*apiRunner)
 		plain, plainErr := runner.endpoint.build("", callWith(`{"v":"1"}`))
-		other, otherErr := runner.endpoint.build("", callWith(`{"v":`+string(tool.Quote(value))+`}`))
+		other, otherErr := runner.endpoint.build("", callWith(`{"v":`+string(rawjson.Quote(value))+`}`))
 		if plainErr != nil || otherErr != nil {
 			return
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/placeholder"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -39,7 +40,7 @@ func (c *compiler) body(spec *Body, contentType string) *body {
 	case spec.Input != "":
 		compiled.whole = new(c.input(spec.Input))
 	case spec.Value.Kind() == '"' && (spec.Kind == BodyXML || spec.Kind == BodyText):
-		template := placeholder.Parse(tool.Text(spec.Value))
+		template := placeholder.Parse(rawjson.Text(spec.Value))
 		compiled.text = append(text{}, c.text(template, textEscaping(spec.Kind, contentType, template))...)
 	case spec.Value != nil:
 		compiled.whole = new(c.node(spec.Value))
@@ -118,7 +119,7 @@ func (b *body) encode(s *scope) (content []byte, contentType string, err error) 
 	case BodyXML:
 		content, err = b.encodeXML(value)
 	case BodyText:
-		content = []byte(tool.Text(value))
+		content = []byte(rawjson.Text(value))
 	default:
 		content = value
 	}
@@ -157,10 +158,10 @@ func (b *body) value(s *scope) jsontext.Value {
 		}
 		return b.whole.value(s)
 	}
-	var object tool.Object
+	var object rawjson.Object
 	for i := range b.fields {
 		if value := b.fields[i].node.value(s); value != nil {
-			object = append(object, tool.Member{Name: b.fields[i].Name, Value: value})
+			object = append(object, rawjson.Member{Name: b.fields[i].Name, Value: value})
 		}
 	}
 	if b.Rest {

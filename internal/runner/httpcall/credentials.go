@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -125,7 +126,7 @@ func (c Credentials) authorize(request *egress.Request, place Auth, accessToken 
 			if len(query.out) > 0 {
 				query.next = "&"
 			}
-			query.add(&Field{Name: place.Name}, tool.Quote(token))
+			query.add(&Field{Name: place.Name}, rawjson.Quote(token))
 			request.URL.RawQuery = string(query.out)
 		case AuthCookie:
 			addCookies(request.Header, place.Name+"="+token)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -125,7 +126,7 @@ func (c *compiler) headers(fields []Field) []field {
 func statedContentType(request *Request) string {
 	for _, header := range request.Headers {
 		if strings.EqualFold(header.Name, "Content-Type") && header.Value != nil {
-			return tool.Text(header.Value)
+			return rawjson.Text(header.Value)
 		}
 	}
 	return request.Body.ContentType

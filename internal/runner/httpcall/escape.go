@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // What percent-encoding spares besides letters, digits and -._~ in each place.
@@ -56,7 +56,7 @@ func escapeHost(dst []byte, value jsontext.Value) ([]byte, string) {
 }
 
 func appendJSONText(dst []byte, text string) []byte {
-	quoted := tool.Quote(text)
+	quoted := rawjson.Quote(text)
 	return append(dst, quoted[1:len(quoted)-1]...)
 }
 

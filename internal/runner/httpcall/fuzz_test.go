@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -18,7 +19,7 @@ func FuzzAFileArrivesWhole(f *testing.F) {
 	f.Add([]byte{}, `{"base64":"YQ==\r\n","contentType":"a/b"}`)
 	f.Fuzz(func(t *testing.T, content []byte, given string) {
 		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding, base64.RawURLEncoding} {
-			file, err := ParseFile("f", tool.Quote(encoding.EncodeToString(content)+"\n"), tool.Files{})
+			file, err := ParseFile("f", rawjson.Quote(encoding.EncodeToString(content)+"\n"), tool.Files{})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/vektah/gqlparser/v2/parser"
 
 	"github.com/errand-run/errand/internal/placeholder"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -74,7 +75,7 @@ func (c *compiler) checkNoPlaceholders(query string) {
 
 func (c *compiler) checkVariables(declared ast.VariableDefinitionList, variables jsontext.Value) {
 	c.at = "graphql.variables"
-	if variables.Kind() == '"' && len(placeholder.Parse(tool.Text(variables)).Names()) == 1 {
+	if variables.Kind() == '"' && len(placeholder.Parse(rawjson.Text(variables)).Names()) == 1 {
 		return // one input gives them all
 	}
 	if !missing(variables) && variables.Kind() != '{' {
@@ -98,12 +99,12 @@ func (c *compiler) checkVariables(declared ast.VariableDefinitionList, variables
 
 // encodeGraphQL sends the query as it is written; values travel only as variables.
 func (b *body) encodeGraphQL(s *scope) ([]byte, error) {
-	request := tool.Object{{Name: "query", Value: tool.Quote(b.Query)}}
+	request := rawjson.Object{{Name: "query", Value: rawjson.Quote(b.Query)}}
 	if b.whole == nil {
 		return request.JSON(), nil
 	}
 	if variables := b.value(s); variables.Kind() == '{' {
-		request = append(request, tool.Member{Name: "variables", Value: variables})
+		request = append(request, rawjson.Member{Name: "variables", Value: variables})
 	} else if !missing(variables) {
 		return nil, tool.InvalidField(b.name(), "gives the query's variables, so it must be an object")
 	}
@@ -156,7 +157,7 @@ func (r *Reply) GraphQLFailure(write bool, mask *redact.Masker) (result tool.Res
 
 // mayHaveRun is true if a mutation gave a result, or if a fault lies inside its result and made all of it null.
 func mayHaveRun(data jsontext.Value, faults []gjson.Result) bool {
-	hasResult := slices.ContainsFunc(members(data), func(field tool.Member) bool {
+	hasResult := slices.ContainsFunc(members(data), func(field rawjson.Member) bool {
 		return field.Name != "__typename" && !missing(field.Value)
 	})
 	// A reply without the key data was turned down before anything ran, whatever its paths say.

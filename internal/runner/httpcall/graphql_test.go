@@ -8,11 +8,12 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
 func graphQLTool(query, variables string) string {
-	return `{"url":"https://api.example/graphql","graphql":{"query":` + string(tool.Quote(query)) + `,"variables":` + variables + `}}`
+	return `{"url":"https://api.example/graphql","graphql":{"query":` + string(rawjson.Quote(query)) + `,"variables":` + variables + `}}`
 }
 
 func TestGraphQLSendsValuesOnlyAsVariables(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -94,7 +95,7 @@ func (m *multipartBody) writePart(f *Field, value jsontext.Value) error {
 	case f.JSON || nests(value):
 		contentType = cmp.Or(contentType, BodyJSON.usualType())
 	default:
-		content = []byte(tool.Text(value))
+		content = []byte(rawjson.Text(value))
 	}
 	header := textproto.MIMEHeader{"Content-Disposition": {disposition}}
 	if contentType != "" {

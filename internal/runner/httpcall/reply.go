@@ -17,6 +17,7 @@ import (
 
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -184,7 +185,7 @@ func (r *Reply) decodeText(opening, raw []byte, contentType string, call *tool.C
 		return false, nil
 	case exact:
 		if r.framed, err = startFrame(opening, quotedBytes(text), call.Memory); err == nil {
-			r.framed = tool.AppendQuote(r.framed, text)
+			r.framed = rawjson.AppendQuote(r.framed, text)
 		}
 	case declaredJSON:
 		r.unreadable = errNotInCharset
@@ -196,7 +197,7 @@ func (r *Reply) decodeText(opening, raw []byte, contentType string, call *tool.C
 func (r *Reply) encodeBytes(opening, raw []byte, contentType string, call *tool.Call) (err error) {
 	// In base64 a secret could no longer be cut out cleanly.
 	raw = call.Mask.Bytes(raw)
-	head := tool.AppendQuote([]byte(`{"contentType":`), cmp.Or(contentType, BodyBinary.usualType()))
+	head := rawjson.AppendQuote([]byte(`{"contentType":`), cmp.Or(contentType, BodyBinary.usualType()))
 	head = append(head, `,"base64":"`...)
 	size := len(head) + base64.StdEncoding.EncodedLen(len(raw)) + 2
 	if r.framed, err = startFrame(opening, size, call.Memory); err == nil {

@@ -3,6 +3,7 @@ package httpcall
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -34,7 +35,7 @@ func (r ref) refuse(why string) error {
 
 // scope is the values of one call.
 type scope struct {
-	inputs tool.Object
+	inputs rawjson.Object
 	call   *tool.Call
 	// refusal is set by a JSON template that meets a value it cannot use.
 	refusal error
@@ -50,7 +51,7 @@ func (s *scope) value(r ref) jsontext.Value {
 		texts = s.call.Secrets
 	}
 	if text, ok := texts[r.name]; ok {
-		return tool.Quote(text)
+		return rawjson.Quote(text)
 	}
 	return nil
 }
@@ -65,5 +66,5 @@ func asText(value jsontext.Value) string {
 	if missing(value) {
 		return ""
 	}
-	return tool.Text(value)
+	return rawjson.Text(value)
 }

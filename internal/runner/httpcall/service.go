@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -84,7 +85,7 @@ func (s *Service) Run(ctx context.Context, endpoint *Endpoint, call *tool.Call) 
 
 // IsPage reports whether the reply is a web page, such as a proxy's or one that asks to sign in.
 func (r *Reply) IsPage() bool {
-	return strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "text/html") && r.Body.Kind() == '"' && strings.HasPrefix(strings.TrimSpace(tool.Text(r.Body)), "<")
+	return strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "text/html") && r.Body.Kind() == '"' && strings.HasPrefix(strings.TrimSpace(rawjson.Text(r.Body)), "<")
 }
 
 // NoReceipt is the result of a write that got a page where the service would answer with JSON.

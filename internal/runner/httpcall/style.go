@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -80,7 +81,7 @@ func appendJoined(dst []byte, value jsontext.Value, between, afterName string, e
 // appendInline writes a value in one of the styles of paths and headers.
 func (f *Field) appendInline(dst []byte, value jsontext.Value, escape escapeFunc) []byte {
 	if f.JSON || f.Style == StylePlain && nests(value) {
-		value = tool.Quote(compact(value))
+		value = rawjson.Quote(compact(value))
 	}
 	between, afterName := ",", ","
 	if f.Explode {
@@ -137,7 +138,7 @@ func (p *pairs) full() bool { return len(p.out) > maxEncodedBytes }
 func (p *pairs) plain(name string, value jsontext.Value, escape escapeFunc) {
 	if !missing(value) && !p.full() {
 		p.name(name)
-		p.out = escape(p.out, tool.Text(value))
+		p.out = escape(p.out, rawjson.Text(value))
 	}
 }
 
@@ -168,7 +169,7 @@ func (p *pairs) add(f *Field, value jsontext.Value) {
 	switch {
 	case missing(value):
 	case f.JSON:
-		p.plain(f.Name, tool.Quote(compact(value)), escape)
+		p.plain(f.Name, rawjson.Quote(compact(value)), escape)
 	case !nests(value):
 		p.plain(f.Name, value, escape)
 	case f.Style == StyleDeep, f.Style == StylePlain && slices.ContainsFunc(items(value), nests):

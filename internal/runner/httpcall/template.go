@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/placeholder"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // text is a compiled text template.
@@ -82,10 +82,10 @@ func (c *compiler) node(template jsontext.Value) node {
 	}
 	switch compiled.kind {
 	case '"':
-		return c.stringNode(placeholder.Parse(tool.Text(template)))
+		return c.stringNode(placeholder.Parse(rawjson.Text(template)))
 	case '{':
 		for _, member := range members(template) {
-			add(append(tool.Quote(c.key(member.Name)), ':'), member.Value)
+			add(append(rawjson.Quote(c.key(member.Name)), ':'), member.Value)
 		}
 	case '[':
 		for _, item := range items(template) {
@@ -176,7 +176,7 @@ func (n *node) appendObject(dst []byte, s *scope) []byte {
 	if !missing(value) && value.Kind() != '{' && spread.refs != nil {
 		s.refusal = spread.refs[0].refuse("gives further fields of the request, so it must be an object")
 	}
-	added := slices.DeleteFunc(members(value), func(member tool.Member) bool { return own.Get(member.Name) != nil })
+	added := slices.DeleteFunc(members(value), func(member rawjson.Member) bool { return own.Get(member.Name) != nil })
 	return append(dst[:start], append(own, added...).JSON()...)
 }
 
@@ -194,8 +194,8 @@ func (n *node) appendChildren(dst []byte, s *scope) []byte {
 }
 
 // members opens valid JSON, giving none unless it is an object.
-func members(value jsontext.Value) tool.Object {
-	object, _ := tool.ParseObject(value)
+func members(value jsontext.Value) rawjson.Object {
+	object, _ := rawjson.ParseObject(value)
 	return object
 }
 

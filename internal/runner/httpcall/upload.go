@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -25,14 +26,14 @@ func ParseFile(input string, value jsontext.Value, files tool.Files) (tool.File,
 		return tool.File{}, tool.InvalidField(input, "has a filename or contentType that %s", notForHeader)
 	}
 	if value.Kind() != '{' {
-		object = tool.Object{{Name: "base64", Value: value}}
+		object = rawjson.Object{{Name: "base64", Value: value}}
 	}
 	file, err := contentOf(input, object, files)
 	file.Name, file.ContentType = cmp.Or(name, file.Name), cmp.Or(contentType, file.ContentType)
 	return file, err
 }
 
-func contentOf(input string, object tool.Object, files tool.Files) (tool.File, error) {
+func contentOf(input string, object rawjson.Object, files tool.Files) (tool.File, error) {
 	given := slices.DeleteFunc([]string{"text", "base64", "file"}, func(key string) bool {
 		return missing(object.Get(key))
 	})
@@ -46,7 +47,7 @@ func contentOf(input string, object tool.Object, files tool.Files) (tool.File, e
 		id = inner
 	}
 	if !missing(id) {
-		file, known := files.Named[tool.Text(id)]
+		file, known := files.Named[rawjson.Text(id)]
 		if !known {
 			return file, tool.InvalidField(input,
 				"names no file of this caller's. A file lasts 24 hours; store it again")
@@ -54,9 +55,9 @@ func contentOf(input string, object tool.Object, files tool.Files) (tool.File, e
 		return file, nil
 	}
 	if text := object.Get("text"); !missing(text) {
-		return inMemory([]byte(tool.Text(text))), nil
+		return inMemory([]byte(rawjson.Text(text))), nil
 	}
-	content, err := DecodeBase64(tool.Text(encoded))
+	content, err := DecodeBase64(rawjson.Text(encoded))
 	if err != nil || encoded.Kind() != '"' {
 		return tool.File{}, tool.InvalidField(input, `must be a file: {"file": ID}, its bytes in base64, `+
 			`or {"base64" or "text", "filename", "contentType"}`)

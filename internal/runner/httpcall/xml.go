@@ -8,15 +8,16 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
 func (b *body) encodeXML(value jsontext.Value) ([]byte, error) {
 	if !nests(value) {
-		return []byte(tool.Text(value)), nil
+		return []byte(rawjson.Text(value)), nil
 	}
 	if value.Kind() == '[' {
-		value = tool.Object{{Name: "item", Value: value}}.JSON()
+		value = rawjson.Object{{Name: "item", Value: value}}.JSON()
 	}
 	content, refusal := appendElement([]byte(xml.Header), cmp.Or(b.Root, "root"), value)
 	if len(content) > maxEncodedBytes {

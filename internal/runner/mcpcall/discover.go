@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -61,7 +62,7 @@ func (s *server) discover(ctx context.Context, from tool.Discovery) (tool.Listin
 func (s *server) listPage(ctx context.Context, from asker, cursor string) (entries []jsontext.Value, next string, err error) {
 	question := request{method: mcpwire.MethodListTools}
 	if cursor != "" {
-		question.params = tool.Object{{Name: "cursor", Value: tool.Quote(cursor)}}
+		question.params = rawjson.Object{{Name: "cursor", Value: rawjson.Quote(cursor)}}
 	}
 	got, err := s.transport.ask(ctx, from, question)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/mcpwire"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // dialect is one way to talk to a server. They are tried in this order.
@@ -34,8 +34,8 @@ const (
 )
 
 var statelessMeta = sync.OnceValue(func() jsontext.Value {
-	return tool.Object{
-		{Name: mcpwire.MetaVersion, Value: tool.Quote(mcpwire.Stateless)},
+	return rawjson.Object{
+		{Name: mcpwire.MetaVersion, Value: rawjson.Quote(mcpwire.Stateless)},
 		{Name: mcpwire.MetaClient, Value: mcpwire.Identity()},
 		{Name: mcpwire.MetaCapabilities, Value: jsontext.Value("{}")},
 	}.JSON()
@@ -133,8 +133,8 @@ func (s sender) handshake(ctx context.Context, in dialect) (_ *link, err error) 
 }
 
 func initialize() request {
-	return request{method: mcpwire.MethodInitialize, params: tool.Object{
-		{Name: "protocolVersion", Value: tool.Quote(mcpwire.LastHandshake)},
+	return request{method: mcpwire.MethodInitialize, params: rawjson.Object{
+		{Name: "protocolVersion", Value: rawjson.Quote(mcpwire.LastHandshake)},
 		{Name: "capabilities", Value: jsontext.Value("{}")},
 		{Name: "clientInfo", Value: mcpwire.Identity()},
 	}}

@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/localserver"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // Whatever message is read from a program's line, writing it gives one line with the same message.
@@ -23,7 +23,7 @@ func FuzzAMessageTakesOneLine(f *testing.F) {
 			line, rest, _ := bytes.Cut(writtenBy(t, message), []byte("\n"))
 			read := parseMessages(line)
 			if len(rest) > 0 || bytes.Contains(line, []byte("\r")) || len(read) != 1 ||
-				!bytes.Equal(tool.Compact(read[0].JSON()), tool.Compact(message.JSON())) {
+				!bytes.Equal(rawjson.Compact(read[0].JSON()), rawjson.Compact(message.JSON())) {
 				t.Fatalf("%q was written as %q and %q", text, line, rest)
 			}
 		}

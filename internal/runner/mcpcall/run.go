@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -35,7 +36,7 @@ func (s *server) runner(definition *tool.Definition) (tool.Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &runner{s.transport, definition.Name, tool.Quote(definition.Name), mirrors}, nil
+	return &runner{s.transport, definition.Name, rawjson.Quote(definition.Name), mirrors}, nil
 }
 
 // Run sends one tools/call. Its output is the server's result, which no output schema is held against.
@@ -43,11 +44,11 @@ func (r *runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) 
 	from := asker{call.Gate, call.AccessToken, call.Mask, call.Memory}
 	question := request{
 		method: mcpwire.MethodCallTool, toolName: r.name, mirrors: r.mirrors, write: call.Write,
-		params: tool.Object{{Name: "name", Value: r.quotedName}, {Name: "arguments", Value: call.Input}},
+		params: rawjson.Object{{Name: "name", Value: r.quotedName}, {Name: "arguments", Value: call.Input}},
 	}
 	for round := 1; ; round++ {
 		got, err := r.transport.ask(ctx, from, question)
-		var result tool.Object
+		var result rawjson.Object
 		isUTF8 := utf8.Valid(got.result)
 		if err == nil {
 			result, err = openResult(&got.result)
@@ -72,27 +73,27 @@ func (r *runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) 
 		} else if err != nil {
 			return failed(err, call)
 		}
-		question.params = append(question.params[:2], tool.Member{Name: "requestState", Value: result.Get("requestState")})
+		question.params = append(question.params[:2], rawjson.Member{Name: "requestState", Value: result.Get("requestState")})
 	}
 }
 
 // openResult makes a result compact and valid UTF-8, leaving its numbers as they are.
-func openResult(result *jsontext.Value) (tool.Object, error) {
+func openResult(result *jsontext.Value) (rawjson.Object, error) {
 	if result.Kind() != '{' || result.Format(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
 		return nil, fmt.Errorf("%w: the result is not a JSON object", egress.ErrBadReply)
 	}
-	return tool.ParseObject(*result)
+	return rawjson.ParseObject(*result)
 }
 
 // mayContinue waits a moment before a call goes on with the state that the server gave.
-func mayContinue(ctx context.Context, result tool.Object, round int) error {
+func mayContinue(ctx context.Context, result rawjson.Object, round int) error {
 	if result.Get("requestState") == nil || round == maxRounds {
 		return fmt.Errorf("%w: the server keeps the call unfinished", egress.ErrBadReply)
 	}
 	return pause(ctx, time.Duration(round)*roundPause)
 }
 
-func completed(got answer, result tool.Object, mask *redact.Masker) tool.Result {
+func completed(got answer, result rawjson.Object, mask *redact.Masker) tool.Result {
 	outcome := tool.Result{Status: tool.StatusSucceeded, Output: got.result, HTTPStatus: got.status}
 	if outcome.Error = ErrorIn(result, mask); outcome.Error != nil {
 		outcome.Status = tool.StatusFailed
@@ -101,7 +102,7 @@ func completed(got answer, result tool.Object, mask *redact.Masker) tool.Result 
 }
 
 // ErrorIn is the error that a tool's result reports, or nil.
-func ErrorIn(result tool.Object, mask *redact.Masker) *tool.Error {
+func ErrorIn(result rawjson.Object, mask *redact.Masker) *tool.Error {
 	if result.Get("isError").Kind() != 't' {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -44,7 +45,7 @@ type asker struct {
 // request is a question for the server.
 type request struct {
 	method string
-	params tool.Object
+	params rawjson.Object
 	// The rest is for tools/call.
 	toolName string
 	mirrors  mcpwire.Mirrors
@@ -56,7 +57,7 @@ func (r *request) paramsIn(version string) jsontext.Value {
 	if version != mcpwire.Stateless {
 		return r.params.JSON()
 	}
-	return append(r.params[:len(r.params):len(r.params)], tool.Member{Name: "_meta", Value: statelessMeta()}).JSON()
+	return append(r.params[:len(r.params):len(r.params)], rawjson.Member{Name: "_meta", Value: statelessMeta()}).JSON()
 }
 
 // answer is the server's result.
@@ -73,5 +74,5 @@ type unsentError struct{ error }
 func (e unsentError) Unwrap() error { return e.error }
 
 func cancellation(id jsontext.Value) mcpwire.Message {
-	return mcpwire.Message{Method: mcpwire.MethodCancelled, Params: tool.Object{{Name: "requestId", Value: id}}.JSON()}
+	return mcpwire.Message{Method: mcpwire.MethodCancelled, Params: rawjson.Object{{Name: "requestId", Value: id}}.JSON()}
 }

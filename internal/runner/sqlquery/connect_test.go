@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/sqlquery"
 	"github.com/errand-run/errand/internal/testserver"
 	"github.com/errand-run/errand/internal/tool"
@@ -109,7 +110,7 @@ func TestTLS(t *testing.T) {
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw})
 	file := filepath.Join(testserver.Dir(t, "tls"), "server.pem")
 	must(t, testserver.WriteFile(filepath.Dir(file), "server.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))+string(certificate)))
-	withCA := fmt.Sprintf(`{"caCertificate":%s}`, tool.Quote(certificate))
+	withCA := fmt.Sprintf(`{"caCertificate":%s}`, rawjson.Quote(certificate))
 
 	postgres, _ := testserver.StartPostgreSQL(t, "ssl=on", "ssl_cert_file="+file, "ssl_key_file="+file).NewWriter(t, "")
 	mariaDB, _ := testserver.StartMariaDB(t, "--ssl-cert="+file, "--ssl-key="+file).NewWriter(t, "DO 0")

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/sqlquery"
 	"github.com/errand-run/errand/internal/testserver"
 	"github.com/errand-run/errand/internal/tool"
@@ -131,7 +132,7 @@ func open(t testing.TB, options sqlquery.Options, url, settings string, trusted 
 	network, err := egress.New(egress.Options{AllowPrivate: []string{"127.0.0.1", "localhost"}})
 	must(t, err)
 	session, err := sqlquery.Connector(options).Open(tool.Account{
-		Settings: jsontext.Value(settings), Credentials: tool.Object{{Name: "url", Value: tool.Quote(url)}}.JSON(),
+		Settings: jsontext.Value(settings), Credentials: rawjson.Object{{Name: "url", Value: rawjson.Quote(url)}}.JSON(),
 		Gate: network.Gate(trusted), Trusted: trusted,
 	})
 	if err != nil {
@@ -164,7 +165,7 @@ func (c *client) call(name, input string) tool.Result {
 }
 
 func queryInput(sql string, params ...string) string {
-	return fmt.Sprintf(`{"query":%s,"params":[%s]}`, tool.Quote(sql), strings.Join(params, ","))
+	return fmt.Sprintf(`{"query":%s,"params":[%s]}`, rawjson.Quote(sql), strings.Join(params, ","))
 }
 
 // query takes each parameter as JSON.

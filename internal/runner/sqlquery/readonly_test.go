@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/sqlquery/statement"
 	"github.com/errand-run/errand/internal/testserver"
 	"github.com/errand-run/errand/internal/tool"
@@ -74,7 +75,7 @@ func TestPostgresOnlyReads(t *testing.T) {
 		client, before := db.openWith(t, url, `{"maxConnections":1}`), state()
 		for _, hidden := range []string{"SELECT pg_advisory_lock(1)", "SELECT pg_advisory_lock(1), 1 / (random() * 0)::int", "SELECT lo_create(0)",
 			"SET search_path = ''", "SET standard_conforming_strings = off", "RESET transaction_read_only; DELETE FROM t", "DEALLOCATE ALL"} {
-			client.query("SELECT run($1)", string(tool.Quote(hidden)))
+			client.query("SELECT run($1)", string(rawjson.Quote(hidden)))
 			wantRows(t, client.query(`SELECT note, '\' AS slash FROM t`), `[{"note":"kept","slash":"\\"}]`)
 			if after := state(); after != before {
 				t.Fatalf("%s changed the database from\n%s\nto\n%s", hidden, before, after)

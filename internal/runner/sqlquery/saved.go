@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/sqlquery/engine"
 	"github.com/errand-run/errand/internal/runner/sqlquery/statement"
 	"github.com/errand-run/errand/internal/tool"
@@ -68,7 +69,7 @@ func (d *database) savedQuery(definition *tool.Definition) (tool.Runner, error) 
 		if bindErr != nil {
 			return nil, engine.Failure(bindErr)
 		}
-		input, err := tool.ParseObject(call.Input)
+		input, err := rawjson.ParseObject(call.Input)
 		if err != nil {
 			return nil, engine.Failure(err)
 		}
@@ -76,7 +77,7 @@ func (d *database) savedQuery(definition *tool.Definition) (tool.Runner, error) 
 	}), nil
 }
 
-func withInputs(bound statement.Bound, input tool.Object, call *tool.Call) engine.Query {
+func withInputs(bound statement.Bound, input rawjson.Object, call *tool.Call) engine.Query {
 	params := make([]jsontext.Value, len(bound.Inputs))
 	for i, name := range bound.Inputs {
 		params[i] = input.Get(name)

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/sqlquery/engine"
 	"github.com/errand-run/errand/internal/runner/sqlquery/statement"
 	"github.com/errand-run/errand/internal/tool"
@@ -79,7 +80,7 @@ func readCatalog[Row any](ctx context.Context, d *database, call *tool.Call, sql
 	if err != nil {
 		return nil, false, err
 	}
-	input := tool.Object{{Name: "schema", Value: tool.Quote(only.Schema)}, {Name: "table", Value: tool.Quote(only.Table)}, {Name: "search", Value: tool.Quote(only.Search)}}
+	input := rawjson.Object{{Name: "schema", Value: rawjson.Quote(only.Schema)}, {Name: "table", Value: rawjson.Quote(only.Table)}, {Name: "search", Value: rawjson.Quote(only.Search)}}
 	return engine.Rows[Row](ctx, d, withInputs(bound, input, call))
 }
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-sourcemap/sourcemap"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/function/wire"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 const (
@@ -46,7 +46,7 @@ func (l *Locator) Text(text string) string {
 // JSON rewrites the positions in the strings of a JSON text, where logged and returned stacks stand.
 func (l *Locator) JSON(text []byte) []byte {
 	return l.rewrite(text, func(file string) []byte {
-		quoted := tool.Quote(file)
+		quoted := rawjson.Quote(file)
 		return quoted[1 : len(quoted)-1]
 	})
 }

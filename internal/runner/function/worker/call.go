@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/function/wire"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 const (
@@ -48,7 +48,7 @@ func (c *call) log(line []byte) {
 
 func appendDebug(traces, message []byte) []byte {
 	traces = append(traces, `{"type":"debug","payload":{"message":`...)
-	return append(tool.AppendQuote(traces, message), "}},"...)
+	return append(rawjson.AppendQuote(traces, message), "}},"...)
 }
 
 func (c *call) fail(message string) {
@@ -71,7 +71,7 @@ func (c *call) result() (wire.Outcome, []byte) {
 	if c.path == nil {
 		output = append(output, "null"...)
 	} else {
-		output = tool.AppendQuote(output, *c.path)
+		output = rawjson.AppendQuote(output, *c.path)
 	}
 	output = append(append(output, `,"traces":[`...), c.logs...)
 	if c.droppedLogs > 0 {

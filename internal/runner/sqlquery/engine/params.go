@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -31,14 +32,14 @@ func Scalar(param jsontext.Value) (any, error) {
 		return Number(param), nil
 	}
 	if encoded := BytesOf(param); encoded != nil {
-		return base64.StdEncoding.DecodeString(tool.Text(encoded))
+		return base64.StdEncoding.DecodeString(rawjson.Text(encoded))
 	}
-	return tool.Text(param), nil
+	return rawjson.Text(param), nil
 }
 
 // BytesOf is the string in {"$base64": "…"}, or nil for any other parameter.
 func BytesOf(param jsontext.Value) jsontext.Value {
-	if object, _ := tool.ParseObject(param); len(object) == 1 {
+	if object, _ := rawjson.ParseObject(param); len(object) == 1 {
 		return object.Get("$base64")
 	}
 	return nil

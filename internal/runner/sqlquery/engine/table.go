@@ -10,6 +10,7 @@ import (
 
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -52,7 +53,7 @@ func NewHeader(columns []Column) *Header {
 		if i > 0 {
 			header.keys[i] = []byte{','}
 		}
-		header.keys[i] = append(tool.AppendQuote(header.keys[i], columns[i].Name), ':')
+		header.keys[i] = append(rawjson.AppendQuote(header.keys[i], columns[i].Name), ':')
 	}
 	return header
 }
@@ -120,8 +121,8 @@ func (h *Header) appendOpening(out []byte) []byte {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = tool.AppendQuote(append(out, `{"name":`...), column.Name)
-		out = append(tool.AppendQuote(append(out, `,"type":`...), column.Type), '}')
+		out = rawjson.AppendQuote(append(out, `{"name":`...), column.Name)
+		out = append(rawjson.AppendQuote(append(out, `,"type":`...), column.Type), '}')
 	}
 	return append(out, `],"rows":[`...)
 }

@@ -8,14 +8,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // AppendNull appends SQL's NULL.
 func AppendNull(dst []byte) []byte { return append(dst, "null"...) }
 
 // AppendText appends a string.
-func AppendText(dst, text []byte) []byte { return tool.AppendQuote(dst, text) }
+func AppendText(dst, text []byte) []byte { return rawjson.AppendQuote(dst, text) }
 
 // AppendDigits appends an integer given in decimal: as a string if JavaScript could not tell it from its neighbour.
 func AppendDigits(dst, integer []byte) []byte {

@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/sqlquery/engine"
-	"github.com/errand-run/errand/internal/tool"
 )
 
 // encodeParams writes each value in the text form of the type that the server expects, so no digit is lost on the way.
@@ -45,7 +45,7 @@ func (t *dataType) encodeParam(param jsontext.Value) ([]byte, error) {
 	case param.Kind() != '"':
 		return param, nil
 	}
-	text := jsontext.Value(tool.Text(param))
+	text := jsontext.Value(rawjson.Text(param))
 	if holdsDocument := text.Kind() == '{' || text.Kind() == '['; t.isJSON() && (!holdsDocument || !text.IsValid()) {
 		return param, nil
 	}
@@ -56,7 +56,7 @@ func encodeBytea(param jsontext.Value) ([]byte, error) {
 	if wrapped := engine.BytesOf(param); wrapped != nil {
 		param = wrapped
 	}
-	text := tool.Text(param)
+	text := rawjson.Text(param)
 	if strings.HasPrefix(text, `\x`) {
 		return []byte(text), nil
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/sqlquery/engine"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -36,7 +37,7 @@ func (s *Store) refuse(ctx context.Context, database engine.Database) error {
 		return err
 	}
 	same, _, err := engine.Rows[struct{}](ctx, database, engine.Query{
-		SQL: "SELECT FROM (" + fingerprintSQL + ") f WHERE fingerprint = $1", Params: []jsontext.Value{tool.Quote(own)},
+		SQL: "SELECT FROM (" + fingerprintSQL + ") f WHERE fingerprint = $1", Params: []jsontext.Value{rawjson.Quote(own)},
 	})
 	if len(same) > 0 {
 		return engine.ErrOwnStore

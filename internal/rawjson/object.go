@@ -1,4 +1,4 @@
-package tool
+package rawjson
 
 import (
 	"bytes"
@@ -6,9 +6,10 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/errand-run/errand/internal/rawjson"
 )
+
+// LargeBytes is the size from which JSON is not left to the library, which takes a hundred bytes for each member.
+const LargeBytes = 16 << 10
 
 // Member is one name and its undecoded value.
 type Member struct {
@@ -39,8 +40,8 @@ func ParseObject(raw jsontext.Value) (Object, error) {
 		return nil, err
 	}
 	var object Object
-	if len(raw) >= largeBytes { // growing it step by step would take five times the memory
-		object = make(Object, 0, rawjson.Open(raw).Len())
+	if len(raw) >= LargeBytes { // growing it step by step would take five times the memory
+		object = make(Object, 0, Open(raw).Len())
 	}
 	for decoder.PeekKind() != '}' {
 		token, err := decoder.ReadToken()
@@ -84,22 +85,20 @@ func (o Object) JSON() jsontext.Value {
 	return append(out, '}')
 }
 
-// AppendQuote appends text as a JSON string. Invalid UTF-8 becomes U+FFFD.
-func AppendQuote[Text ~string | ~[]byte](dst []byte, text Text) []byte {
-	dst, _ = jsontext.AppendQuote(dst, text) // the error only reports that replacement
-	return dst
-}
-
-// Quote is text as a JSON string.
-func Quote[Text ~string | ~[]byte](text Text) jsontext.Value {
-	return AppendQuote(make([]byte, 0, len(text)+2), text)
-}
-
-// Text is the content of a JSON string, or the JSON itself for any other value.
-func Text(value jsontext.Value) string {
-	if value.Kind() != '"' {
-		return string(value)
+// ParseArray splits a JSON array into its elements, which share raw's memory.
+func ParseArray(raw jsontext.Value) ([]jsontext.Value, error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '[' {
+		return nil, errors.New("not a JSON array")
 	}
-	text, _ := jsontext.AppendUnquote(nil, value) // as above
-	return string(text)
+	var elements []jsontext.Value
+	for decoder.PeekKind() != ']' {
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return nil, err
+		}
+		end := int(decoder.InputOffset())
+		elements = append(elements, raw[end-len(value):end:end])
+	}
+	return elements, nil
 }

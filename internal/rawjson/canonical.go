@@ -1,4 +1,4 @@
-package tool
+package rawjson
 
 import (
 	"bytes"
@@ -8,8 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // Canonical is the same for two values that differ only in spacing, escapes or the order of keys.
@@ -18,11 +16,11 @@ func Canonical(value jsontext.Value, options ...jsontext.Options) jsontext.Value
 	c := canonicalizer{options: append([]jsontext.Options{
 		jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false),
 	}, options...)}
-	if len(value) < largeBytes {
+	if len(value) < LargeBytes {
 		c.appendWhole(value)
 	} else if c.failed = !value.IsValid(jsontext.AllowDuplicateNames(true)); !c.failed {
 		c.out = make([]byte, 0, len(value))
-		c.append(rawjson.OpenIndexed(value))
+		c.append(OpenIndexed(value))
 	}
 	if c.failed {
 		return value
@@ -49,9 +47,9 @@ func (c *canonicalizer) appendWhole(value jsontext.Value) {
 	}
 }
 
-func (c *canonicalizer) append(value rawjson.Value) {
+func (c *canonicalizer) append(value Value) {
 	switch {
-	case len(value.Raw()) < largeBytes || !value.Nests():
+	case len(value.Raw()) < LargeBytes || !value.Nests():
 		c.appendWhole(value.Raw())
 	case value.Kind() == '[':
 		c.out = append(c.out, '[')
@@ -67,7 +65,7 @@ func (c *canonicalizer) append(value rawjson.Value) {
 	}
 }
 
-func (c *canonicalizer) appendObject(object rawjson.Value) {
+func (c *canonicalizer) appendObject(object Value) {
 	type offsets struct{ name, value int32 }
 	members := make([]offsets, 0, object.Len())
 	for member := object.Parts(); member.Next(); {

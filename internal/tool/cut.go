@@ -1,0 +1,16 @@
+package tool
+
+import (
+	"unicode/utf8"
+)
+
+// Cut returns at most the first size bytes of text, and no part of a character.
+func Cut[Text ~string | ~[]byte](text Text, size int) Text {
+	if len(text) <= size {
+		return text
+	}
+	for size > 0 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return text[:size]
+}
