@@ -155,7 +155,7 @@ linters:
           deny:
             - {pkg: github.com/errand-run/errand/internal/runner, desc: imports point down}
         leaves:
-          files: ["**/internal/{keyring,redact,egress,budget,placeholder,expression}/**", "!$test"]
+          files: ["**/internal/{keyring,redact,egress,budget,placeholder,expression,spelling,invisible,paging}/**", "!$test"]
           list-mode: lax
           allow: [github.com/errand-run/errand/internal/budget]
           deny:

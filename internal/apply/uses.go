@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -31,7 +32,7 @@ func (a *application) checkUses(ctx context.Context) error {
 			if names := toolsOf[owner]; names != nil && !slices.Contains(names, used) {
 				field := fmt.Sprintf("functions.%s.uses.%d", definition.Name, i)
 				bad = append(bad,
-					tool.FieldError{Field: field, Message: owner + " has no such tool; " + tool.Suggest(used, names)})
+					tool.FieldError{Field: field, Message: owner + " has no such tool; " + spelling.Suggest(used, names)})
 			}
 		}
 	}

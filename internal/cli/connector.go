@@ -10,6 +10,7 @@ import (
 
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/oauth"
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -43,7 +44,7 @@ func getConnector(c *client, name string) (answer[connection.ConnectorView], err
 		names = append(names, connector.data.Name)
 	}
 	if err == nil {
-		err = refused(fmt.Errorf("there is no connector %s; %s", name, tool.Suggest(name, names)))
+		err = refused(fmt.Errorf("there is no connector %s; %s", name, spelling.Suggest(name, names)))
 	}
 	return answer[connection.ConnectorView]{}, err
 }

@@ -3,7 +3,7 @@ package cli
 import (
 	"strings"
 
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/invisible"
 )
 
 // visible makes text safe for one line of a terminal. What could move the cursor,
@@ -16,8 +16,8 @@ func visible(text string) string {
 			out.WriteString(`\n`)
 		case r == '\t':
 			out.WriteString(`\t`)
-		case tool.IsHidden(text, i):
-			out.WriteString(tool.Escape(r))
+		case invisible.IsHidden(text, i):
+			out.WriteString(invisible.Escape(r))
 		default:
 			out.WriteRune(r)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/rawjson"
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -81,7 +82,7 @@ func checkFields(path string, object jsontext.Value, fields []tool.Field) []tool
 	var bad []tool.FieldError
 	for _, member := range members(object) {
 		if i := slices.Index(names, member.Name); i < 0 {
-			bad = append(bad, tool.FieldError{Field: path + "." + tool.Cut(member.Name, 100), Message: "unknown key; " + tool.Suggest(member.Name, names)})
+			bad = append(bad, tool.FieldError{Field: path + "." + tool.Cut(member.Name, 100), Message: "unknown key; " + spelling.Suggest(member.Name, names)})
 		} else if kind := member.Value.Kind(); fields[i].Type == tool.TypeString && (kind == '{' || kind == '[') {
 			bad = append(bad, tool.FieldError{Field: path + "." + member.Name, Message: "must be text"})
 		}
@@ -90,6 +91,6 @@ func checkFields(path string, object jsontext.Value, fields []tool.Field) []tool
 }
 
 func (s *Service) unknownConnector(name string) tool.FieldError {
-	return tool.FieldError{Field: "connector", Message: "is no connector of this server; " + tool.Suggest(strings.TrimSpace(name), s.ConnectorNames()) +
+	return tool.FieldError{Field: "connector", Message: "is no connector of this server; " + spelling.Suggest(strings.TrimSpace(name), s.ConnectorNames()) +
 		" (a connector file of your own needs the server's --connectors)"}
 }

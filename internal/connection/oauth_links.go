@@ -15,6 +15,7 @@ import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/oauth"
 	"github.com/errand-run/errand/internal/rawjson"
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -203,7 +204,7 @@ func (s *Service) checkLink(ctx context.Context, tx *store.Tx, c *Connection, l 
 				report(field, "must be the name of a tool")
 			}
 		} else if *name = strings.TrimPrefix(*name, c.Name+"."); !slices.Contains(actions, *name) {
-			report(field, "is no tool of "+c.Connector+"; "+tool.Suggest(*name, actions))
+			report(field, "is no tool of "+c.Connector+"; "+spelling.Suggest(*name, actions))
 		}
 	}
 	for i := range l.Tools {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/errand-run/errand/internal/fitting"
+	"github.com/errand-run/errand/internal/spelling"
 
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/tool"
@@ -29,7 +30,7 @@ func (c *Connection) strays(definitions []*tool.Definition) (found []stray) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.content.Rules.Tools)) {
 		add := func(field, fault, word string, known []string) {
-			found = append(found, stray{tool.FieldError{Field: field, Message: fault + "; " + tool.Suggest(word, known)}, name, tool.Nearest(word, known) != ""})
+			found = append(found, stray{tool.FieldError{Field: field, Message: fault + "; " + spelling.Suggest(word, known)}, name, spelling.Nearest(word, known) != ""})
 		}
 		d := byName[name]
 		if d == nil {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/rawjson"
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -79,7 +80,7 @@ func Decode[Body any](raw jsontext.Value) (body Body, err error) {
 	const mostListed = 100
 	for _, member := range members {
 		if !slices.Contains(names, member.Name) && len(bad) < mostListed {
-			bad = append(bad, tool.FieldError{Field: tool.Cut(member.Name, 100), Message: "unknown key; " + tool.Suggest(member.Name, names)})
+			bad = append(bad, tool.FieldError{Field: tool.Cut(member.Name, 100), Message: "unknown key; " + spelling.Suggest(member.Name, names)})
 		}
 	}
 	if len(bad) == 0 && !failed {

@@ -105,15 +105,21 @@ func Announce(w http.ResponseWriter, execution *execute.Execution) {
 	}
 }
 
+// Codes that only a door gives.
+const (
+	CodeMethod   tool.Code = "METHOD_NOT_ALLOWED"
+	CodeInternal tool.Code = "INTERNAL_ERROR"
+)
+
 var statuses = map[tool.Code]int{
 	tool.CodeValidation: http.StatusBadRequest, tool.CodeConnector: http.StatusBadRequest,
 	tool.CodeUnauthorized: http.StatusUnauthorized,
 	tool.CodeForbidden:    http.StatusForbidden, tool.CodeApprovalRequired: http.StatusForbidden, tool.CodeDestinationBlocked: http.StatusForbidden,
-	tool.CodeNotFound: http.StatusNotFound, tool.CodeMethod: http.StatusMethodNotAllowed,
+	tool.CodeNotFound: http.StatusNotFound, CodeMethod: http.StatusMethodNotAllowed,
 	tool.CodeConflict: http.StatusConflict, tool.CodeIdempotencyConflict: http.StatusConflict,
 	tool.CodeTooLarge: http.StatusRequestEntityTooLarge, tool.CodeSecretMissing: http.StatusUnprocessableEntity,
 	tool.CodeDeniedByRule: http.StatusForbidden, tool.CodeLimitReached: http.StatusTooManyRequests,
-	tool.CodeRateLimited: http.StatusTooManyRequests, tool.CodeInternal: http.StatusInternalServerError,
+	tool.CodeRateLimited: http.StatusTooManyRequests, CodeInternal: http.StatusInternalServerError,
 	tool.CodeConnectionFailed: http.StatusBadGateway, tool.CodeUnavailable: http.StatusServiceUnavailable,
 }
 
@@ -131,7 +137,7 @@ func (s *Services) Fault(w http.ResponseWriter, r *http.Request, err error) (*to
 	case storeFailed || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 		fault = &tool.Error{Code: tool.CodeUnavailable, Message: "The server cannot use its database just now. Try again; if it lasts, its log says why.", RetryAfter: time.Second}
 	default:
-		fault = tool.Errorf(tool.CodeInternal, "Errand failed at this request. Its log has the details.")
+		fault = tool.Errorf(CodeInternal, "Errand failed at this request. Its log has the details.")
 	}
 	if !coded && r.Context().Err() == nil {
 		s.Log.Error("a request failed", "route", r.Pattern, "error", err)

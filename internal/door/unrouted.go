@@ -21,5 +21,5 @@ func Unrouted(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) error 
 		return tool.Errorf(tool.CodeNotFound, "No such route. GET /api/v1/openapi.json lists them.")
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	return tool.Errorf(tool.CodeMethod, "This route takes %s.", strings.Join(allowed, " or "))
+	return tool.Errorf(CodeMethod, "This route takes %s.", strings.Join(allowed, " or "))
 }

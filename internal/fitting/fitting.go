@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/schema"
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -207,7 +208,7 @@ func checkFixed(fit tool.Fit, d *tool.Definition) (bad []tool.FieldError) {
 	for _, name := range FixedBy(fit).Names() {
 		// A misspelt name would leave the real argument to the caller, even where the schema takes any name.
 		if len(known) > 0 && !slices.Contains(known, name) {
-			message := "is no input of " + d.Name + "; " + tool.Suggest(name, known)
+			message := "is no input of " + d.Name + "; " + spelling.Suggest(name, known)
 			bad = append(bad, tool.FieldError{Field: name, Message: message})
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -88,7 +89,7 @@ func (r *report) remedy(word string, known []string, otherwise string) string {
 	if r.full() {
 		return otherwise
 	}
-	if best := tool.Nearest(word, known); best != "" {
+	if best := spelling.Nearest(word, known); best != "" {
 		return "did you mean " + best + "?"
 	}
 	return otherwise

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -38,7 +39,7 @@ func (p *Project) checkUse(name string, own map[string]*tool.Definition) (fault 
 	case !isFull || action == "" || strings.Contains(name, "*"):
 		return "must be one tool's full name, as in " + p.Name + ".TOOL or CONNECTION.TOOL"
 	case owner == p.Name && own[name] == nil:
-		return "the project has no such tool; " + tool.Suggest(name, slices.Sorted(maps.Keys(own)))
+		return "the project has no such tool; " + spelling.Suggest(name, slices.Sorted(maps.Keys(own)))
 	case owner != p.Name && !isDeclared:
 		return "a function may use only the project's tools, and those of the connections that this file declares"
 	}

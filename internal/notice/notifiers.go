@@ -17,6 +17,7 @@ import (
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -145,7 +146,7 @@ func (s *Service) checkRule(ctx context.Context, caller *access.Caller, rule str
 	case err != nil || slices.Contains(asking, rule):
 		return err
 	case caller.IsAdmin() && len(asking) > 0:
-		return tool.InvalidField("rule", "names no rule or limit that asks; %s", tool.Suggest(rule, asking))
+		return tool.InvalidField("rule", "names no rule or limit that asks; %s", spelling.Suggest(rule, asking))
 	}
 	return tool.InvalidField("rule", "names no rule or limit that asks")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/errand-run/errand/internal/fitting"
+	"github.com/errand-run/errand/internal/spelling"
 
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -117,7 +118,7 @@ func (in Inventory) checkPattern(bad *faults, path, pattern string, tools []Tool
 		names = append(names, t.Name)
 	}
 	remedy := "write a full name, such as pay.create_refund or pay.*"
-	if nearest := tool.Nearest(pattern, names); nearest != "" {
+	if nearest := spelling.Nearest(pattern, names); nearest != "" {
 		remedy = "did you mean " + nearest + "?"
 	}
 	if slices.ContainsFunc(in.Others, func(t Tool) bool { return tool.MatchName(t.Name, pattern) }) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/errand-run/errand/internal/expression"
 	"github.com/errand-run/errand/internal/rawjson"
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -57,7 +58,7 @@ func (a *analyser) compare(subject, written ast.Expr, bound names) {
 	if at.variable == "input" {
 		a.comparisons = append(a.comparisons, comparison{at.path, value})
 	} else if known := valuesOf[name]; known != nil && !slices.Contains(known, rawjson.Text(value)) {
-		a.err = fmt.Errorf("%s is never %.64s; %s", name, value, tool.Suggest(rawjson.Text(value), known))
+		a.err = fmt.Errorf("%s is never %.64s; %s", name, value, spelling.Suggest(rawjson.Text(value), known))
 	}
 }
 

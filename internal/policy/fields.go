@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/rawjson"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/spelling"
 )
 
 // field is every form that a schema allows in one place of an input. A list's items count among its forms.
@@ -44,7 +44,7 @@ func fieldOf(schema jsontext.Value, path []string) (_ *field, fault string) {
 		case len(known) == 0:
 			return nil, fmt.Sprintf("has no input %.200s", strings.Join(path[:depth+1], "."))
 		default:
-			return nil, fmt.Sprintf("has no input %.200s; %s", strings.Join(path[:depth+1], "."), tool.Suggest(name, known))
+			return nil, fmt.Sprintf("has no input %.200s; %s", strings.Join(path[:depth+1], "."), spelling.Suggest(name, known))
 		}
 	}
 	return current, ""

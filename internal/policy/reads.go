@@ -9,7 +9,7 @@ import (
 	"cel.dev/cel-go/common/operators"
 
 	"github.com/errand-run/errand/internal/expression"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/spelling"
 )
 
 // read is one place of the input that an expression names. A list's items share its path.
@@ -166,6 +166,6 @@ func (a *analyser) note(at place) {
 	case at.variable == ranVariable:
 		a.lookbacks = append(a.lookbacks, lookbackOf(at.path[0]))
 	case hasFields && !slices.Contains(known, at.path[0]):
-		a.err = fmt.Errorf("%s has no field %.64s; %s", at.variable, at.path[0], tool.Suggest(at.path[0], known))
+		a.err = fmt.Errorf("%s has no field %.64s; %s", at.variable, at.path[0], spelling.Suggest(at.path[0], known))
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"github.com/errand-run/errand/internal/rawjson"
-	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/spelling"
 )
 
 func (c *checker) checkObject(s *node, object rawjson.Value, r *report) bool {
@@ -147,7 +147,7 @@ func (c *checker) checkMember(s *node, member *rawjson.Parts, r *report) bool {
 func (c *checker) refuseUnknown(s *node, name []byte, r *report) {
 	remedy := "check its spelling or leave it out"
 	c.spend(len(s.Properties))
-	if nearest := tool.Nearest(shortName(name), slices.Collect(maps.Keys(s.Properties))); nearest != "" {
+	if nearest := spelling.Nearest(shortName(name), slices.Collect(maps.Keys(s.Properties))); nearest != "" {
 		remedy = "did you mean " + shorten(nearest) + "?"
 	}
 	r.add(join(c.field(), shortName(name), false), "is not a known field; "+remedy)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/errand-run/errand/internal/spelling"
 )
 
 // Code names a class of error for programs.
@@ -27,8 +29,6 @@ const (
 	CodeSecretMissing       Code = "SECRET_MISSING"
 	CodeRateLimited         Code = "RATE_LIMITED"
 	CodeUnavailable         Code = "UNAVAILABLE"
-	CodeMethod              Code = "METHOD_NOT_ALLOWED"
-	CodeInternal            Code = "INTERNAL_ERROR"
 )
 
 // Codes of a call that failed or whose outcome is unknown. A service's own code,
@@ -126,7 +126,7 @@ func (e *Error) Under(path string) []FieldError {
 // It offers the nearest of the known names, which must be ones that the caller may learn.
 func NotFound(owner, name string, known []string) *Error {
 	remedy := "`errand tools` lists those that you may run."
-	if nearest := Nearest(name, known); nearest != "" {
+	if nearest := spelling.Nearest(name, known); nearest != "" {
 		remedy = "Did you mean " + nearest + "? " + remedy
 	}
 	return Errorf(CodeNotFound, "Tool not found: %s has no tool %q. %s", owner, Cut(name, 200), remedy)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -17,7 +18,7 @@ func (q *request) refuseUnknownParameters() error {
 		if slices.Contains(q.route.Query, name) || name == "locale" || q.route.compatible && !namesStage(name) {
 			continue
 		}
-		advice := tool.Suggest(name, q.route.Query)
+		advice := spelling.Suggest(name, q.route.Query)
 		if namesStage(name) {
 			advice = "a call names its environment and version in the body of POST " + Prefix + "/executions"
 		} else if len(q.route.Query) == 0 {

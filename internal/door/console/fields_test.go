@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/invisible"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -66,8 +67,8 @@ func FuzzVisible(f *testing.F) {
 		shown := strings.NewReplacer("<mark>", "", "</mark>", "").Replace(string(visible(text)))
 		var want strings.Builder
 		for i, r := range text {
-			if tool.IsHidden(text, i) && !strings.ContainsRune("\n\t", r) && !strings.HasPrefix(text[i:], "\r\n") {
-				want.WriteString(tool.Escape(r))
+			if invisible.IsHidden(text, i) && !strings.ContainsRune("\n\t", r) && !strings.HasPrefix(text[i:], "\r\n") {
+				want.WriteString(invisible.Escape(r))
 			} else {
 				want.WriteRune(r)
 			}

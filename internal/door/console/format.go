@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/connection"
+	"github.com/errand-run/errand/internal/invisible"
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -29,7 +30,7 @@ func visible(text string) template.HTML {
 	var html strings.Builder
 	plain, marking := 0, false
 	for i, r := range text {
-		hidden := tool.IsHidden(text, i) && r != '\n' && r != '\t' && !strings.HasPrefix(text[i:], "\r\n")
+		hidden := invisible.IsHidden(text, i) && r != '\n' && r != '\t' && !strings.HasPrefix(text[i:], "\r\n")
 		switch {
 		case hidden && !marking:
 			html.WriteString(template.HTMLEscapeString(text[plain:i]) + "<mark>")
@@ -38,7 +39,7 @@ func visible(text string) template.HTML {
 			plain = i
 		}
 		if marking = hidden; hidden {
-			html.WriteString(tool.Escape(r))
+			html.WriteString(invisible.Escape(r))
 		}
 	}
 	if marking {

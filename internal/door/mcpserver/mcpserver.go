@@ -85,7 +85,7 @@ func (x *exchange) admit() (body []byte, err error) {
 	}
 	if x.r.Method != http.MethodPost {
 		x.w.Header().Set("Allow", http.MethodPost)
-		return nil, tool.Errorf(tool.CodeMethod, "/mcp takes only POST: it has no sessions or event streams. Choose the transport Streamable HTTP, or the command `errand mcp`.")
+		return nil, tool.Errorf(door.CodeMethod, "/mcp takes only POST: it has no sessions or event streams. Choose the transport Streamable HTTP, or the command `errand mcp`.")
 	}
 	if x.caller, err = x.AuthenticateAtMCP(x.r); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -28,7 +29,7 @@ func (x *exchange) withNearest(name string, err error) error {
 		wire := wireName(summary.Name)
 		listed[wire], listed[bare] = wire, cmp.Or(listed[bare], wire)
 	}
-	switch nearest := listed[tool.Nearest(name, slices.Collect(maps.Keys(listed)))]; {
+	switch nearest := listed[spelling.Nearest(name, slices.Collect(maps.Keys(listed)))]; {
 	case nearest == "" || nearest == name:
 		return err
 	case fault.Code == tool.CodeNotFound:

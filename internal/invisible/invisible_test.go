@@ -1,4 +1,4 @@
-package tool
+package invisible
 
 import (
 	"testing"

@@ -1,4 +1,5 @@
-package tool
+// Package invisible finds the characters that could deceive a person who reads a text, so that they can be shown.
+package invisible
 
 import (
 	"fmt"
@@ -15,9 +16,9 @@ func IsHidden(text string, i int) bool {
 	if r >= ' ' && r <= '~' {
 		return false
 	}
-	invisible := unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
+	isInvisible := unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
 		unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
-	return invisible && !shapes(text[:i], r, text[i+size:])
+	return isInvisible && !shapes(text[:i], r, text[i+size:])
 }
 
 const (

@@ -1,4 +1,5 @@
-package tool
+// Package spelling finds the known word that a misspelt one stands for.
+package spelling
 
 import (
 	"slices"
