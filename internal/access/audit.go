@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/store"
 )
 
@@ -66,19 +67,19 @@ func AuditEntryOf(row store.AuditEntry) AuditEntry {
 
 // AuditTrail lists the workspace's changes, newest first. since may be zero.
 func (s *Service) AuditTrail(
-	ctx context.Context, caller *Caller, since time.Time, page Page,
-) (List[AuditEntry], error) {
+	ctx context.Context, caller *Caller, since time.Time, page paging.Page,
+) (paging.List[AuditEntry], error) {
 	if err := caller.MustAudit(); err != nil {
-		return List[AuditEntry]{}, err
+		return paging.List[AuditEntry]{}, err
 	}
 	before, err := store.SerialBefore(page.Cursor)
 	if err != nil {
-		return List[AuditEntry]{}, err
+		return paging.List[AuditEntry]{}, err
 	}
 	rows, err := s.store.AuditEntries(ctx, caller.WorkspaceID, store.SerialAt(store.TimeOf(since)), before, page.Limit+1)
 	entries := make([]AuditEntry, len(rows))
 	for i, row := range rows {
 		entries[i] = AuditEntryOf(row)
 	}
-	return Paged(entries, page, func(entry AuditEntry) string { return entry.ID }), err
+	return paging.Trim(entries, page, func(entry AuditEntry) string { return entry.ID }), err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -84,9 +85,9 @@ func addGuest(ctx context.Context, tx *store.Tx, host *Caller, userID string) (s
 }
 
 // Guests lists an application's own guests, or every application's for an admin.
-func (s *Service) Guests(ctx context.Context, caller *Caller, page Page) (List[Member], error) {
+func (s *Service) Guests(ctx context.Context, caller *Caller, page paging.Page) (paging.List[Member], error) {
 	if err := mustHostGuests(caller); err != nil {
-		return List[Member]{}, err
+		return paging.List[Member]{}, err
 	}
 	host := caller.ID
 	if caller.IsAdmin() {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -36,9 +37,9 @@ func memberOf(row store.Member) Member {
 }
 
 // People lists those who sign in to the workspace.
-func (s *Service) People(ctx context.Context, caller *Caller, page Page) (List[Member], error) {
+func (s *Service) People(ctx context.Context, caller *Caller, page paging.Page) (paging.List[Member], error) {
 	if err := caller.MustBeAdmin("list its people"); err != nil {
-		return List[Member]{}, err
+		return paging.List[Member]{}, err
 	}
 	rows, err := s.store.Members(ctx, caller.WorkspaceID, page.Cursor, page.Limit+1)
 	people := pageOfMembers(rows, page)
@@ -48,12 +49,12 @@ func (s *Service) People(ctx context.Context, caller *Caller, page Page) (List[M
 	return people, err
 }
 
-func pageOfMembers(rows []store.Member, page Page) List[Member] {
+func pageOfMembers(rows []store.Member, page paging.Page) paging.List[Member] {
 	members := make([]Member, len(rows))
 	for i, row := range rows {
 		members[i] = memberOf(row)
 	}
-	return Paged(members, page, func(m Member) string { return m.ID })
+	return paging.Trim(members, page, func(m Member) string { return m.ID })
 }
 
 // Member finds one of the workspace's people by id or email.

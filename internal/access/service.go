@@ -63,26 +63,6 @@ func (s *Service) Sweep() {
 	s.limits.sweep()
 }
 
-// Page asks for a part of a list.
-type Page struct {
-	Limit  int
-	Cursor string
-}
-
-// List is a part of a list. NextCursor is empty at its end.
-type List[Item any] struct {
-	Items      []Item
-	NextCursor string
-}
-
-// Paged makes a List of items that were read with a limit one higher than the page's.
-func Paged[Item any](items []Item, page Page, cursorOf func(Item) string) List[Item] {
-	if len(items) <= page.Limit {
-		return List[Item]{Items: items}
-	}
-	return List[Item]{items[:page.Limit], cursorOf(items[page.Limit-1])}
-}
-
 // OrNotFound turns the store's ErrNotFound into a refusal, and passes any other error on.
 func OrNotFound(err error, format string, args ...any) error {
 	if errors.Is(err, store.ErrNotFound) {

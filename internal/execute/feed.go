@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -21,7 +22,7 @@ type Event struct {
 }
 
 // Events lists what happened in the workspace after the page's cursor, oldest first and with none skipped.
-func (s *Service) Events(ctx context.Context, caller *access.Caller, page access.Page) (list access.List[Event], err error) {
+func (s *Service) Events(ctx context.Context, caller *access.Caller, page paging.Page) (list paging.List[Event], err error) {
 	if err := caller.MustAudit(); err != nil {
 		return list, err
 	}

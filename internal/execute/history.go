@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/fitting"
+	"github.com/errand-run/errand/internal/paging"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -209,11 +210,11 @@ type Filter struct {
 	Since, Until time.Time
 	// Parent is the id of the function or script that made them.
 	Parent string
-	access.Page
+	paging.Page
 }
 
 // List returns the executions that the caller may see, newest first and without outputs.
-func (s *Service) List(ctx context.Context, caller *access.Caller, filter Filter) (list access.List[*Execution], err error) {
+func (s *Service) List(ctx context.Context, caller *access.Caller, filter Filter) (list paging.List[*Execution], err error) {
 	queries, err := s.queriesFor(ctx, caller, filter)
 	if err != nil {
 		return list, err
@@ -240,7 +241,7 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, filter Filter
 			list.Items = append(list.Items, s.describe(caller, r, view))
 		}
 	}
-	if list = access.Paged(list.Items, filter.Page, func(e *Execution) string { return e.ID }); list.NextCursor == "" && certain != 0 {
+	if list = paging.Trim(list.Items, filter.Page, func(e *Execution) string { return e.ID }); list.NextCursor == "" && certain != 0 {
 		list.NextCursor = certain.String()
 	}
 	return list, nil

@@ -7,6 +7,7 @@ import (
 	"github.com/errand-run/errand/internal/doctor"
 	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/notice"
+	"github.com/errand-run/errand/internal/paging"
 )
 
 func adminRoutes() []Route {
@@ -25,10 +26,10 @@ func adminRoutes() []Route {
 		}).creating(),
 		command("DELETE /notifiers/{id}", "deleteNotifier", "Remove a notifier", func(q *request) error { return q.Notices.Delete(q.ctx, q.caller, q.path("id")) }),
 
-		paged("GET /audit", "listAudit", "List who changed what, newest first", func(q *request, page access.Page) (access.List[access.AuditEntry], error) {
+		paged("GET /audit", "listAudit", "List who changed what, newest first", func(q *request, page paging.Page) (paging.List[access.AuditEntry], error) {
 			since, err := q.moment("since")
 			if err != nil {
-				return access.List[access.AuditEntry]{}, err
+				return paging.List[access.AuditEntry]{}, err
 			}
 			return q.Access.AuditTrail(q.ctx, q.caller, since, page)
 		}).with("since"),
@@ -47,9 +48,9 @@ func adminRoutes() []Route {
 }
 
 // listEvents also takes cursor, which comes first, so that whatever pages through other lists pages through this one.
-func listEvents(q *request, page access.Page) (access.List[execute.Event], error) {
+func listEvents(q *request, page paging.Page) (paging.List[execute.Event], error) {
 	if err := q.refuseUnclearFilters(); err != nil {
-		return access.List[execute.Event]{}, err
+		return paging.List[execute.Event]{}, err
 	}
 	page.Cursor = cmp.Or(page.Cursor, q.query("after"))
 	return q.Executions.Events(q.ctx, q.caller, page)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/schema"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -185,20 +186,20 @@ func (q *request) runAndSend(call execute.Request, maxOutputBytes int) error {
 	return door.SendWithOutput(q.w, status, &Answer[*execute.Execution]{execution}, 2, output)
 }
 
-func listExecutions(q *request, page access.Page) (access.List[*execute.Execution], error) {
+func listExecutions(q *request, page paging.Page) (paging.List[*execute.Execution], error) {
 	if err := q.refuseUnclearFilters(); err != nil {
-		return access.List[*execute.Execution]{}, err
+		return paging.List[*execute.Execution]{}, err
 	}
 	if q.r.URL.Query().Has("idempotencyKey") {
 		if slices.ContainsFunc([]string{"status", "tool", "caller", "since", "until"}, q.r.URL.Query().Has) {
-			return access.List[*execute.Execution]{}, tool.InvalidField("idempotencyKey", "takes no other filter")
+			return paging.List[*execute.Execution]{}, tool.InvalidField("idempotencyKey", "takes no other filter")
 		}
 		return q.Executions.ByKey(q.ctx, q.caller, q.query("idempotencyKey"))
 	}
 	since, sinceErr := q.moment("since")
 	until, untilErr := q.moment("until")
 	if err := errors.Join(sinceErr, untilErr); err != nil {
-		return access.List[*execute.Execution]{}, err
+		return paging.List[*execute.Execution]{}, err
 	}
 	return q.Executions.List(q.ctx, q.caller, execute.Filter{
 		Tool: q.query("tool"), Status: tool.Status(q.query("status")), Caller: q.query("caller"), Since: since, Until: until, Page: page,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/door"
+	"github.com/errand-run/errand/internal/paging"
 )
 
 func peopleRoutes() []Route {
@@ -46,7 +47,7 @@ func peopleRoutes() []Route {
 			return q.Access.AcceptInvite(q.ctx, q.caller, redemption, door.Address(q.r))
 		}).public().creating(),
 
-		paged("GET /people", "listPeople", "List the workspace's people", func(q *request, page access.Page) (access.List[access.Member], error) {
+		paged("GET /people", "listPeople", "List the workspace's people", func(q *request, page paging.Page) (paging.List[access.Member], error) {
 			return q.Access.People(q.ctx, q.caller, page)
 		}),
 		act("PATCH /people/{id}", "changeRole", "Change a person's role", func(q *request, change access.RoleChange) (access.Member, error) {
@@ -63,7 +64,7 @@ func peopleRoutes() []Route {
 			return q.Access.ResetLink(q.ctx, q.caller, q.path("id"))
 		}).creating(),
 
-		paged("GET /guests", "listGuests", "List guests", func(q *request, page access.Page) (access.List[access.Member], error) {
+		paged("GET /guests", "listGuests", "List guests", func(q *request, page paging.Page) (paging.List[access.Member], error) {
 			return q.Access.Guests(q.ctx, q.caller, page)
 		}),
 		act("POST /guests/{userId}/tokens", "createGuestToken", "Make a short-lived token for a guest, who is made if new", func(q *request, asked access.NewGuestToken) (access.Session, error) {

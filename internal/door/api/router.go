@@ -15,6 +15,7 @@ import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/door"
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -169,14 +170,14 @@ func command(pattern, id, summary string, handle func(*request) error) Route {
 }
 
 // paged is a list that its service pages.
-func paged[Item any](pattern, id, summary string, handle func(*request, access.Page) (access.List[Item], error)) Route {
+func paged[Item any](pattern, id, summary string, handle func(*request, paging.Page) (paging.List[Item], error)) Route {
 	route := raw[None, Item](pattern, id, summary, func(q *request) error {
 		const usual, most = 100, 1000
 		limit, err := q.number("limit", 1, most)
 		if err != nil {
 			return err
 		}
-		list, err := handle(q, access.Page{Limit: cmp.Or(limit, usual), Cursor: q.query("cursor")})
+		list, err := handle(q, paging.Page{Limit: cmp.Or(limit, usual), Cursor: q.query("cursor")})
 		if err != nil {
 			return err
 		}
@@ -188,13 +189,13 @@ func paged[Item any](pattern, id, summary string, handle func(*request, access.P
 
 // listed is a list that its service returns whole.
 func listed[Item any](pattern, id, summary string, handle func(*request) ([]Item, error)) Route {
-	return paged(pattern, id, summary, func(q *request, page access.Page) (list access.List[Item], err error) {
+	return paged(pattern, id, summary, func(q *request, page paging.Page) (list paging.List[Item], err error) {
 		offset, err := strconv.Atoi(cmp.Or(page.Cursor, "0"))
 		if err != nil || offset < 0 {
 			return list, tool.InvalidField("cursor", "must be the nextCursor of the page before")
 		}
 		items, err := handle(q)
-		return access.Paged(items[min(offset, len(items)):], page, func(Item) string { return strconv.Itoa(offset + page.Limit) }), err
+		return paging.Trim(items[min(offset, len(items)):], page, func(Item) string { return strconv.Itoa(offset + page.Limit) }), err
 	})
 }
 

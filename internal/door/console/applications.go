@@ -2,10 +2,11 @@ package console
 
 import (
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/paging"
 )
 
 type applicationsPage struct {
-	access.List[access.Member]
+	paging.List[access.Member]
 	Applications []access.Application
 }
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/connection"
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
 )
@@ -56,7 +56,7 @@ func showConnections(v *visit) error {
 }
 
 type connectionsPage struct {
-	access.List[connection.View]
+	paging.List[connection.View]
 	// Uses counts the connections of each name.
 	Uses map[string]int
 }
@@ -64,7 +64,7 @@ type connectionsPage struct {
 type connectionPage struct {
 	connection.View
 	Service                   connection.ConnectorView
-	Tools                     access.List[toolset.Summary]
+	Tools                     paging.List[toolset.Summary]
 	ToolCount                 int64
 	Consents                  []connection.Consent
 	SettingsForm, Credentials fields

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -49,7 +49,7 @@ func (v *visit) filter() (filter execute.Filter, err error) {
 }
 
 type historyPage struct {
-	Calls, Unknown access.List[*execute.Execution]
+	Calls, Unknown paging.List[*execute.Execution]
 	Statuses       []badge
 	Filtered       bool
 	// Misfit says why the filters can match nothing. Half-typed ones often cannot, so the page stays.
@@ -64,7 +64,7 @@ var misfits = map[string]string{
 
 func showHistory(v *visit) error {
 	filter, err := v.filter()
-	page := historyPage{Statuses: outcomes, Filtered: err != nil || filter != execute.Filter{Page: access.Page{Limit: pageSize}}}
+	page := historyPage{Statuses: outcomes, Filtered: err != nil || filter != execute.Filter{Page: paging.Page{Limit: pageSize}}}
 	if err == nil {
 		page.Calls, err = v.Executions.List(v.ctx, v.caller, filter)
 	}
@@ -74,7 +74,7 @@ func showHistory(v *visit) error {
 		return err
 	}
 	if !page.Filtered {
-		unknown := execute.Filter{Status: tool.StatusUnknown, Page: access.Page{Limit: 5}}
+		unknown := execute.Filter{Status: tool.StatusUnknown, Page: paging.Page{Limit: 5}}
 		if page.Unknown, err = v.Executions.List(v.ctx, v.caller, unknown); err != nil {
 			return err
 		}

@@ -6,20 +6,20 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/tool"
 )
 
-func (v *visit) waiting(page access.Page) (access.List[*execute.Execution], error) {
+func (v *visit) waiting(page paging.Page) (paging.List[*execute.Execution], error) {
 	return v.Executions.List(v.ctx, v.caller, execute.Filter{Status: tool.StatusPending, Page: page})
 }
 
 // oldestWaiting lists, oldest first, a page and one more of the person's own requests after the cursor,
 // and as many of those that others decide. The service lists from the newest, so this reads past all the newer.
 func (v *visit) oldestWaiting(after string) (mine, others []*execute.Execution, err error) {
-	for page := (access.Page{Limit: 1000}); ; {
+	for page := (paging.Page{Limit: 1000}); ; {
 		list, err := v.waiting(page)
 		if err != nil {
 			return nil, nil, err
@@ -43,7 +43,7 @@ func (v *visit) oldestWaiting(after string) (mine, others []*execute.Execution, 
 
 type inboxPage struct {
 	Requests   []request
-	Others     access.List[*execute.Execution]
+	Others     paging.List[*execute.Execution]
 	NextCursor string
 }
 
@@ -56,8 +56,8 @@ func showInbox(v *visit) error {
 		return err
 	}
 	idOf := func(e *execute.Execution) string { return e.ID }
-	shown := access.Paged(mine, v.page(), idOf)
-	inbox := inboxPage{Others: access.Paged(others, v.page(), idOf), NextCursor: shown.NextCursor}
+	shown := paging.Trim(mine, v.page(), idOf)
+	inbox := inboxPage{Others: paging.Trim(others, v.page(), idOf), NextCursor: shown.NextCursor}
 	read := 0
 	for _, listed := range shown.Items {
 		listed.Input = nil
@@ -88,7 +88,7 @@ type waitingCalls struct {
 }
 
 func sendWaiting(v *visit) error {
-	list, err := v.waiting(access.Page{Limit: 2 * pageSize})
+	list, err := v.waiting(paging.Page{Limit: 2 * pageSize})
 	if err != nil {
 		return err
 	}

@@ -3,13 +3,13 @@ package console
 import (
 	"strconv"
 
-	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/paging"
 )
 
 const pageSize = 50
 
 // page asks a service for the part of a list that ?cursor= names.
-func (v *visit) page() access.Page { return access.Page{Limit: pageSize, Cursor: v.query("cursor")} }
+func (v *visit) page() paging.Page { return paging.Page{Limit: pageSize, Cursor: v.query("cursor")} }
 
 // offset reads the cursor of a list that its service returns whole.
 func (v *visit) offset() int {
@@ -17,9 +17,9 @@ func (v *visit) offset() int {
 	return int(offset)
 }
 
-func pageOf[Item any](v *visit, items []Item) access.List[Item] {
+func pageOf[Item any](v *visit, items []Item) paging.List[Item] {
 	offset := v.offset()
-	return access.Paged(items[min(offset, len(items)):], v.page(), func(Item) string { return strconv.Itoa(offset + pageSize) })
+	return paging.Trim(items[min(offset, len(items)):], v.page(), func(Item) string { return strconv.Itoa(offset + pageSize) })
 }
 
 // pager holds the addresses of the first and the next page. Each is empty where there is no need of it.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/paging"
 )
 
 func (c *console) mountPeople() {
@@ -85,7 +86,7 @@ func showPeople(v *visit, made *once) error {
 	roles := []access.Role{access.RoleMember, access.RoleAdmin, access.RoleOwner, access.RoleGuest}
 	roles = slices.DeleteFunc(roles, func(role access.Role) bool { return !v.caller.Role.MayGrant(role) })
 	return v.render("people", "People", struct {
-		access.List[access.Member]
+		paging.List[access.Member]
 		access.Methods
 		Invites []access.Invite
 		Roles   []access.Role

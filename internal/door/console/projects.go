@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/project"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -45,7 +45,7 @@ func showEnvironment(v *visit) (err error) {
 	var page struct {
 		project.Place
 		Environments []project.Environment
-		Changes      access.List[project.Change]
+		Changes      paging.List[project.Change]
 		ChangeCount  int64
 		DiffID       string
 		Releases     []project.Release

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -23,7 +24,7 @@ func showTokens(v *visit, made *once) error {
 		return err
 	}
 	return v.render("tokens", "Tokens", struct {
-		access.List[access.Token]
+		paging.List[access.Token]
 		Once     *once
 		Now      time.Time
 		Endpoint string

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/project"
 	"github.com/errand-run/errand/internal/toolset"
 )
@@ -70,7 +70,7 @@ func showTools(v *visit) error {
 		return err
 	}
 	return v.render("tools", "Tools", struct {
-		access.List[toolset.Summary]
+		paging.List[toolset.Summary]
 		Stages stages
 	}{pageOf(v, tools), chosen})
 }

@@ -3,8 +3,8 @@ package console
 import (
 	"slices"
 
-	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -20,7 +20,7 @@ func (v *visit) innerCalls(outer *execute.Execution, room *int) (branches []bran
 		return nil, nil
 	}
 	*room--
-	list, err := v.Executions.List(v.ctx, v.caller, execute.Filter{Parent: outer.ID, Page: access.Page{Limit: 100}})
+	list, err := v.Executions.List(v.ctx, v.caller, execute.Filter{Parent: outer.ID, Page: paging.Page{Limit: 100}})
 	if err != nil {
 		return nil, err
 	}
