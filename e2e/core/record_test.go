@@ -62,8 +62,8 @@ func TestChartsAgreeWithHistoryForEveryFinalStatus(t *testing.T) {
 		w.Get(expiring+"?wait=60").Want(200, "data.status", "expired")
 
 		go func() {
-_, _ = w.Try(http.MethodPost, v1+"/executions", `{"tool":"shop.patient","input":{"do":"stall","id":"crashed"}}`)
-}()
+			_, _ = w.Try(http.MethodPost, v1+"/executions", `{"tool":"shop.patient","input":{"do":"stall","id":"crashed"}}`)
+		}()
 		w.service.await(t, "crashed")
 		w.Kill()
 		w.Start()

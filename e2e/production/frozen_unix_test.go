@@ -36,8 +36,8 @@ func TestAFrozenNodeSendsNothingWhenItWakes(t *testing.T) {
 	var unsent sync.WaitGroup
 	for _, id := range []string{"unsent", "locked"} {
 		unsent.Go(func() {
-_, _ = keyed(frozen.Client, id).Try(http.MethodPost, v1+"/executions", call("shop.relay", "id", id))
-})
+			_, _ = keyed(frozen.Client, id).Try(http.MethodPost, v1+"/executions", call("shop.relay", "id", id))
+		})
 		rig.Eventually(t, id+" to begin", func() bool { return service.count("before-"+id) > 0 })
 	}
 	must(t, syscall.Kill(frozen.PID(), syscall.SIGSTOP))

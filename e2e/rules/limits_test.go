@@ -68,8 +68,8 @@ limits:
 		ran(ana.Run("shop.send", text("two")))
 		// A call that may have been sent stays counted through a kill.
 		go func() {
-_, _ = agent.Try(http.MethodPost, v1+"/executions", `{"tool":"shop.send","input":{"text":"stall"}}`)
-}()
+			_, _ = agent.Try(http.MethodPost, v1+"/executions", `{"tool":"shop.send","input":{"text":"stall"}}`)
+		}()
 		rig.Eventually(t, "the third call", func() bool { return w.service.count("stall") == 1 })
 		w.Kill()
 		w.Start()

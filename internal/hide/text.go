@@ -154,9 +154,9 @@ func blockUnder(text []byte, sign, start, end int) (int, int) {
 func closingQuote(text []byte, opening int) int {
 	for at := opening + 1; at < len(text); at++ {
 		switch text[at] {
-case '\\':
-at++
-case text[opening]:
+		case '\\':
+			at++
+		case text[opening]:
 			return at
 		}
 	}
