@@ -48,7 +48,7 @@ func (c *Connection) SearchWords() (service string, keywords []string) {
 func (s *Service) matchingConnectors(text string) []string {
 	names := s.ConnectorNames()
 	if strings.TrimSpace(text) == "" {
-		return names
+		return s.hostedLast(names)
 	}
 	documents := make([]search.Document, len(names))
 	for i, name := range names {
@@ -66,4 +66,17 @@ func (s *Service) matchingConnectors(text string) []string {
 		matching = append(matching, names[position])
 	}
 	return matching
+}
+
+// hostedLast keeps the many hosted MCP servers from pushing other connectors off a list's first page.
+func (s *Service) hostedLast(names []string) []string {
+	var others, hosted []string
+	for _, name := range names {
+		if connector, ok := s.connector(name); ok && kindOf(connector) == KindHosted {
+			hosted = append(hosted, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	return append(others, hosted...)
 }
