@@ -58,7 +58,7 @@ apiTools:
     requiresApproval: false
   gated: {<<: *post, requiresApproval: true}
   hasty: {<<: *post, timeout: 200ms}
-  patient: {<<: *post, timeout: 1h}
+  patient: {<<: *post, timeout: 18s}
   mail:
     method: POST
     url: SERVICE/echo/mail

@@ -41,7 +41,7 @@ func TestCatalog(t *testing.T) {
 		}
 		c.Post(connectionRoute("chat", "list_users"), `{"input":{}}`).
 			Want(200, "data.success", true, "data.error", "null", "data.httpStatus", 200, "data.output.members.0.name", "admin")
-		c.Get("/v1/stable/integration/slack/schema?projectID=shop&environmentAlias=main").Want(200, "connected", true, "tools.#", 15)
+		c.Get("/v1/stable/integration/slack/schema?projectID=shop&environmentAlias=main").Want(200, "connected", true, "tools.#", 17)
 	})
 
 	t.Run("Slack's error is a failure on every route", func(t *testing.T) {

@@ -25,7 +25,7 @@ func TestCommands(t *testing.T) {
 	const page = "docs/mcp.md"
 	service := startCounter(t)
 	s := rig.Dev(t, rig.Options{Args: rig.AllowLoopback(), Files: rig.Files{"errand.yaml": rig.Example(t, page, "errand.yaml", "https://api.shop.example", service.URL)}})
-	everyTool := []string{"shop_list_orders", "shop_refund", "get_execution", "read_result"}
+	everyTool := []string{"shop_list_orders", "shop_refund", "get_execution", "read_result", "connect_service"}
 
 	t.Run("the manual", func(t *testing.T) {
 		owner := s.In(t)

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -163,9 +164,11 @@ func TestAnOutageIsNoDeadGrant(t *testing.T) {
 	s, p := start(t)
 	connectExpired(s, p)
 	s.Do(http.MethodPatch, instances+"/acme", `{"approval":"never"}`).Want(200)
-	p.change(func(s *state) { s.script = []string{"403 <html>Blocked</html>", "429 {}", "503 Down"} })
 	keyed := s.With("Idempotency-Key", "note-1")
-	for _, status := range []string{"403", "429", "503"} {
+	for _, reply := range []string{"403 <html>Blocked</html>", "429 {}", "503 Down"} {
+		const tries = 4 // a write that was never sent is tried again
+		status := reply[:3]
+		p.change(func(s *state) { s.script = slices.Repeat([]string{reply}, tries) })
 		keyed.Run("acme.add_note", nil).Want(200, "data.status", "failed", "data.error.code", "CONNECTION_FAILED").Mentions("data.error.message", status, "Try again")
 		s.Get(instances+"/acme").Want(200, "data.status", "active")
 	}

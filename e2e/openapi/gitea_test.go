@@ -55,6 +55,6 @@ func TestGiteaThroughItsOwnDescription(t *testing.T) {
 	s.Run("gitea.createCurrentUserRepo", rig.Object{"name": "notes"}).Want(200, "data.status", "failed", "data.httpStatus", 409).Mentions("data.error.message", "already exists")
 	s.Run("stale.userGetCurrent", nil).Want(200, "data.status", "failed", "data.httpStatus", 401).
 		Mentions("data.error.message", "invalid username, password or token", "Give the connection stale valid credentials").Lacks(badToken)
-	s.CLI("connection", "test", "stale").Want(0, "knows no request that proves them")
+	s.CLI("connection", "test", "stale").Want(1, "refused the credentials", "knows no request that proves them")
 	s.NoLeak(gitea.Token, badToken)
 }
