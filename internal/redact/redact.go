@@ -96,13 +96,13 @@ func (m *Masker) Bytes(text []byte) []byte {
 	}
 	s := m.newSearch(len(text), nil)
 	defer s.close()
-	secrets := s.find(text, maxLayers, false)
+	secrets := s.findInBytes(text, maxLayers)
 	if !secrets.any() {
 		return text
 	}
 	out, done := make([]byte, 0, secrets.maskedBytes(len(Mask))), 0
 	for next, found := secrets.after(0); found; next, found = secrets.after(done) {
-		out, done = append(append(out, text[done:next.start]...), Mask...), next.end
+		out, done = appendMask(append(out, text[done:next.start]...), text[next.start:next.end]), next.end
 	}
 	return append(out, text[done:]...)
 }

@@ -20,7 +20,7 @@ func (m *Masker) Reader(source io.Reader) io.Reader {
 	if m == nil {
 		return source
 	}
-	// A stream is not decoded, so text in UTF-16 must be recognised as it is.
+	// A stream is not decoded, so a secret that is not ASCII must be recognised as UTF-16 spells it.
 	var wide []string
 	longest := 0
 	for _, secret := range m.secrets {
@@ -30,8 +30,8 @@ func (m *Masker) Reader(source io.Reader) io.Reader {
 			wide = append(wide, encoded)
 		}
 	}
-	// Hex doubles a secret, and two layers of escapes make each of those bytes 18 at most.
-	const mostGrowth = 36
+	// Hex doubles a secret, and two layers of escapes make each of those bytes 18 at most. UTF-16 doubles that.
+	const mostGrowth = 72
 	return &stream{masker: m.With(wide...), source: source, overlap: longest*mostGrowth + lookBehind}
 }
 
@@ -84,11 +84,11 @@ func (s *stream) mask(end int) {
 	}
 	search := s.masker.newSearch(len(s.window), nil)
 	defer search.close()
-	secrets := search.find(s.window, layers, false)
+	secrets := search.findInBytes(s.window, layers)
 	for next, found := secrets.after(0); found && next.start < end; next, found = secrets.after(next.end) {
 		if next.end > s.done {
 			s.masked.Write(s.window[s.done:max(next.start, s.done)])
-			s.masked.WriteString(Mask)
+			s.masked.Write(appendMask(s.masked.AvailableBuffer(), s.window[max(next.start, s.done):next.end]))
 			s.done = next.end
 		}
 	}

@@ -25,7 +25,7 @@ func TestAStreamIsMaskedAsAWholeTextIs(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for round := range 60 {
 		// Each spelling slides over both places at which a window ends.
-		edge := windowBytes + round%2*len(secret)*36 + lookBehind*(1+round%2)
+		edge := windowBytes + round%2*len(secret)*72 + lookBehind*(1+round%2)
 		text := strings.Repeat("a line.\n", 2*windowBytes/8)
 		at := edge - random.IntN(48)
 		text = text[:at] + spellings[round/2%len(spellings)] + text[at:] + secret
@@ -42,7 +42,7 @@ func TestAStreamKeepsOtherBytesAndFindsWideText(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(secret)
 	got, err := io.ReadAll(New(secret).Reader(io.MultiReader(bytes.NewReader(content), strings.NewReader(wide))))
-	if err != nil || !bytes.Equal(got, append(content, Mask...)) {
+	if err != nil || !bytes.Equal(got, append(content, wideMask+"\x00"...)) {
 		t.Errorf("got %d bytes, %v", len(got), err)
 	}
 	broken := io.MultiReader(strings.NewReader(secret[:10]), iotest.ErrReader(io.ErrUnexpectedEOF))
