@@ -20,7 +20,13 @@ import (
 const (
 	beforeScript = `const body = async (tools) => {` + "\n"
 	afterScript  = "\n" + `};
+// JSON would write either as {}.
+const writeAs = (type, value) => Object.defineProperty(type.prototype, "toJSON", {value, writable: true});
 export default async ({tools}) => {
+  writeAs(Set, function () { return [...this]; });
+  writeAs(Map, function () {
+    return [...this.keys()].every((key) => typeof key !== "object") ? Object.fromEntries(this) : [...this];
+  });
   let called = false;
   const result = await body({call: (name, input) => (called = true, tools.call(name, input))});
   if (typeof result === "function" || result === undefined && !called) {
@@ -57,7 +63,7 @@ func (r scriptRunner) RunWith(ctx context.Context, call *tool.Call, inner *tool.
 	}
 	wrapped := &runner{
 		pool: r.pool, isScript: true, locator: bundle.NewLocator(""), timeout: r.definition.Timeout(),
-		code: wire.Frame{Kind: wire.Code, Body: []byte(beforeScript + code + afterScript)},
+		code: wire.Frame{Kind: wire.Code, Body: []byte(beforeScript + withoutFence(code) + afterScript)},
 	}
 	withoutCode := *call
 	withoutCode.Input = jsontext.Value("{}")
@@ -70,6 +76,18 @@ func (r scriptRunner) RunWith(ctx context.Context, call *tool.Call, inner *tool.
 	variables, _ := rawjson.ParseObject(output.Get("outputVars"))
 	result.Output = variables.Get("result")
 	return result, err
+}
+
+// withoutFence takes code out of a Markdown block. Its lines keep their numbers.
+func withoutFence(code string) string {
+	const fence = "```"
+	before, rest, _ := strings.Cut(code, fence)
+	_, rest, _ = strings.Cut(rest, "\n")
+	inside, closed := strings.CutSuffix(strings.TrimRight(rest, " \r\n"), fence)
+	if closed && strings.TrimSpace(before) == "" {
+		return before + "\n" + inside
+	}
+	return code
 }
 
 var stackFrame = sync.OnceValue(func() *regexp.Regexp {
