@@ -95,7 +95,11 @@ func newDenyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return c.do(http.MethodPost, route("/executions/%s/deny", args[0]), denial, "Denied. Nothing was sent.")
+		ended, err := call[execute.Execution](c, http.MethodPost, route("/executions/%s/deny", args[0]), denial)
+		if err != nil {
+			return err
+		}
+		return showStopped(c, "Denied", ended)
 	})
 	cmd.Flags().StringVar(&denial.Reason, "reason", "", "`text` that the requester reads")
 	return cmd
@@ -107,11 +111,17 @@ func newCancelCommand() *cobra.Command {
 		ended, err := call[execute.Execution](c, http.MethodPost, route("/executions/%s/cancel", args[0]), nil)
 		if err != nil {
 			return err
-		} else if ended.data.Status != tool.StatusDenied {
-			return c.show(ended.raw, "Cancelled, and its status is %s. %s", ended.data.Status, errorText(&ended.data))
 		}
-		return c.show(ended.raw, "Cancelled. Nothing was sent.")
+		return showStopped(c, "Cancelled", ended)
 	})
+}
+
+// showStopped says that nothing was sent only if that is so. Code may have written, and a long call had begun.
+func showStopped(c *client, how string, ended execution) error {
+	if ended.data.Status != tool.StatusDenied {
+		return c.show(ended.raw, "%s, and its status is %s. %s", how, ended.data.Status, errorText(&ended.data))
+	}
+	return c.show(ended.raw, "%s. Nothing was sent.", how)
 }
 
 func newSettleCommand() *cobra.Command {
@@ -134,6 +144,7 @@ func describeCall(t terminal, e *execute.Execution) error {
 	if a := e.Approval; a != nil {
 		for _, file := range a.Files {
 			fields = append(fields, "File", fmt.Sprintf("%s (%s, %d bytes): %s", file.Name, file.ContentType, file.Size, file.ID))
+			fields = append(fields, "SHA-256", file.SHA256)
 		}
 		fields = append(fields, "Description", a.Description, "Method", a.Method, "Target", a.Target,
 			"Secrets", strings.Join(a.Secrets, ", "), "May call", strings.Join(a.Uses, ", "), "Approval", decisionOn(a))

@@ -81,21 +81,48 @@ func (c *client) download(id, path string) error {
 	return atomic.WriteFile(path, response.Body) // only a whole file ever has the name
 }
 
+// uploads are the values of --file. If they are repeatable, the same content always gets the same id.
+type uploads struct {
+	given      []string
+	repeatable bool
+}
+
+// earliestCopy gives up a new file for the first one like it, so that a repeat of a call has the same input.
+func (c *client) earliestCopy(fresh tool.FileInfo) (id string, err error) {
+	stored, err := gather[tool.FileInfo](c, "/files", 0)
+	earliest := fresh
+	for _, listed := range stored {
+		other := listed.data
+		isCopy := other.SHA256 == fresh.SHA256 && other.Name == fresh.Name && other.ContentType == fresh.ContentType
+		if isCopy && other.ExpiresAt.Before(earliest.ExpiresAt) {
+			earliest = other
+		}
+	}
+	if err == nil && earliest.ID != fresh.ID {
+		_, err = call[jsontext.Value](c, http.MethodDelete, route("/files/%s", fresh.ID), nil)
+	}
+	return earliest.ID, err
+}
+
 // attach uploads the file of each NAME=PATH, and gives the assignments that name them as the tool's schema wants.
-func (c *client) attach(files []string, schema jsontext.Value) (assignments []string, err error) {
-	for _, given := range files {
+func (c *client) attach(files uploads, schema jsontext.Value) (assignments []string, err error) {
+	for _, given := range files.given {
 		name, path, ok := strings.Cut(given, "=")
 		if !ok || name == "" {
 			return nil, refused(errors.New("--file takes NAME=PATH, where NAME is one of the tool's inputs"))
 		}
 		stored, err := c.upload(path)
+		id := stored.data.ID
+		if err == nil && files.repeatable {
+			id, err = c.earliestCopy(stored.data)
+		}
 		if err != nil {
 			return nil, err
 		}
-		value := string(rawjson.Object{{Name: "file", Value: rawjson.Quote(stored.data.ID)}}.JSON())
+		value := string(rawjson.Object{{Name: "file", Value: rawjson.Quote(id)}}.JSON())
 		types := schemaNode{schema, schema}.below("properties", name).types()
 		if slices.Equal(types, []string{"string"}) {
-			value = stored.data.ID
+			value = id
 		}
 		assignments = append(assignments, name+"="+value)
 	}

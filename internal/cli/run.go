@@ -36,7 +36,7 @@ func newRunCommand() *cobra.Command {
 		if strings.ContainsFunc(key, unicode.IsControl) {
 			return refused(errors.New("--idempotency-key takes one line of plain text"))
 		}
-		object, err := inputFor(c, in.path(route("/tools/%s", args[0])), input, args[1:], files)
+		object, err := inputFor(c, in.path(route("/tools/%s", args[0])), input, args[1:], uploads{files, key != ""})
 		if err != nil {
 			return err
 		}
@@ -70,9 +70,9 @@ func newRunCommand() *cobra.Command {
 }
 
 // inputFor lays the assignments over --input. Only they need the tool's schema.
-func inputFor(c *client, toolPath, input string, assignments, files []string) (jsontext.Value, error) {
+func inputFor(c *client, toolPath, input string, assignments []string, files uploads) (jsontext.Value, error) {
 	object, err := readObject("--input", input, os.Stdin)
-	if err != nil || len(assignments)+len(files) == 0 {
+	if err != nil || len(assignments)+len(files.given) == 0 {
 		return object.JSON(), refused(err)
 	}
 	described, err := get[toolset.Summary](c, toolPath)
@@ -91,21 +91,29 @@ func inputFor(c *client, toolPath, input string, assignments, files []string) (j
 
 // awaitOutcome returns the call as it was last seen. patience is for an approval; a call that runs is waited for.
 func awaitOutcome(c *client, e execution, patience time.Duration) execution {
-	if !e.data.Finished() && patience > 0 && e.data.ApprovalURL != nil {
-		c.note("Waiting for a person to approve %s at %s", e.data.ID, *e.data.ApprovalURL)
+	// Code may wait for a person and run by turns.
+	for deadline := time.Now().Add(patience); ; {
+		if e.data.Status == tool.StatusPending && time.Now().Before(deadline) && e.data.ApprovalURL != nil {
+			c.note("Waiting for a person to approve %s at %s", cmp.Or(e.data.WaitsFor, e.data.ID), *e.data.ApprovalURL)
+		}
+		if e = awaitWhile(c, e, tool.StatusPending, time.Until(deadline)); e.data.Status != tool.StatusRunning {
+			return e
+		}
+		const beforeRemark, sweep = 2 * time.Second, 2 * time.Minute
+		if e = awaitWhile(c, e, tool.StatusRunning, beforeRemark); e.data.Status == tool.StatusRunning {
+			c.note("Waiting for %s, which still runs. `errand cancel %s` stops it.", e.data.Tool, e.data.ID)
+		}
+		if e = awaitWhile(c, e, tool.StatusRunning, tool.LongestTimeout+sweep); e.data.Status != tool.StatusPending {
+			return e
+		}
 	}
-	e = awaitWhile(c, e, tool.StatusPending, patience)
-	const beforeRemark, sweep = 2 * time.Second, 2 * time.Minute
-	if e = awaitWhile(c, e, tool.StatusRunning, beforeRemark); e.data.Status == tool.StatusRunning {
-		c.note("Waiting for %s, which still runs. `errand cancel %s` stops it.", e.data.Tool, e.data.ID)
-	}
-	return awaitWhile(c, e, tool.StatusRunning, tool.LongestTimeout+sweep)
 }
 
 // awaitWhile waits, also through a restart of the server, until the call has another status.
 func awaitWhile(c *client, e execution, status tool.Status, patience time.Duration) execution {
 	for deadline := time.Now().Add(patience); e.data.Status == status && time.Now().Before(deadline); {
-		seconds := strconv.FormatFloat(max(time.Until(deadline).Seconds(), 0), 'f', 3, 64)
+		const longestLook = 5 * time.Second // the server answers early only if the call ends
+		seconds := strconv.FormatFloat(max(min(time.Until(deadline), longestLook).Seconds(), 0), 'f', 3, 64)
 		later, err := get[execute.Execution](c, withQuery(route("/executions/%s", e.data.ID), "wait", seconds))
 		if err == nil {
 			e = later

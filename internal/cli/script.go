@@ -30,7 +30,7 @@ func newScriptCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return showOutcome(c, ran)
+		return showOutcome(c, awaitOutcome(c, ran, 0))
 	})
 	environmentFlag(cmd, &script.Environment)
 	userFlag(cmd)

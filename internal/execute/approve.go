@@ -257,6 +257,11 @@ func (s *Service) Cancel(ctx context.Context, caller *access.Caller, id string) 
 	} else if r.runsLong() {
 		return s.stopRunning(ctx, caller, r)
 	}
+	if stopped, err := s.stopLongInside(ctx, caller, r); err != nil {
+		return nil, err
+	} else if stopped {
+		return s.Get(ctx, caller, id, Reading{})
+	}
 	return s.stopWaiting(ctx, caller, r, tool.Errorf(tool.CodeCancelled, "The requester cancelled this call, and nothing was sent."))
 }
 

@@ -19,6 +19,6 @@ func (s *Service) ByKey(ctx context.Context, caller *access.Caller, key string) 
 	} else if err != nil {
 		return list, err
 	}
-	list.Items = append(list.Items, s.describe(caller, r, s.viewOf(ctx, caller, r)))
+	list.Items = append(list.Items, s.describeNow(ctx, caller, r, s.viewOf(ctx, caller, r)))
 	return list, nil
 }

@@ -120,6 +120,19 @@ func (s *Service) describe(caller *access.Caller, r *record, view callView) *Exe
 	return e
 }
 
+// describeNow is describe that also finds out how waiting code stands.
+func (s *Service) describeNow(ctx context.Context, caller *access.Caller, r *record, view callView) *Execution {
+	e := s.describe(caller, r, view)
+	if r.suspended() {
+		_ = s.showSuspended(ctx, e, r) // the call that it first waited for will do
+		e.MayStop = view.own && e.Status == tool.StatusRunning
+	}
+	if !view.whole {
+		e.ApprovalURL = nil
+	}
+	return e
+}
+
 // Reading says how to read an execution.
 type Reading struct {
 	// Wait is how long to wait for it to finish, at most MaxWait.
@@ -138,11 +151,11 @@ func (s *Service) Get(ctx context.Context, caller *access.Caller, id string, rea
 	if err != nil {
 		return nil, err
 	}
-	e := s.describe(caller, r, view)
-	if !view.whole {
+	e := s.describeNow(ctx, caller, r, view)
+	if !view.whole || r.suspended() {
 		return e, nil
 	}
-	if r.Status != tool.StatusPending || r.suspended() {
+	if r.Status != tool.StatusPending {
 		if err := s.addOutput(ctx, caller, e, r, reading.MaxOutputBytes); err != nil {
 			return nil, err
 		}
@@ -219,6 +232,12 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, filter Filter
 	if err != nil {
 		return list, err
 	}
+	if filter.Status == tool.StatusRunning { // code that waits for a long call is stored as pending
+		for _, query := range queries {
+			query.Status = tool.StatusPending
+			queries = append(queries, query)
+		}
+	}
 	var rows []store.Execution
 	// One query may be cut short where another goes on, and nothing past that point is certain.
 	var certain store.Serial
@@ -237,8 +256,12 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, filter Filter
 		if err != nil {
 			return list, err
 		}
-		if view := s.viewOf(ctx, caller, r); view.sees && row.ID >= certain {
-			list.Items = append(list.Items, s.describe(caller, r, view))
+		view := s.viewOf(ctx, caller, r)
+		if !view.sees || row.ID < certain {
+			continue
+		}
+		if e := s.describeNow(ctx, caller, r, view); filter.Status == "" || e.Status == filter.Status {
+			list.Items = append(list.Items, e)
 		}
 	}
 	if list = paging.Trim(list.Items, filter.Page, func(e *Execution) string { return e.ID }); list.NextCursor == "" && certain != 0 {

@@ -100,6 +100,9 @@ func (c *call) innerRequest(ctx context.Context, name string, input jsontext.Val
 		Input: input, Reason: d.Reason, Route: d.Route, Queue: c.request.Queue, Reading: schema.NullIsAbsent,
 		Downloads: c.innerDownloads(),
 	}
+	if d.Kind == tool.KindScript { // a model wrote it, and a row's number is often another tool's string
+		request.Reading = schema.AsMeant
+	}
 	uses := c.prepared.Definition.Uses
 	switch {
 	case d.Depth >= maxDepth:
@@ -132,6 +135,7 @@ func (c *call) fullName(ctx context.Context, listed string) (string, error) {
 
 func (c *call) tryInner(ctx context.Context, request Request) tool.Answer {
 	s := c.service
+	request.Patience = c.patienceWithInner(ctx)
 	inner := s.newCall(c.caller, request)
 	inner.parent, inner.record.ParentID = c, c.record.ID
 	d := &inner.record.detail
@@ -153,6 +157,9 @@ func (c *call) tryInner(ctx context.Context, request Request) tool.Answer {
 	}
 	if execution == nil {
 		return c.refusalFor(err)
+	}
+	if execution.Status == tool.StatusRunning {
+		return c.awaitLong(inner, execution)
 	}
 	if borrowed && !c.inner.closed {
 		c.inner.borrowed = true

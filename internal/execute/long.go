@@ -76,6 +76,12 @@ func (l *longCalls) end() {
 	l.ended.send()
 }
 
+func (l *longCalls) refused() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.stopping
+}
+
 // stop lets no more begin, and says how many are left.
 func (l *longCalls) stop() int {
 	l.mu.Lock()

@@ -18,10 +18,15 @@ func (c *call) joinParent(ctx context.Context) error {
 	if c.parent == nil {
 		return nil
 	}
-	if err := c.takeParentsApproval(ctx); err != nil || !c.run.Write {
+	switch err := c.takeParentsApproval(ctx); {
+	case err != nil:
 		return err
+	case c.run.Write:
+		return c.parent.beforeInnerWrite(c)
+	case c.isLong():
+		return c.beforeWaiting()
 	}
-	return c.parent.beforeInnerWrite(c)
+	return nil
 }
 
 // takeParentsApproval spares an inner call its ordinary approval, if someone who could give that approved the

@@ -16,7 +16,7 @@ func (s *Service) ResumeCode(ctx context.Context) error {
 	const batch = 500
 	ready, err := s.Store.ExecutionsToResume(ctx, batch)
 	for _, row := range ready {
-		if s.draining.Err() != nil {
+		if s.draining.Err() != nil || s.long.refused() { // its next call may be a long one
 			break
 		}
 		if _, underWay := s.resuming.LoadOrStore(row.ID, true); underWay {

@@ -28,7 +28,7 @@ func (r *record) wroteInside() bool { return r.detail.Wrote || r.suspended() && 
 
 // afterWrite is the error of code that did not succeed, and is unknown because it wrote.
 func afterWrite(fault *tool.Error) *tool.Error {
-	const warning = "The code may have made a part of its changes. Look at its inner calls before you try again.\n"
+	const warning = "The code may have made a part of its changes. Look at its inner calls before you try again. "
 	return &tool.Error{Code: fault.Code, Rule: fault.Rule, Message: warning + fault.Message}
 }
 
@@ -53,7 +53,7 @@ func (c *call) endCode(ctx context.Context, started time.Time, result tool.Resul
 		result = tool.Failed(refusal)
 	}
 	if c.service.stopInner(context.WithoutCancel(ctx), slices.Collect(maps.Keys(c.inner.waits))) {
-		d.Wrote = true
+		d.Wrote, writing = true, true
 	}
 	if !writing && result.Status != tool.StatusUnknown { // or a call may still be sending one
 		c.endBorrowedFiles(context.WithoutCancel(ctx), result.Output)
@@ -165,7 +165,7 @@ func (s *Service) stop(ctx context.Context, r *record, status tool.Status, why *
 		r.detail.Wrote = true
 	}
 	if r.detail.Wrote && status == tool.StatusDenied { // its words say that nothing was sent
-		why = tool.Errorf(why.Code, "It was stopped while it waited for an approval.")
+		why = tool.Errorf(why.Code, "It was stopped while it waited.")
 	}
 	r.end(status, why, true)
 	return s.storeOutcome(r, nil)
@@ -206,27 +206,41 @@ func (s *Service) suspendAgainLater(running store.Execution, waiting record) {
 // answerSuspended is the answer of code that has just begun to wait.
 func (c *call) answerSuspended(ctx context.Context) *Execution {
 	execution := c.service.answer(&c.record)
-	_, _ = c.service.pointAtApproval(ctx, execution, &c.record) // the console's link will do
+	_ = c.service.showSuspended(ctx, execution, &c.record) // the console's link will do
 	return execution
 }
 
 // pointAtApproval finds the call that is to be decided now, if any is. Code inside may have gone on to another since.
 func (s *Service) pointAtApproval(ctx context.Context, e *Execution, r *record) (found bool, err error) {
-	for _, id := range r.detail.Waits {
-		inner, err := openRecord(s.Store.Execution(ctx, id))
-		if err != nil {
-			return false, ignoreNotFound(err)
-		} else if inner.suspended() {
-			if found, err := s.pointAtApproval(ctx, e, inner); found || err != nil {
-				return found, err
-			}
-		} else if inner.Status == tool.StatusPending {
+	awaited, err := s.awaitedBy(ctx, r)
+	for _, inner := range awaited {
+		if inner.Status == tool.StatusPending {
 			asking := s.answer(inner)
 			e.WaitsFor, e.ApprovalURL, e.DecidedInApplication = asking.ID, asking.ApprovalURL, asking.DecidedInApplication
 			return true, nil
 		}
 	}
-	return false, nil
+	return false, err
+}
+
+// awaitedBy lists the calls that code waits for. In place of code that waits too, it lists that one's.
+func (s *Service) awaitedBy(ctx context.Context, r *record) (awaited []*record, err error) {
+	for _, id := range r.detail.Waits {
+		inner, err := openRecord(s.Store.Execution(ctx, id))
+		if errors.Is(err, store.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		calls := []*record{inner}
+		if inner.suspended() {
+			if calls, err = s.awaitedBy(ctx, inner); err != nil {
+				return nil, err
+			}
+		}
+		awaited = append(awaited, calls...)
+	}
+	return awaited, nil
 }
 
 // showSuspended tells a caller how waiting code stands. Once nobody has anything to decide, it counts as running.

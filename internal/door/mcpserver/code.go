@@ -21,7 +21,7 @@ return found.map((contact) => contact.name);
 tools.call(name, input) gives the output that run_tool would, as a value, or throws an error with status, code and message.
 describe_tool gives each tool's signature. If you do not know an output's shape, first return a small part of it.
 There is no fetch, import or console output. A script may make 100 calls and run for 30 seconds.
-If a call needs a person's approval, the script waits and then goes on by itself:
+If a call needs a person's approval or takes long, the script waits and then goes on by itself:
 do not run it again; get_execution gives its outcome.`,
 	`"properties": {
 		"code": {"type": "string", "description": "The function's body. Use await and return at its top level."},

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -45,6 +46,8 @@ func contentOf(input string, object rawjson.Object, files tool.Files) (tool.File
 	// A request that says base64: "{content}" takes a stored file there too.
 	if inner := members(encoded).Get("file"); inner != nil {
 		id = inner
+	} else if tool.IsFileID(asText(encoded)) { // an id is valid base64 too, and would be sent as 18 bytes
+		id = encoded
 	}
 	if !missing(id) {
 		file, known := files.Named[rawjson.Text(id)]
@@ -52,7 +55,7 @@ func contentOf(input string, object rawjson.Object, files tool.Files) (tool.File
 			return file, tool.InvalidField(input,
 				"names no file of this caller's. A file lasts 24 hours; store it again")
 		}
-		return file, nil
+		return file, checkDescription(input, object, file)
 	}
 	if text := object.Get("text"); !missing(text) {
 		return inMemory([]byte(rawjson.Text(text))), nil
@@ -63,6 +66,17 @@ func contentOf(input string, object rawjson.Object, files tool.Files) (tool.File
 			`or {"base64" or "text", "filename", "contentType"}`)
 	}
 	return inMemory(content), nil
+}
+
+// checkDescription refuses a size or hash that is not the file's, since an approver would read it beside the id.
+func checkDescription(input string, object rawjson.Object, file tool.File) error {
+	if size := object.Get("size"); !missing(size) && asText(size) != strconv.FormatInt(file.Size, 10) {
+		return tool.InvalidField(input, "has a size that is not the file's; leave it out")
+	}
+	if hash := object.Get("sha256"); !missing(hash) && !strings.EqualFold(asText(hash), file.SHA256) {
+		return tool.InvalidField(input, "has a sha256 that is not the file's; leave it out")
+	}
+	return nil
 }
 
 func inMemory(content []byte) tool.File {
