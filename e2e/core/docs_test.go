@@ -25,6 +25,7 @@ func TestTheManual(t *testing.T) {
 	}{
 		"api":       {printed: []string{`"status":"succeeded"`}, sent: map[string]int{"customers/42/orders": 1}},
 		"approvals": {printed: []string{"exit 4: it waits", "250"}, sent: map[string]int{"orders/17/refund": 1, "orders/18/refund": 1}},
+		"files":     {printed: []string{"Sales are up.\n"}, sent: map[string]int{"report": 1}},
 		"teams":     {printed: []string{"/invite/", "reporting-agent", "token.create"}},
 		"guests":    {printed: []string{`"account":"their"`, `{"data":{}}`}},
 		"migrating": {printed: []string{`{"total":10}`, `"account":"team"`}},
