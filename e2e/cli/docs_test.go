@@ -78,10 +78,10 @@ func TestTheGuideToAFirstTool(t *testing.T) {
 	shop.want(t, 1, "POST /orders/17/refunds", "Bearer sk_test_123", `{"amount":2.50}`)
 }
 
-func TestTheClientsSetUp(t *testing.T) {
+func TestTheReadmesTokenForAnAgent(t *testing.T) {
 	t.Parallel()
 	s := devOfStarter(t, "shop")
-	setUp := rig.Example(t, "docs/clients.md", "set-up", "http://127.0.0.1:7340", s.URL)
+	setUp := rig.Example(t, "README.md", "set-up", "http://127.0.0.1:7340", s.URL)
 	find(t, `(?s)my-agent.*shop.refund`, shell(t, s.Dir, setUp+"errand whoami; errand tools"))
 }
 
