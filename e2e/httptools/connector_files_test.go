@@ -58,7 +58,7 @@ func TestAConnectorFileWithExpressionsIsCheckedAndReloaded(t *testing.T) {
 
 	s.Write(rig.Files{"connectors/new.yaml": strings.Replace(text, "connector: crm", "connector: other", 1)})
 	rig.Eventually(t, "the new file is read", func() bool {
-		return strings.Contains(s.Get("/api/v1/connectors?limit=1000").Text("data.#.name"), `"other"`)
+		return strings.Contains(s.Get("/api/v1/connectors").Text("data.#.name"), `"other"`)
 	})
 }
 

@@ -72,7 +72,7 @@ func TestTheManualOfConnectorFiles(t *testing.T) {
 		return requests[len(requests)-1]
 	}
 
-	s.Get("/api/v1/connectors?limit=1000").Want(200, `data.#(name=="helpdesk").title`, "Helpdesk", `data.#(name=="slack").title`, "Slack")
+	s.Get("/api/v1/connectors").Want(200, `data.#(name=="helpdesk").title`, "Helpdesk", `data.#(name=="slack").title`, "Slack")
 	s.Run("desk.list_tickets", `{"tags":["a b","c"]}`).Want(200, "data.status", "succeeded", "data.output.nextCursor", "p2")
 	equal(t, last().RequestURI, "/v1/tickets?tags=a%20b,c&per_page=20")
 	s.Run("desk.list_tickets", `{"cursor":"old"}`).Want(200, "data.status", "failed", "data.error.code", "cursor_expired", "data.error.message", "cursor_expired: Start again.")

@@ -34,7 +34,7 @@ func TestCommands(t *testing.T) {
 		if want := rig.JSON(rig.Example(t, page, "settings", "TOKEN", token, "http://127.0.0.1:7340", s.URL)); settings.Text("@this") != want.Text("@this") {
 			t.Errorf("the settings are %s, and the manual shows %s", settings.Stdout, want)
 		}
-		request := rig.Example(t, page, "request")
+		request := rig.Example(t, "docs/mcp-endpoint.md", "request")
 		id := owner.As(token).Post("/mcp", request).Want(200, status, "pending_approval").Text(executionID)
 		owner.Post("/api/v1/executions/"+id+"/approve", "{}").Want(200, "data.caller", "claude-code")
 		owner.As(token).Post("/mcp", request).Want(200, status, "succeeded", executionID, id)
