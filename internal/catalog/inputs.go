@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/schema"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 const cursorInput = "cursor"
@@ -39,12 +39,7 @@ func (l loader) inputs(path string, a *action) jsontext.Value {
 			l.checkAmong(path+key+strconv.Itoa(i), name, a.inputs, "an input")
 		}
 	}
-	whole, err := json.Marshal(struct {
-		Type                 string         `json:"type"`
-		Properties           jsontext.Value `json:"properties"`
-		Required             []string       `json:"required,omitempty"`
-		AdditionalProperties bool           `json:"additionalProperties"`
-	}{"object", properties.JSON(), a.Required, false})
+	whole, err := tool.ObjectSchema(properties, a.Required)
 	if err != nil {
 		l.report.AddError(path+".inputs", err)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // bridge carries MCP between a client's pipes and /mcp. Each line is one POST, and lines do not wait for each other.
@@ -64,7 +65,7 @@ func (b *bridge) accept(ctx context.Context, line []byte) func() {
 	if err != nil {
 		message.ID = jsontext.Value("null") // a batch, or something that the server will refuse
 	}
-	params := mcpwire.Members(message.Params)
+	params := rawjson.Members(message.Params)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if message.Method == mcpwire.MethodCancelled {
@@ -78,7 +79,7 @@ func (b *bridge) accept(ctx context.Context, line []byte) func() {
 		b.cancels[string(message.ID)] = cancel
 	}
 	header := b.header.Clone()
-	version := cmp.Or(mcpwire.String(mcpwire.Members(params.Get("_meta")).Get(mcpwire.MetaVersion)), b.version)
+	version := cmp.Or(mcpwire.String(rawjson.Members(params.Get("_meta")).Get(mcpwire.MetaVersion)), b.version)
 	mcpwire.SetHeaders(header, version, message.Method, mcpwire.String(params.Get("name")))
 	return func() {
 		defer cancel()
@@ -88,7 +89,7 @@ func (b *bridge) accept(ctx context.Context, line []byte) func() {
 		delete(b.cancels, string(message.ID))
 		if message.Method == mcpwire.MethodInitialize {
 			response, _ := mcpwire.Parse(reply)
-			b.version = mcpwire.String(mcpwire.Members(response.Result).Get("protocolVersion"))
+			b.version = mcpwire.String(rawjson.Members(response.Result).Get("protocolVersion"))
 		}
 		if isNotification := message.Method != "" && message.ID == nil; len(reply) > 0 && !isNotification && ctx.Err() == nil {
 			_, _ = b.out.Write(append(reply, '\n')) // a client that has gone closes stdin too

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -47,7 +48,7 @@ func (s *Service) checkOwnActions(c *Connection) (bad []tool.FieldError) {
 	if fault, ok := errors.AsType[*tool.Error](c.actionsFault); ok {
 		return fault.Details
 	}
-	for _, action := range members(c.ownActions()) {
+	for _, action := range rawjson.Members(c.ownActions()) {
 		if slices.ContainsFunc(s.Actions(c.Connector), func(d *tool.Definition) bool { return d.Name == action.Name }) {
 			bad = append(bad, tool.FieldError{Field: "actions." + action.Name, Message: "is the name of a built-in action; choose another"})
 		}

@@ -55,7 +55,7 @@ func (s *Service) describedBy(ctx context.Context, connector *tool.Connector, wr
 		return nil, false
 	}
 	// A placeholder can stand only for an address here, which does not change the tools.
-	settings := slices.DeleteFunc(members(written.Settings), func(setting rawjson.Member) bool { return setting.Name == baseURL })
+	settings := slices.DeleteFunc(rawjson.Members(written.Settings), func(setting rawjson.Member) bool { return setting.Name == baseURL })
 	settings = append(settings, rawjson.Member{Name: baseURL, Value: rawjson.Quote("https://service.invalid")})
 	session, err := connector.Open(tool.Account{Settings: settings.JSON(), Credentials: overlay(), Gate: s.Network.Gate(false)})
 	if err != nil || session.Discover == nil {

@@ -25,18 +25,12 @@ var idShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 // isID reports whether ref has the shape of a connection's or project's id.
 func isID(ref string) bool { return idShape().MatchString(ref) }
 
-// members opens an object. Anything else has none.
-func members(object jsontext.Value) rawjson.Object {
-	parsed, _ := rawjson.ParseObject(object)
-	return parsed
-}
-
-func isEmpty(object jsontext.Value) bool { return len(members(object)) == 0 }
+func isEmpty(object jsontext.Value) bool { return len(rawjson.Members(object)) == 0 }
 
 // isBlank reports whether a value is null, only spaces, or an object of nothing else.
 func isBlank(value jsontext.Value) bool {
 	if value.Kind() == '{' {
-		return !slices.ContainsFunc(members(value), func(member rawjson.Member) bool { return !isBlank(member.Value) })
+		return !slices.ContainsFunc(rawjson.Members(value), func(member rawjson.Member) bool { return !isBlank(member.Value) })
 	}
 	return value.Kind() == 'n' || value.Kind() == '"' && strings.TrimSpace(rawjson.Text(value)) == ""
 }
@@ -45,7 +39,7 @@ func isBlank(value jsontext.Value) bool {
 func overlay(objects ...jsontext.Value) jsontext.Value {
 	var merged rawjson.Object
 	for _, object := range objects {
-		for _, member := range members(object) {
+		for _, member := range rawjson.Members(object) {
 			if member.Value.Kind() != 'n' && string(member.Value) != `""` {
 				merged = append(slices.DeleteFunc(merged, func(m rawjson.Member) bool { return m.Name == member.Name }), member)
 			}
@@ -56,7 +50,7 @@ func overlay(objects ...jsontext.Value) jsontext.Value {
 
 // addressIn joins the settings that decide where calls go.
 func addressIn(connector *tool.Connector, settings jsontext.Value) string {
-	given, address := members(overlay(settings)), ""
+	given, address := rawjson.Members(overlay(settings)), ""
 	for _, field := range connector.Settings {
 		if value := given.Get(field.Name); field.Address && value != nil {
 			address += field.Name + "=" + rawjson.Text(value) + " "
@@ -80,7 +74,7 @@ func checkFields(path string, object jsontext.Value, fields []tool.Field) []tool
 		names[i] = field.Name
 	}
 	var bad []tool.FieldError
-	for _, member := range members(object) {
+	for _, member := range rawjson.Members(object) {
 		if i := slices.Index(names, member.Name); i < 0 {
 			bad = append(bad, tool.FieldError{Field: path + "." + tool.Cut(member.Name, 100), Message: "unknown key; " + spelling.Suggest(member.Name, names)})
 		} else if kind := member.Value.Kind(); fields[i].Type == tool.TypeString && (kind == '{' || kind == '[') {

@@ -183,7 +183,7 @@ func (c *Connection) takesNoAddress() bool {
 	if c.connector == nil || !c.connector.Catalog {
 		return false
 	}
-	return members(c.workspace.Settings).Get(baseURL) != nil || addressIn(c.connector, c.content.Settings) == ""
+	return rawjson.Members(c.workspace.Settings).Get(baseURL) != nil || addressIn(c.connector, c.content.Settings) == ""
 }
 
 // secretsOf gives the secret values of the environment that a declared connection is in.

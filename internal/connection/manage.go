@@ -13,6 +13,7 @@ import (
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/manifest"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -184,7 +185,7 @@ func (s *Service) configure(ctx context.Context, tx *store.Tx, caller *access.Ca
 		c.content.Settings = keepSpelling(c.content.Settings, settings)
 	}
 	// Credentials are replaced whole, a grant included, unless they only renew the app that it was made with.
-	if given := members(credentials); credentials != nil && c.content.Grant != nil && (c.LockedAt != 0 || given.Get(appKey) == nil || slices.ContainsFunc(given, namesAccount)) {
+	if given := rawjson.Members(credentials); credentials != nil && c.content.Grant != nil && (c.LockedAt != 0 || given.Get(appKey) == nil || slices.ContainsFunc(given, namesAccount)) {
 		if err := dropGrant(ctx, tx, c); err != nil {
 			return err
 		}
@@ -258,8 +259,8 @@ func (c *Connection) take(change Change) (changed []string, err error) {
 			return nil, tool.InvalidField("credentials", "hold no value, so the stored ones are as they were")
 		}
 		changed = append(changed, "credentials")
-		for _, member := range members(change.Credentials) {
-			if file != nil && members(file.Credentials).Get(member.Name) != nil {
+		for _, member := range rawjson.Members(change.Credentials) {
+			if file != nil && rawjson.Members(file.Credentials).Get(member.Name) != nil {
 				return nil, tool.Errorf(tool.CodeConflict, "The errand.yaml of the project %s gives credentials.%s of %s. Set the secret that it names with `errand secret set NAME --project %[1]s`.", file.Project, member.Name, c.Name)
 			}
 		}

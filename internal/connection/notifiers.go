@@ -11,7 +11,7 @@ import (
 func notifiersThrough(ctx context.Context, q *store.Queries, c *Connection) (count int, err error) {
 	rows, err := q.Notifiers(ctx, c.WorkspaceID, c.OwnerID)
 	for _, row := range rows {
-		if rawjson.Text(members(row.Content).Get("connectionId")) == c.ID {
+		if rawjson.Text(rawjson.Members(row.Content).Get("connectionId")) == c.ID {
 			count++
 		}
 	}

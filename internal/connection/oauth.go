@@ -73,7 +73,7 @@ func credentialFields(connector *tool.Connector) []tool.Field {
 }
 
 func (c *Connection) readProof() (p proof, err error) {
-	given := members(c.account.Credentials)
+	given := rawjson.Members(c.account.Credentials)
 	if app := given.Get(appKey); app != nil {
 		if json.Unmarshal(app, &p.app, json.RejectUnknownMembers(true)) != nil {
 			return proof{}, tool.InvalidField("credentials.oauth", "must be an object with only these keys: clientId, clientSecret, privateKey, grant, authUrl, tokenUrl, revokeUrl and issuer (text), scopes (a list), params (a map of text) and basicAuth")
@@ -121,7 +121,7 @@ func (c *Connection) resolveProof() {
 	if c.proof, c.inUse = (proof{}), nil; c.connector == nil {
 		return
 	}
-	if given := c.content.Grant; given != nil && !slices.ContainsFunc(members(c.account.Credentials), namesAccount) {
+	if given := c.content.Grant; given != nil && !slices.ContainsFunc(rawjson.Members(c.account.Credentials), namesAccount) {
 		c.inUse, c.moved = given, given.For != c.address()
 		c.configuration = store.Digest(c.configuration, given.ID)
 	}
@@ -155,18 +155,18 @@ func (p *proof) secrets() (secrets []string) {
 func namesAccount(credential rawjson.Member) bool {
 	switch credential.Name {
 	case appKey:
-		return string(members(credential.Value).Get("grant")) == `"`+oauth.ClientCredentials+`"`
+		return string(rawjson.Members(credential.Value).Get("grant")) == `"`+oauth.ClientCredentials+`"`
 	case "subject", "scopes":
 		return false
 	case "headers":
-		return slices.ContainsFunc(members(credential.Value), func(header rawjson.Member) bool { return strings.EqualFold(header.Name, "Authorization") })
+		return slices.ContainsFunc(rawjson.Members(credential.Value), func(header rawjson.Member) bool { return strings.EqualFold(header.Name, "Authorization") })
 	}
 	return true
 }
 
 // awaitsSignIn reports whether the credentials are only an app that nobody has signed in to.
 func (c *Connection) awaitsSignIn() bool {
-	return c.content.Grant == nil && c.proof.app != nil && !slices.ContainsFunc(members(c.account.Credentials), namesAccount)
+	return c.content.Grant == nil && c.proof.app != nil && !slices.ContainsFunc(rawjson.Members(c.account.Credentials), namesAccount)
 }
 
 // address changes with anything that decides where a token would be sent.

@@ -400,7 +400,7 @@ func (v *visit) toolsFor(allowed []NewConsent) []string {
 // givenByFile names a credential in errand.yaml that already says whom calls act as.
 func (c *Connection) givenByFile() string {
 	if file := c.content.Declared; file != nil {
-		given := members(file.Credentials)
+		given := rawjson.Members(file.Credentials)
 		if i := slices.IndexFunc(given, namesAccount); i >= 0 {
 			return given[i].Name
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/grant"
 	"github.com/errand-run/errand/internal/oauth"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -117,7 +118,7 @@ func (s *Service) mint(ctx context.Context, c *Connection, session *Session) (oa
 
 // client is an app whose endpoints are known.
 func (c *Connection) client(app *oauth.App) (oauth.Client, error) {
-	client, err := oauth.NewClient(c.connector.OAuth, *app, members(c.account.Settings))
+	client, err := oauth.NewClient(c.connector.OAuth, *app, rawjson.Members(c.account.Settings))
 	if c.mcpServer().IsRemote() {
 		endpoint := c.endpoint()
 		client.Resource = endpoint.Scheme + "://" + endpoint.Host + endpoint.EscapedPath()

@@ -48,7 +48,7 @@ func (c *Connection) checkSignIn() error {
 	switch app := c.app(); {
 	case app == nil && !c.mcpServer().TakesRegistration(), app != nil && app.Grant == oauth.ClientCredentials:
 		return tool.Errorf(tool.CodeConnector, "No admin has set up an OAuth app for %s. Until then, only a pasted token works.", c.connector.Title)
-	case c.connector.OAuth != nil && c.connector.OAuth.Dialect == oauth.Atlassian && members(c.account.Settings).Get(baseURL) == nil:
+	case c.connector.OAuth != nil && c.connector.OAuth.Dialect == oauth.Atlassian && rawjson.Members(c.account.Settings).Get(baseURL) == nil:
 		return tool.Errorf(tool.CodeConnector, "Atlassian takes OAuth tokens only at https://api.atlassian.com/ex/%s/CLOUD_ID. An admin must set that as the connector's baseUrl.", c.Connector)
 	}
 	return nil
@@ -129,7 +129,7 @@ func (s *Service) discoveredClient(ctx context.Context, c *Connection, way grant
 
 // forGrant keeps the credentials that can stand beside a grant.
 func forGrant(credentials []byte) rawjson.Object {
-	return slices.DeleteFunc(members(credentials), func(credential rawjson.Member) bool {
+	return slices.DeleteFunc(rawjson.Members(credentials), func(credential rawjson.Member) bool {
 		return namesAccount(credential) || credential.Name != appKey && credential.Name != "headers"
 	})
 }

@@ -24,7 +24,7 @@ func (s *Service) checkSettings(connector *tool.Connector, settings jsontext.Val
 	refusal, isRefusal := errors.AsType[*tool.Error](err)
 	isGiven := func(bad tool.FieldError) bool {
 		name, isSetting := strings.CutPrefix(bad.Field, "settings.")
-		return isSetting && members(given).Get(name) != nil
+		return isSetting && rawjson.Members(given).Get(name) != nil
 	}
 	if isRefusal && slices.ContainsFunc(refusal.Details, isGiven) {
 		return refusal
@@ -35,7 +35,7 @@ func (s *Service) checkSettings(connector *tool.Connector, settings jsontext.Val
 // keepSpelling gives the new settings with the stored baseUrl, if the new one is only another way to write it.
 // Grants, consents and personal credentials are bound to the address as it is written.
 func keepSpelling(stored, settings jsontext.Value) jsontext.Value {
-	given, was := members(settings), members(stored).Get(baseURL)
+	given, was := rawjson.Members(settings), rawjson.Members(stored).Get(baseURL)
 	i := slices.IndexFunc(given, func(setting rawjson.Member) bool { return setting.Name == baseURL })
 	if i < 0 || was == nil || plainAddress(rawjson.Text(given[i].Value)) != plainAddress(rawjson.Text(was)) {
 		return settings

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -14,7 +15,7 @@ func (s *Service) validate(c *Connection, settings, credentials jsontext.Value) 
 		return tool.Invalid(s.unknownConnector(c.Connector))
 	}
 	bad := slices.Concat(checkFields("settings", settings, c.connector.Settings), checkFields("credentials", credentials, credentialFields(c.connector)))
-	if c.IsPersonal() && c.connector.Catalog && members(overlay(settings)).Get(baseURL) != nil {
+	if c.IsPersonal() && c.connector.Catalog && rawjson.Members(overlay(settings)).Get(baseURL) != nil {
 		bad = append(bad, tool.FieldError{Field: "settings." + baseURL, Message: "cannot be set on a personal connection; an admin sets it for the whole connector"})
 	}
 	if fault := c.localFault(); fault != "" && c.content.Declared == nil {

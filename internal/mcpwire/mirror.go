@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -45,14 +46,14 @@ func (m *Mirrors) collect(schema jsontext.Value, path []string, direct bool, dep
 	if depth > tool.MaxJSONDepth {
 		return fmt.Errorf("%s is nested too deeply", mirrorKeyword)
 	}
-	keywords := Members(schema)
+	keywords := rawjson.Members(schema)
 	for _, keyword := range keywords {
 		var err error
 		switch keyword.Name {
 		case mirrorKeyword:
 			err = m.add(String(keyword.Value), String(keywords.Get("type")), path, direct)
 		case "properties", "patternProperties", "$defs", "definitions", "dependencies", "dependentSchemas":
-			for _, named := range Members(keyword.Value) {
+			for _, named := range rawjson.Members(keyword.Value) {
 				if err = m.collect(named.Value, append(slices.Clip(path), named.Name), direct && keyword.Name == "properties", depth+1); err != nil {
 					break
 				}
@@ -108,7 +109,7 @@ func (m Mirrors) Set(header http.Header, arguments jsontext.Value) {
 
 func (m mirror) argument(value jsontext.Value) jsontext.Value {
 	for _, name := range m.path {
-		value = Members(value).Get(name)
+		value = rawjson.Members(value).Get(name)
 	}
 	return value
 }

@@ -60,12 +60,6 @@ var Identity = sync.OnceValue(func() jsontext.Value {
 	return jsontext.Value(`{"name":"errand","version":` + string(rawjson.Quote(version)) + `}`)
 })
 
-// Members opens value if it is an object. Anything else has no members.
-func Members(value jsontext.Value) rawjson.Object {
-	object, _ := rawjson.ParseObject(value)
-	return object
-}
-
 // String is the content of a JSON string, and empty for any other value.
 func String(value jsontext.Value) string {
 	if value.Kind() != '"' {

@@ -80,7 +80,7 @@ func (f filter) among(operations []*operation) (filter, error) {
 			f.selectors[i].method = ""
 		case !methodOnly && !slices.ContainsFunc(operations, s.matches):
 			return f, tool.InvalidField("settings."+f.setting, "%q matches no tag, path or operation of the description; correct or remove it. Its tags are: %s",
-				brief(s.written), cmp.Or(cut(strings.Join(tags, ", "), 1000), "none"))
+				brief(s.written), cmp.Or(tool.Shorten(strings.Join(tags, ", "), 1000), "none"))
 		}
 	}
 	return f, nil

@@ -178,7 +178,7 @@ func (im *importer) note(subject, format string, args ...any) {
 }
 
 func (im *importer) skip(subject string, why error) {
-	im.listing.Notes = append(im.listing.Notes, tool.Note{Subject: brief(subject), Message: cut(why.Error(), 1000), Skipped: true})
+	im.listing.Notes = append(im.listing.Notes, tool.Note{Subject: brief(subject), Message: tool.Shorten(why.Error(), 1000), Skipped: true})
 }
 
 func (im *importer) noteRepeatedKeys() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/errand-run/errand/internal/rawjson"
 	checker "github.com/errand-run/errand/internal/schema"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 var jsonTypes = []string{"string", "number", "integer", "boolean", "array", "object", "null"}
@@ -118,7 +119,7 @@ func annotate(out rawjson.Object, schema *node) rawjson.Object {
 		description = schema.get("title").text()
 	}
 	if description != "" {
-		out = set(out, "description", rawjson.Quote(cut(description, maxDescription)))
+		out = set(out, "description", rawjson.Quote(tool.Shorten(description, maxDescription)))
 	}
 	if fallback := schema.get("default"); fallback != nil && len(fallback.raw) <= maxDescription && checker.CanHold(fallback.raw) {
 		out = set(out, "default", fallback.raw)

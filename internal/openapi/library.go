@@ -190,11 +190,4 @@ func shown(location string) string {
 	return brief(parsed.Scheme + "://" + parsed.Host + parsed.Path)
 }
 
-func brief(text string) string { return cut(text, 200) }
-
-func cut(text string, length int) string {
-	if len(text) <= length {
-		return text
-	}
-	return strings.ToValidUTF8(text[:length], "") + "…"
-}
+func brief(text string) string { return tool.Shorten(text, 200) }

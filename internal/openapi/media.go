@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // bodyKinds are in the order of preference.
@@ -60,7 +61,7 @@ func isOtherMultipart(mediaType string) bool {
 
 // withDescription puts the description of a parameter or body before that of its schema.
 func withDescription(schema rawjson.Object, described *node) rawjson.Object {
-	return prefixDescription(schema, cut(prose(described.get("description")), maxDescription))
+	return prefixDescription(schema, tool.Shorten(prose(described.get("description")), maxDescription))
 }
 
 func prefixDescription(schema rawjson.Object, prefix string) rawjson.Object {

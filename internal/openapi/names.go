@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/errand-run/errand/internal/tool"
 )
 
 const maxNameLength = 120
@@ -33,7 +35,7 @@ func assignNames(operations []*operation) {
 	for _, op := range operations {
 		if op.renamed != "" && claimed[op.name] > 1 || len(op.name) > maxNameLength {
 			sum := sha256.Sum256([]byte(op.subject()))
-			op.name = fmt.Sprintf("%s_%x", strings.TrimSuffix(cut(op.name, maxNameLength-9), "…"), sum[:4])
+			op.name = fmt.Sprintf("%s_%x", strings.TrimSuffix(tool.Shorten(op.name, maxNameLength-9), "…"), sum[:4])
 		}
 	}
 }

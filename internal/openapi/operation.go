@@ -95,7 +95,7 @@ func describe(op *operation) string {
 	if op.node.get("deprecated").isTrue() {
 		details = "Deprecated. " + details
 	}
-	return cut(details, maxDescription)
+	return tool.Shorten(details, maxDescription)
 }
 
 // addInput gives the input the first of the wanted names that is free, and returns it.

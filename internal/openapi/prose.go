@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // Only HTML's own tags are known, since descriptions also write <email> for a value.
@@ -26,7 +28,7 @@ func lazyPattern(source string) func() *regexp.Regexp {
 // prose is a description without its HTML, which costs a model many tokens and tells it nothing.
 // What stands between backticks is an example, and stays.
 func prose(described *node) string {
-	text := cut(strings.TrimSpace(described.text()), 8*maxDescription)
+	text := tool.Shorten(strings.TrimSpace(described.text()), 8*maxDescription)
 	if !strings.Contains(text, "<") || !closingTag().MatchString(text) {
 		return text
 	}

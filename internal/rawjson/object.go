@@ -59,6 +59,12 @@ func ParseObject(raw jsontext.Value) (Object, error) {
 	return object, nil
 }
 
+// Members is ParseObject for which anything but an object has no members.
+func Members(raw jsontext.Value) Object {
+	object, _ := ParseObject(raw)
+	return object
+}
+
 // Get returns the named value, or nil.
 func (o Object) Get(name string) jsontext.Value {
 	for _, member := range o {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // message says what a field must be. It never repeats the value, which may be long or secret.
@@ -96,11 +98,4 @@ func literals(values ...any) string {
 	return strings.Join(texts, ", ")
 }
 
-func shorten(text string) string { return cut(text, 100) }
-
-func cut(text string, length int) string {
-	if len(text) <= length {
-		return text
-	}
-	return strings.ToValidUTF8(text[:length], "") + "…"
-}
+func shorten(text string) string { return tool.Shorten(text, 100) }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/rawjson"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // anyItem is what a list holds if its schema does not say. Naming lists here too would never end.
@@ -39,7 +40,7 @@ func (w *rewriter) write(forms []form, depth int) jsontext.Value {
 		// Gemini takes nothing beside anyOf, so the first form carries what is said of them all.
 		if description := rawjson.Text(f.keywords.Get("description")); !slices.Contains(said, description) {
 			said = append(said, description)
-			notes = slices.Insert(notes, 0, cut(description, cmp.Or(w.maxDescription, len(description))))
+			notes = slices.Insert(notes, 0, tool.Shorten(description, cmp.Or(w.maxDescription, len(description))))
 		}
 		if i == 0 && nullable {
 			notes = append(notes, "May be null.")

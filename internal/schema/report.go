@@ -75,7 +75,7 @@ func (c *checker) explainAlternatives(forms []*node, value rawjson.Value, r *rep
 		for i, form := range near[:min(len(near), shownForms)] {
 			inner := &report{room: shownFaults, nesting: r.nesting + 1}
 			c.check(form, value, inner)
-			brief := cut(tool.Invalid(inner.sorted()...).Message, shownBytes)
+			brief := tool.Shorten(tool.Invalid(inner.sorted()...).Message, shownBytes)
 			briefs = append(briefs, fmt.Sprintf("(%d) %s", i+1, brief))
 		}
 		c.refuse(r, fmt.Sprintf("must fit one of %d forms: %s", len(near), strings.Join(briefs, " ")))

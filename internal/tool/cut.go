@@ -14,3 +14,11 @@ func Cut[Text ~string | ~[]byte](text Text, size int) Text {
 	}
 	return text[:size]
 }
+
+// Shorten is Cut that ends in an ellipsis if it took anything off.
+func Shorten(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	return Cut(text, size) + "…"
+}

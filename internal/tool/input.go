@@ -52,11 +52,16 @@ func InputSchema(inputs []Input) (jsontext.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		properties = append(properties, rawjson.Member{input.Name, encoded})
+		properties = append(properties, rawjson.Member{Name: input.Name, Value: encoded})
 		if input.Default == nil {
 			required = append(required, input.Name)
 		}
 	}
+	return ObjectSchema(properties, required)
+}
+
+// ObjectSchema is the JSON Schema of an object that has these properties and no others.
+func ObjectSchema(properties rawjson.Object, required []string) (jsontext.Value, error) {
 	return json.Marshal(struct {
 		Type                 string         `json:"type"`
 		Properties           jsontext.Value `json:"properties"`

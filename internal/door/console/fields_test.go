@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/invisible"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -37,7 +38,7 @@ func TestAFormSendsWhatItsSchemaMeans(t *testing.T) {
 			"$defs": {"Size": {"type": "string", "enum": ["small", "large"]}, "Loop": {"$ref": "#/$defs/Loop"}}}`))
 		form.take(url.Values{"do": {"run"}, form[0].Key: {c.typed}})
 		object, err := form.object()
-		if got := string(membersOf(object).Get("do")); form[0].Control != c.control || got != c.want || (err != nil) != (c.want == "") {
+		if got := string(rawjson.Members(object).Get("do")); form[0].Control != c.control || got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%s with %q: a %s field sends %s (%v)", c.schema, c.typed, form[0].Control, got, err)
 		}
 	}

@@ -68,7 +68,7 @@ func passageOf(name string, value jsontext.Value, depth int) passage {
 	case depth > deepest || bytes.Count(value, []byte(",")) > mostParts:
 		p.Text = pretty(value)
 	default:
-		for _, member := range membersOf(value) {
+		for _, member := range rawjson.Members(value) {
 			p.Form, p.Parts = "object", append(p.Parts, passageOf(member.Name, member.Value, depth+1))
 		}
 		for _, element := range elementsOf(value) {

@@ -21,14 +21,14 @@ type trace struct{ Type, Text string }
 
 func resultOf(execution *execute.Execution) *result {
 	r := &result{Execution: execution, Shown: execution.Output}
-	output := membersOf(execution.Output)
+	output := rawjson.Members(execution.Output)
 	if execution.Kind != tool.KindFunction || output == nil {
 		return r
 	}
 	for _, written := range elementsOf(output.Get("traces")) {
-		members := membersOf(written)
+		members := rawjson.Members(written)
 		text := members.Get("payload")
-		if payload := membersOf(text); len(payload) == 1 && payload[0].Name == "message" {
+		if payload := rawjson.Members(text); len(payload) == 1 && payload[0].Name == "message" {
 			text = payload[0].Value
 		}
 		r.Traces = append(r.Traces, trace{rawjson.Text(members.Get("type")), rawjson.Text(text)})

@@ -25,11 +25,6 @@ type shape struct {
 	budget int
 }
 
-func membersOf(value jsontext.Value) rawjson.Object {
-	members, _ := rawjson.ParseObject(value) // anything else has none
-	return members
-}
-
 func elementsOf(value jsontext.Value) []jsontext.Value {
 	elements, _ := rawjson.ParseArray(value) // as above
 	return elements
@@ -41,7 +36,7 @@ type definitions map[string]jsontext.Value
 func definitionsOf(root rawjson.Object) definitions {
 	all := definitions{}
 	for _, section := range []string{"$defs", "definitions"} {
-		for _, member := range membersOf(root.Get(section)) {
+		for _, member := range rawjson.Members(root.Get(section)) {
 			all["#/"+section+"/"+member.Name] = member.Value
 		}
 	}
@@ -62,7 +57,7 @@ func (s *shape) add(d definitions, schema jsontext.Value) {
 		s.open, s.untyped = true, true
 		return
 	}
-	keywords := membersOf(schema)
+	keywords := rawjson.Members(schema)
 	s.description = cmp.Or(s.description, rawjson.Text(keywords.Get("description")))
 	if s.fallback == nil {
 		s.fallback = keywords.Get("default")
@@ -128,8 +123,8 @@ var booleans = []string{"true", "false"}
 // inputFields makes the form of a tool's input, with the required fields first. It reports false if the input is better typed as JSON.
 func inputFields(schema jsontext.Value) (fields, bool) {
 	const mostFields, mostShown = 200, 5
-	root := membersOf(schema)
-	properties, known := membersOf(root.Get("properties")), definitionsOf(root)
+	root := rawjson.Members(schema)
+	properties, known := rawjson.Members(root.Get("properties")), definitionsOf(root)
 	if len(properties) > mostFields || slices.ContainsFunc([]string{"$ref", "allOf", "anyOf", "oneOf"}, func(keyword string) bool { return properties == nil && root.Get(keyword) != nil }) {
 		return nil, false
 	}

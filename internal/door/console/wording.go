@@ -51,7 +51,7 @@ func withoutJSON(text string) string {
 
 func inWords(value jsontext.Value) string {
 	var parts []string
-	for _, member := range membersOf(value) {
+	for _, member := range rawjson.Members(value) {
 		if words := inWords(member.Value); slices.Contains([]string{"message", "error", "errors"}, member.Name) {
 			parts = slices.Insert(parts, 0, words)
 		} else {

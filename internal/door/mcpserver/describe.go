@@ -3,7 +3,7 @@ package mcpserver
 import (
 	"strings"
 
-	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
@@ -25,11 +25,11 @@ func describedTool(summary toolset.Summary, whole bool) result {
 		described.Signature = schema.Signature(summary.Name, definition)
 		described.OutputSchema = definition.OutputSchema
 		// The schema as the tool has it is exact, but its inputs may go by other names here.
-		described.InputSchema = withWireInputs(mcpwire.Members(definition.InputSchema)).JSON()
+		described.InputSchema = withWireInputs(rawjson.Members(definition.InputSchema)).JSON()
 		return textResult(encode(described))
 	}
 	brief, isShortened := schema.Brief(definition.InputSchema, briefInputBytes)
-	described.InputSchema = withWireInputs(mcpwire.Members(brief)).JSON()
+	described.InputSchema = withWireInputs(rawjson.Members(brief)).JSON()
 	if len(definition.Description) > briefTextBytes {
 		rest := strings.TrimPrefix(described.Description, definition.Description)
 		described.Description, isShortened = shortened(definition.Description, briefTextBytes)+rest, true

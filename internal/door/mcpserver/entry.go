@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"cmp"
 
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/schema"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -51,7 +52,7 @@ func entryOf(summary toolset.Summary) entry {
 // annotationsOf states the effect that Errand enforces. A remote tool's own hints
 // about a write count only if it too calls itself a write.
 func annotationsOf(definition *tool.Definition, effect tool.Effect) annotations {
-	own := mcpwire.Members(definition.Annotations)
+	own := rawjson.Members(definition.Annotations)
 	read, agreedWrite := effect == tool.EffectRead, definition.Effect == tool.EffectWrite
 	return annotations{
 		Title:       mcpwire.String(own.Get("title")),
@@ -64,5 +65,5 @@ func annotationsOf(definition *tool.Definition, effect tool.Effect) annotations 
 
 // listedSchema is an input schema in the form that clients insist on: one odd schema makes them reject the whole list.
 func listedSchema(input jsontext.Value) jsontext.Value {
-	return withWireInputs(mcpwire.Members(schema.Portable(input))).JSON()
+	return withWireInputs(rawjson.Members(schema.Portable(input))).JSON()
 }

@@ -28,7 +28,7 @@ func wireInput(name string) string {
 
 // withWireInputs renames the inputs of a listed schema.
 func withWireInputs(schema rawjson.Object) rawjson.Object {
-	inputs, renamed := mcpwire.Members(schema.Get("properties")), false
+	inputs, renamed := rawjson.Members(schema.Get("properties")), false
 	for i, input := range inputs {
 		if wire := wireInput(input.Name); wire != input.Name {
 			inputs[i], renamed = rawjson.Member{Name: wire, Value: withNote(input.Value, "Sent as "+input.Name+".")}, true
@@ -55,7 +55,7 @@ func withWireInputs(schema rawjson.Object) rawjson.Object {
 
 // withNote puts a note before a schema's description, or before that of its first form.
 func withNote(schema jsontext.Value, note string) jsontext.Value {
-	keywords := mcpwire.Members(schema)
+	keywords := rawjson.Members(schema)
 	if forms, err := rawjson.ParseArray(keywords.Get("anyOf")); err == nil && len(forms) > 0 {
 		forms[0] = withNote(forms[0], note)
 		return rawjson.Object{{Name: "anyOf", Value: encode(forms)}}.JSON()
@@ -79,7 +79,7 @@ func (x *exchange) ownInputs(ref toolset.Ref, input jsontext.Value) jsontext.Val
 		return input
 	}
 	own := map[string]string{}
-	for _, declared := range mcpwire.Members(mcpwire.Members(schema.Portable(summary.InputSchema)).Get("properties")) {
+	for _, declared := range rawjson.Members(rawjson.Members(schema.Portable(summary.InputSchema)).Get("properties")) {
 		own[wireInput(declared.Name)] = declared.Name
 	}
 	for i, member := range given {

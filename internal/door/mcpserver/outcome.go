@@ -122,8 +122,8 @@ func cutNotice(e *execute.Execution) []byte {
 
 // passedOn is a remote tool's result, without what speaks of the hop to that server.
 func passedOn(e *execute.Execution) result {
-	members := mcpwire.Members(e.Output)
-	meta := slices.DeleteFunc(mcpwire.Members(members.Get("_meta")), func(member rawjson.Member) bool {
+	members := rawjson.Members(e.Output)
+	meta := slices.DeleteFunc(rawjson.Members(members.Get("_meta")), func(member rawjson.Member) bool {
 		return member.Name == mcpwire.MetaServer || member.Name == metaExecutionID || member.Name == metaStatus
 	})
 	members = slices.DeleteFunc(members, func(member rawjson.Member) bool {

@@ -58,8 +58,8 @@ func withoutValueAt(value jsontext.Value, path ...string) jsontext.Value {
 
 // readRequest checks that a message and its headers agree on a revision that Errand speaks.
 func readRequest(message mcpwire.Message, header http.Header) (request, *mcpwire.Error) {
-	r := request{method: message.Method, params: mcpwire.Members(message.Params)}
-	r.meta = mcpwire.Members(r.params.Get("_meta"))
+	r := request{method: message.Method, params: rawjson.Members(message.Params)}
+	r.meta = rawjson.Members(r.params.Get("_meta"))
 	inHeader, inMeta := header.Get(mcpwire.HeaderVersion), mcpwire.String(r.meta.Get(mcpwire.MetaVersion))
 	r.stateless = inHeader == mcpwire.Stateless
 	switch {

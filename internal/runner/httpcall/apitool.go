@@ -199,7 +199,7 @@ func (c *compiler) mapping(place string, mapping jsontext.Value) []Field {
 		c.fault("must be a mapping of names to values")
 	}
 	var fields []Field
-	for _, member := range members(mapping) {
+	for _, member := range rawjson.Members(mapping) {
 		c.at = place + "." + member.Name
 		fields = append(fields, Field{Name: c.key(member.Name), Value: member.Value, Style: StylePlain})
 	}

@@ -189,7 +189,7 @@ func (b *body) eachMember(value jsontext.Value, visit func(*Field, jsontext.Valu
 	if value.Kind() != '{' {
 		return tool.InvalidField(b.name(), "is the request's %s body, so it must be an object", b.Kind)
 	}
-	for _, member := range members(value) {
+	for _, member := range rawjson.Members(value) {
 		f := b.listed(member.Name)
 		if f == nil {
 			f = &Field{Name: member.Name, Style: StylePlain}

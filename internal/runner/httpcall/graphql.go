@@ -82,7 +82,7 @@ func (c *compiler) checkVariables(declared ast.VariableDefinitionList, variables
 		c.fault("must be a mapping of names to values")
 		return
 	}
-	given := members(variables)
+	given := rawjson.Members(variables)
 	for _, variable := range declared {
 		needed := variable.Type.NonNull && variable.DefaultValue == nil
 		if needed && given.Get(variable.Variable) == nil && given.Get("...") == nil {
@@ -122,7 +122,7 @@ func (e *Endpoint) GraphQLFailure(reply *Reply, write bool, mask *redact.Masker)
 // GraphQLFailure finds the errors that a GraphQL service reports in its reply, usually with status 200.
 // The result's Output is the reply, if that has any data.
 func (r *Reply) GraphQLFailure(write bool, mask *redact.Masker) (result tool.Result, failed bool) {
-	whole := members(r.Body)
+	whole := rawjson.Members(r.Body)
 	data, faults := whole.Get("data"), gjson.ParseBytes(whole.Get("errors")).Array()
 	switch {
 	case len(faults) == 0 && r.Status >= http.StatusBadRequest:
@@ -157,7 +157,7 @@ func (r *Reply) GraphQLFailure(write bool, mask *redact.Masker) (result tool.Res
 
 // mayHaveRun is true if a mutation gave a result, or if a fault lies inside its result and made all of it null.
 func mayHaveRun(data jsontext.Value, faults []gjson.Result) bool {
-	hasResult := slices.ContainsFunc(members(data), func(field rawjson.Member) bool {
+	hasResult := slices.ContainsFunc(rawjson.Members(data), func(field rawjson.Member) bool {
 		return field.Name != "__typename" && !missing(field.Value)
 	})
 	// A reply without the key data was turned down before anything ran, whatever its paths say.

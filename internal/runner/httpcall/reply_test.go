@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/budget"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -48,7 +49,7 @@ func TestRepliesAreDecodedByTheirDeclaredType(t *testing.T) {
 		{"application/octet-stream", "\x00cänary", `{"contentType":"application/octet-stream","base64":"AFtzZWNyZXRd"}`},
 	} {
 		output := runAgainst(t, false, replying(200, c[0], c[1])).Output
-		if got := string(members(output).Get("body")); got != c[2] || !isJSON(output) {
+		if got := string(rawjson.Members(output).Get("body")); got != c[2] || !isJSON(output) {
 			t.Errorf("%q as %s: got %s, want %s", c[1], c[0], output, c[2])
 		}
 	}
@@ -80,7 +81,7 @@ func TestErrorStatuses(t *testing.T) {
 		{false, 400, "text/plain", strings.Repeat("x", 596) + "cänary", tool.StatusFailed, "The service answered 400 Bad Request: " + strings.Repeat("x", 596) + "[sec…"},
 	} {
 		result := runAgainst(t, c.write, replying(c.status, c.contentType, c.body))
-		if result.Status != c.want || result.Error.Message != c.message || string(members(result.Output).Get("status")) != strconv.Itoa(c.status) {
+		if result.Status != c.want || result.Error.Message != c.message || string(rawjson.Members(result.Output).Get("status")) != strconv.Itoa(c.status) {
 			t.Errorf("%d: got %s, %q and %s", c.status, result.Status, result.Error, result.Output)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -42,7 +43,7 @@ func decode[T any](t fataler, text string) (value T) {
 func define(t fataler, written, input string) (*tool.Definition, error) {
 	t.Helper()
 	def := &tool.Definition{Name: "test", Kind: tool.KindAPI}
-	for _, member := range members(jsontext.Value(input)) {
+	for _, member := range rawjson.Members(jsontext.Value(input)) {
 		def.Inputs = append(def.Inputs, tool.Input{Name: member.Name})
 	}
 	if strings.Contains(written, "{key}") {

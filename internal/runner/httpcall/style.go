@@ -61,7 +61,7 @@ func (f *Field) percent(reserved string) escapeFunc {
 // appendJoined writes a list's items, or an object's names and values, with separators between them.
 func appendJoined(dst []byte, value jsontext.Value, between, afterName string, escape escapeFunc) []byte {
 	if value.Kind() == '{' {
-		for i, member := range members(value) {
+		for i, member := range rawjson.Members(value) {
 			if i > 0 {
 				dst = append(dst, between...)
 			}
@@ -145,7 +145,7 @@ func (p *pairs) plain(name string, value jsontext.Value, escape escapeFunc) {
 func (p *pairs) deep(name string, value jsontext.Value, escape escapeFunc) {
 	switch value.Kind() {
 	case '{':
-		for _, member := range members(value) {
+		for _, member := range rawjson.Members(value) {
 			if p.full() {
 				return
 			}
@@ -175,7 +175,7 @@ func (p *pairs) add(f *Field, value jsontext.Value) {
 	case f.Style == StyleDeep, f.Style == StylePlain && slices.ContainsFunc(items(value), nests):
 		p.deep(f.Name, value, escape)
 	case f.Explode && value.Kind() == '{':
-		for _, member := range members(value) {
+		for _, member := range rawjson.Members(value) {
 			p.repeat(member.Name, member.Value, escape)
 		}
 	case f.Explode, f.Style == StylePlain:

@@ -84,7 +84,7 @@ func (c *compiler) node(template jsontext.Value) node {
 	case '"':
 		return c.stringNode(placeholder.Parse(rawjson.Text(template)))
 	case '{':
-		for _, member := range members(template) {
+		for _, member := range rawjson.Members(template) {
 			add(append(rawjson.Quote(c.key(member.Name)), ':'), member.Value)
 		}
 	case '[':
@@ -171,12 +171,12 @@ func (n *node) appendObject(dst []byte, s *scope) []byte {
 	if at < 0 {
 		return dst
 	}
-	own, spread := members(dst[start:]), &n.children[at]
+	own, spread := rawjson.Members(dst[start:]), &n.children[at]
 	value := spread.value(s)
 	if !missing(value) && value.Kind() != '{' && spread.refs != nil {
 		s.refusal = spread.refs[0].refuse("gives further fields of the request, so it must be an object")
 	}
-	added := slices.DeleteFunc(members(value), func(member rawjson.Member) bool { return own.Get(member.Name) != nil })
+	added := slices.DeleteFunc(rawjson.Members(value), func(member rawjson.Member) bool { return own.Get(member.Name) != nil })
 	return append(dst[:start], append(own, added...).JSON()...)
 }
 
@@ -191,12 +191,6 @@ func (n *node) appendChildren(dst []byte, s *scope) []byte {
 		}
 	}
 	return dst
-}
-
-// members opens valid JSON, giving none unless it is an object.
-func members(value jsontext.Value) rawjson.Object {
-	object, _ := rawjson.ParseObject(value)
-	return object
 }
 
 // items opens a list; any other value is its own only item.

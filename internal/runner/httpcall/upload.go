@@ -21,7 +21,7 @@ import (
 
 // ParseFile reads base64 text, or the object {file or base64 or text, filename?, contentType?}. Its error blames input.
 func ParseFile(input string, value jsontext.Value, files tool.Files) (tool.File, error) {
-	object := members(value)
+	object := rawjson.Members(value)
 	name, contentType := asText(object.Get("filename")), asText(object.Get("contentType"))
 	if breaksHeader(name + contentType) {
 		return tool.File{}, tool.InvalidField(input, "has a filename or contentType that %s", notForHeader)
@@ -44,7 +44,7 @@ func contentOf(input string, object rawjson.Object, files tool.Files) (tool.File
 	}
 	id, encoded := object.Get("file"), object.Get("base64")
 	// A request that says base64: "{content}" takes a stored file there too.
-	if inner := members(encoded).Get("file"); inner != nil {
+	if inner := rawjson.Members(encoded).Get("file"); inner != nil {
 		id = inner
 	} else if tool.IsFileID(asText(encoded)) { // an id is valid base64 too, and would be sent as 18 bytes
 		id = encoded
@@ -97,7 +97,7 @@ func DecodeBase64(text string) ([]byte, error) {
 
 // looksLikeFile tells a file from any other object. One with a member named file may well be something else.
 func looksLikeFile(value jsontext.Value) bool {
-	object := members(value)
+	object := rawjson.Members(value)
 	return object.Get("base64") != nil || object.Get("filename") != nil && object.Get("text") != nil ||
 		tool.IsFileID(asText(object.Get("file")))
 }
@@ -113,7 +113,7 @@ func (b *body) encodeBinary(value jsontext.Value, files tool.Files) (*egress.Str
 		contentType = ""
 	}
 	// A stored file always has a type, which may be a guess. One that the service asks for comes before that.
-	if upload.ID != "" && missing(members(value).Get("contentType")) {
+	if upload.ID != "" && missing(rawjson.Members(value).Get("contentType")) {
 		upload.ContentType = cmp.Or(contentType, upload.ContentType)
 	}
 	return streamOf(upload), cmp.Or(upload.ContentType, contentType, BodyBinary.usualType()), err

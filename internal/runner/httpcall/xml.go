@@ -41,7 +41,7 @@ func appendElement(dst []byte, name string, value jsontext.Value) (out []byte, r
 		if item.Kind() != '{' {
 			dst, refusal = escapeXML(dst, item)
 		}
-		for _, member := range members(item) {
+		for _, member := range rawjson.Members(item) {
 			if dst, refusal = appendElement(dst, member.Name, member.Value); refusal != "" {
 				break
 			}

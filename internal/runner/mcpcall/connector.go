@@ -11,6 +11,7 @@ import (
 
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -38,7 +39,7 @@ func Connector() *tool.Connector {
 }
 
 func urlIn(settings jsontext.Value) string {
-	return mcpwire.String(mcpwire.Members(settings).Get("url"))
+	return mcpwire.String(rawjson.Members(settings).Get("url"))
 }
 
 // OpenRemote opens a server that is reached over HTTP. An error in its address is blamed on the setting.

@@ -68,7 +68,7 @@ func (s *server) listPage(ctx context.Context, from asker, cursor string) (entri
 	if err != nil {
 		return nil, "", err
 	}
-	page := mcpwire.Members(got.result)
+	page := rawjson.Members(got.result)
 	if json.Unmarshal(page.Get("tools"), &entries, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
 		return nil, "", fmt.Errorf("%w: the answer to tools/list holds no list of tools", egress.ErrBadReply)
 	}
@@ -127,19 +127,19 @@ func listing(entries []jsontext.Value) tool.Listing {
 // define turns an entry of the list into a definition. With an error it gives the name alone, if that is usable.
 func define(entry jsontext.Value) (tool.Definition, error) {
 	formatErr := entry.Format(jsontext.AllowInvalidUTF8(true))
-	fields := mcpwire.Members(entry)
+	fields := rawjson.Members(entry)
 	name := mcpwire.String(fields.Get("name"))
 	if name == "" || len(name) > maxNameBytes || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return tool.Definition{}, fmt.Errorf("its name is not 1 to %d bytes of printable text", maxNameBytes)
 	}
 	named := tool.Definition{Name: name}
 	schema := fields.Get("inputSchema")
-	switch rootType := mcpwire.String(mcpwire.Members(schema).Get("type")); {
+	switch rootType := mcpwire.String(rawjson.Members(schema).Get("type")); {
 	case formatErr != nil:
 		return named, errors.New("its definition repeats a key")
 	case schema.Kind() != '{' || rootType != "" && rootType != "object":
 		return named, errors.New("its inputSchema is not the schema of an object")
-	case mcpwire.String(mcpwire.Members(fields.Get("execution")).Get("taskSupport")) == "required":
+	case mcpwire.String(rawjson.Members(fields.Get("execution")).Get("taskSupport")) == "required":
 		return named, errors.New("it runs only as an MCP task, which Errand does not start")
 	}
 	if _, err := mcpwire.FindMirrors(schema); err != nil {
@@ -153,7 +153,7 @@ func define(entry jsontext.Value) (tool.Definition, error) {
 		OutputSchema: objectOrNil(fields.Get("outputSchema")),
 		Annotations:  objectOrNil(fields.Get("annotations")),
 	}
-	if mcpwire.Members(definition.Annotations).Get("readOnlyHint").Kind() == 't' {
+	if rawjson.Members(definition.Annotations).Get("readOnlyHint").Kind() == 't' {
 		definition.Effect = tool.EffectRead
 	}
 	return definition, nil

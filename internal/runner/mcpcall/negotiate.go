@@ -100,7 +100,7 @@ func (s sender) probe(ctx context.Context, limit time.Duration) (*link, error) {
 
 func offersStateless(object jsontext.Value, key string) bool {
 	var versions []string
-	return json.Unmarshal(mcpwire.Members(object).Get(key), &versions) == nil && slices.Contains(versions, mcpwire.Stateless)
+	return json.Unmarshal(rawjson.Members(object).Get(key), &versions) == nil && slices.Contains(versions, mcpwire.Stateless)
 }
 
 func (s sender) handshake(ctx context.Context, in dialect) (_ *link, err error) {
@@ -142,7 +142,7 @@ func initialize() request {
 
 // agreedVersion reads the answer to initialize.
 func agreedVersion(got answer) (string, error) {
-	version := mcpwire.String(mcpwire.Members(got.result).Get("protocolVersion"))
+	version := mcpwire.String(rawjson.Members(got.result).Get("protocolVersion"))
 	if !mcpwire.HasHandshake(version) {
 		return "", fmt.Errorf("%w: the server speaks MCP revision %q, and Errand speaks %v", egress.ErrBadReply, version, mcpwire.Versions())
 	}

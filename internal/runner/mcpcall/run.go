@@ -61,9 +61,9 @@ func (r *runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) 
 			return outcome, nil
 		}
 		if err == nil {
-			if wanted := mcpwire.Members(result.Get("inputRequests")); len(wanted) > 0 {
+			if wanted := rawjson.Members(result.Get("inputRequests")); len(wanted) > 0 {
 				// The server has answered that it will not go on, so the outcome is known.
-				return tool.Failed(describe(&needsInputError{mcpwire.String(mcpwire.Members(wanted[0].Value).Get("method"))}, call.Mask)), nil
+				return tool.Failed(describe(&needsInputError{mcpwire.String(rawjson.Members(wanted[0].Value).Get("method"))}, call.Mask)), nil
 			}
 			err = mayContinue(ctx, result, round)
 		}
@@ -124,7 +124,7 @@ func textOf(content jsontext.Value) string {
 	_ = json.Unmarshal(content, &blocks) // anything but a list has no text
 	var texts []string
 	for _, block := range blocks {
-		if text := mcpwire.String(mcpwire.Members(block).Get("text")); text != "" {
+		if text := mcpwire.String(rawjson.Members(block).Get("text")); text != "" {
 			texts = append(texts, text)
 		}
 	}

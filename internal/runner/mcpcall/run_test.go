@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -122,7 +123,7 @@ func TestAStreamIsResumed(t *testing.T) {
 func TestRequestStateIsEchoed(t *testing.T) {
 	t.Parallel()
 	m := startMock(t, handlers{"server/discover": statelessServer, "tools/call": func(x incoming) {
-		if state := mcpwire.String(mcpwire.Members(x.Params).Get("requestState")); state != ".." {
+		if state := mcpwire.String(rawjson.Members(x.Params).Get("requestState")); state != ".." {
 			x.result(`{"resultType":"input_required","requestState":"` + state + `."}`)
 			return
 		}
