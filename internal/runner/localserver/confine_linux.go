@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/errand-run/errand/internal/runner/seccomp"
 )
 
 // Landlock is called directly. Its Go library links C code and a signal handler into a build with cgo,
@@ -100,34 +101,18 @@ func allow(ruleset uintptr, path string, rights uint64) error {
 // denyLocalSockets closes the ways round Landlock. Through a Unix socket, PostgreSQL or a container engine
 // would take the program for Errand. io_uring can open a socket too, and the user's key ring may hold credentials.
 func denyLocalSockets() error {
-	architecture, known := map[string]uint32{
-		"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64, "riscv64": unix.AUDIT_ARCH_RISCV64,
-	}[runtime.GOARCH]
-	if !known {
-		return fmt.Errorf("there is no system call filter for %s", runtime.GOARCH)
-	}
-	const numberAt, architectureAt, firstArgumentAt = 0, 4, 16
 	// x32Calls is where the second numbering of amd64's calls begins.
 	const x32Calls = 0x40000000
-	load := func(offset uint32) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
+	rules := []unix.SockFilter{
+		seccomp.SkipUnless(unix.BPF_JGE, x32Calls, 1), seccomp.Deny,
+		seccomp.SkipUnless(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, 1), seccomp.Deny,
+		seccomp.SkipUnless(unix.BPF_JEQ, unix.SYS_KEYCTL, 1), seccomp.Deny,
+		seccomp.SkipUnless(unix.BPF_JEQ, unix.SYS_SOCKET, 3), seccomp.LoadFirstArgument(),
+		seccomp.SkipUnless(unix.BPF_JEQ, unix.AF_UNIX, 1), seccomp.Deny,
+		seccomp.Allow,
 	}
-	skipUnless := func(test uint16, value uint32, count uint8) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: count}
-	}
-	pass := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}
-	deny := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)}
-	code := []unix.SockFilter{
-		load(architectureAt), {Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: architecture, Jt: 1}, deny,
-		load(numberAt), skipUnless(unix.BPF_JGE, x32Calls, 1), deny,
-		skipUnless(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, 1), deny,
-		skipUnless(unix.BPF_JEQ, unix.SYS_KEYCTL, 1), deny,
-		skipUnless(unix.BPF_JEQ, unix.SYS_SOCKET, 3), load(firstArgumentAt), skipUnless(unix.BPF_JEQ, unix.AF_UNIX, 1), deny,
-		pass,
-	}
-	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return fmt.Errorf("installing the system call filter: %w", errno)
+	if err := seccomp.Install(rules, 0); err != nil {
+		return fmt.Errorf("installing the system call filter: %w", err)
 	}
 	return nil
 }

@@ -6,9 +6,10 @@ import (
 	"os"
 	"runtime"
 	"strconv"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/errand-run/errand/internal/runner/seccomp"
 )
 
 // executable stays this very program even after an upgrade has replaced its file.
@@ -79,43 +80,16 @@ func closeInherited() error {
 }
 
 func installFilter() error {
-	architecture, known := map[string]uint32{
-		"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64, "riscv64": unix.AUDIT_ARCH_RISCV64,
-	}[runtime.GOARCH]
-	if !known {
-		return fmt.Errorf("there is none for %s", runtime.GOARCH)
-	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return err
 	}
-	code := filter(architecture, uint32(os.Getpid()))
-	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
-	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program)))
-	if errno != 0 {
-		return errno
-	} else if thread != 0 {
-		return fmt.Errorf("thread %d would not take it", thread)
-	}
-	return nil
+	return seccomp.Install(filter(uint32(os.Getpid())), unix.SECCOMP_FILTER_FLAG_TSYNC)
 }
 
 // filter allows what the Go runtime needs to compute and to use the pipes that it has. All else fails with EPERM.
-func filter(architecture, pid uint32) []unix.SockFilter {
-	const numberAt, architectureAt, firstArgumentAt = 0, 4, 16
-	load := func(offset uint32) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
-	}
-	skipUnless := func(test uint16, value uint32, count uint8) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: count}
-	}
-	allow := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}
-	deny := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)}
-
-	code := []unix.SockFilter{
-		load(architectureAt), {Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: architecture, Jt: 1}, deny, load(numberAt),
-	}
+func filter(pid uint32) (code []unix.SockFilter) {
 	for _, number := range []uint32{
 		unix.SYS_READ, unix.SYS_WRITE, unix.SYS_PPOLL, unix.SYS_FUTEX, unix.SYS_NANOSLEEP, unix.SYS_SCHED_YIELD,
 		unix.SYS_MMAP, unix.SYS_MUNMAP, unix.SYS_MADVISE,
@@ -127,14 +101,15 @@ func filter(architecture, pid uint32) []unix.SockFilter {
 		unix.SYS_MPROTECT, unix.SYS_BRK, unix.SYS_RSEQ, unix.SYS_SET_ROBUST_LIST, unix.SYS_SCHED_GETAFFINITY,
 		unix.SYS_CLOCK_NANOSLEEP,
 	} {
-		code = append(code, skipUnless(unix.BPF_JEQ, number, 1), allow)
+		code = append(code, seccomp.SkipUnless(unix.BPF_JEQ, number, 1), seccomp.Allow)
 	}
-	unsupported := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)}
 	return append(code,
 		// A filter cannot read the flags of clone3. Told that there is no such call, the C library uses clone.
-		skipUnless(unix.BPF_JEQ, unix.SYS_CLONE3, 1), unsupported,
+		seccomp.SkipUnless(unix.BPF_JEQ, unix.SYS_CLONE3, 1), seccomp.Unsupported,
 		// Threads but no processes, and signals to itself alone.
-		skipUnless(unix.BPF_JEQ, unix.SYS_CLONE, 4), load(firstArgumentAt), skipUnless(unix.BPF_JSET, unix.CLONE_THREAD, 1), allow, deny,
-		skipUnless(unix.BPF_JEQ, unix.SYS_TGKILL, 3), load(firstArgumentAt), skipUnless(unix.BPF_JEQ, pid, 1), allow, deny,
+		seccomp.SkipUnless(unix.BPF_JEQ, unix.SYS_CLONE, 4), seccomp.LoadFirstArgument(),
+		seccomp.SkipUnless(unix.BPF_JSET, unix.CLONE_THREAD, 1), seccomp.Allow, seccomp.Deny,
+		seccomp.SkipUnless(unix.BPF_JEQ, unix.SYS_TGKILL, 3), seccomp.LoadFirstArgument(),
+		seccomp.SkipUnless(unix.BPF_JEQ, pid, 1), seccomp.Allow, seccomp.Deny,
 	)
 }
