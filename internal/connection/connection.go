@@ -87,7 +87,7 @@ type Connection struct {
 	configuration, listable string
 	consents                []store.Consent
 
-	proof proof
+	tokenSource tokenSource
 	// inUse is the grant that calls use, and moved is true if it was given for another address.
 	inUse        *granted
 	moved        bool

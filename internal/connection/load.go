@@ -174,7 +174,7 @@ func (r *reader) resolve(ctx context.Context, c *Connection) (err error) {
 	}
 	c.configuration = store.Digest(c.listable, string(rawjson.Canonical(c.account.Credentials)), string(hosts), strconv.FormatBool(trusted))
 	c.reconnectURL = r.Access.URL(ReconnectPath + "/" + c.ID + "?workspace=" + c.WorkspaceID)
-	c.resolveProof()
+	c.resolveTokenSource()
 	return err
 }
 

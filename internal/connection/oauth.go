@@ -5,9 +5,6 @@ import (
 	"context"
 	"net/url"
 	"slices"
-	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/grant"
@@ -45,128 +42,9 @@ type granted struct {
 	Dead string `json:"dead,omitzero"`
 }
 
-// proof is the part of a connection's credentials from which Errand gets tokens.
-type proof struct {
-	app *oauth.App
-	// key is a service account's, and subject the user whom it acts as.
-	key     *oauth.ServiceAccount
-	subject string
-	// scopes are those of a token that needs no person.
-	scopes []string
-	// fault is why the credentials cannot be used.
-	fault error
-}
-
-// credentialFields are the connector's own, and those of a proof where the service takes tokens.
-func credentialFields(connector *tool.Connector) []tool.Field {
-	if !slices.ContainsFunc(connector.Credentials, func(field tool.Field) bool { return field.Name == "token" }) {
-		return connector.Credentials
-	}
-	fields := append(slices.Clone(connector.Credentials), tool.Field{Name: appKey, Type: tool.TypeJSON, Description: "The connection's own OAuth app: {clientId, clientSecret, grant, …}"})
-	if connector.OAuth != nil && connector.OAuth.Dialect == oauth.Google {
-		fields = append(fields,
-			tool.Field{Name: "serviceAccount", Type: tool.TypeJSON, Description: "The content of a service account's JSON key file"},
-			tool.Field{Name: "subject", Type: tool.TypeString, Description: "The user whom the service account acts as, by domain-wide delegation"},
-			tool.Field{Name: "scopes", Type: tool.TypeJSON, Description: "The service account's scopes, if not those of the tools that are switched on"})
-	}
-	return fields
-}
-
-func (c *Connection) readProof() (p proof, err error) {
-	given := rawjson.Members(c.account.Credentials)
-	if app := given.Get(appKey); app != nil {
-		if json.Unmarshal(app, &p.app, json.RejectUnknownMembers(true)) != nil {
-			return proof{}, tool.InvalidField("credentials.oauth", "must be an object with only these keys: clientId, clientSecret, privateKey, grant, authUrl, tokenUrl, revokeUrl and issuer (text), scopes (a list), params (a map of text) and basicAuth")
-		}
-		if err := p.app.Check("credentials.oauth"); err != nil {
-			return proof{}, err
-		}
-		if err := c.checkEndpoints(p.app, "credentials.oauth"); err != nil {
-			return proof{}, err
-		}
-	}
-	if given.Get("serviceAccount") == nil || c.connector.OAuth == nil {
-		if given.Get("subject") != nil || given.Get("scopes") != nil {
-			return p, tool.InvalidField("credentials.serviceAccount", "is missing; subject and scopes belong to it")
-		}
-		return p, nil
-	}
-	if p.key, err = oauth.ParseServiceAccount(rawjson.Text(given.Get("serviceAccount"))); err != nil {
-		return p, tool.InvalidField("credentials.serviceAccount", "%s", err)
-	}
-	if subject := given.Get("subject"); subject != nil {
-		p.subject = strings.TrimSpace(rawjson.Text(subject))
-	}
-	if scopes := given.Get("scopes"); scopes != nil && json.Unmarshal(scopes, &p.scopes) != nil {
-		return p, tool.InvalidField("credentials.scopes", "must be a list of scopes")
-	}
-	return p, nil
-}
-
-func (c *Connection) checkEndpoints(app *oauth.App, path string) error {
-	own := cmp.Or(c.connector.OAuth, &tool.OAuth{})
-	switch {
-	case c.discovers(app):
-		return nil
-	case cmp.Or(app.TokenURL, own.TokenURL) == "":
-		return tool.InvalidField(path+".tokenUrl", "is missing; %s has none of its own", c.Connector)
-	case cmp.Or(app.AuthURL, own.AuthURL) == "" && app.Grant != oauth.ClientCredentials:
-		return tool.InvalidField(path+".authUrl", "is missing; give it, or set grant to client_credentials")
-	}
-	return nil
-}
-
-// resolveProof follows the rest of resolve.
-func (c *Connection) resolveProof() {
-	if c.proof, c.inUse = (proof{}), nil; c.connector == nil {
-		return
-	}
-	if given := c.content.Grant; given != nil && !slices.ContainsFunc(rawjson.Members(c.account.Credentials), namesAccount) {
-		c.inUse, c.moved = given, given.For != c.address()
-		c.configuration = store.Digest(c.configuration, given.ID)
-	}
-	var fault error
-	c.proof, fault = c.readProof()
-	c.proof.fault = fault
-	if c.proof.key != nil && c.proof.scopes == nil {
-		// The scopes that only name the account would each need a delegation too.
-		c.proof.scopes = oauth.Scopes(&tool.OAuth{ToolScopes: c.connector.OAuth.ToolScopes}, c.activeTools())
-	} else if c.proof.key == nil && c.proof.byMachine() {
-		c.proof.scopes = c.scopesFor(c.proof.app, nil)
-	}
-}
-
-// byMachine reports whether Errand gets tokens with no person's help.
-func (p *proof) byMachine() bool {
-	return p.key != nil || p.app != nil && p.app.Grant == oauth.ClientCredentials
-}
-
-func (p *proof) secrets() (secrets []string) {
-	if p.app != nil {
-		secrets = append(secrets, p.app.ClientSecret, p.app.PrivateKey)
-	}
-	if p.key != nil {
-		secrets = append(secrets, p.key.PrivateKey)
-	}
-	return secrets
-}
-
-// namesAccount reports whether a credential says by itself whom calls act as, which leaves no room for a grant.
-func namesAccount(credential rawjson.Member) bool {
-	switch credential.Name {
-	case appKey:
-		return string(rawjson.Members(credential.Value).Get("grant")) == `"`+oauth.ClientCredentials+`"`
-	case "subject", "scopes":
-		return false
-	case "headers":
-		return slices.ContainsFunc(rawjson.Members(credential.Value), func(header rawjson.Member) bool { return strings.EqualFold(header.Name, "Authorization") })
-	}
-	return true
-}
-
 // awaitsSignIn reports whether the credentials are only an app that nobody has signed in to.
 func (c *Connection) awaitsSignIn() bool {
-	return c.content.Grant == nil && c.proof.app != nil && !slices.ContainsFunc(rawjson.Members(c.account.Credentials), namesAccount)
+	return c.content.Grant == nil && c.tokenSource.app != nil && !slices.ContainsFunc(rawjson.Members(c.account.Credentials), namesAccount)
 }
 
 // address changes with anything that decides where a token would be sent.
@@ -193,8 +71,8 @@ func (c *Connection) remedy() string {
 
 // knownAccount names the account where the service's test does not.
 func (c *Connection) knownAccount() string {
-	if c.proof.key != nil {
-		return cmp.Or(c.proof.subject, c.proof.key.Email)
+	if c.tokenSource.key != nil {
+		return cmp.Or(c.tokenSource.subject, c.tokenSource.key.Email)
 	} else if c.inUse != nil {
 		return c.inUse.Account
 	}
@@ -233,7 +111,7 @@ func (c *Connection) lacksScopes(tools []string) bool {
 	return len(oauth.Union(asked, c.scopesFor(nil, tools))) > len(asked)
 }
 
-func (c *Connection) app() *oauth.App { return cmp.Or(c.proof.app, c.workspace.OAuth) }
+func (c *Connection) app() *oauth.App { return cmp.Or(c.tokenSource.app, c.workspace.OAuth) }
 
 // discovers reports whether the service itself says where its authorization server is.
 func (c *Connection) discovers(app *oauth.App) bool {
@@ -242,7 +120,7 @@ func (c *Connection) discovers(app *oauth.App) bool {
 
 // reach keeps the operator's allow list from addresses that a member typed, or that a public MCP server named.
 func (c *Connection) reach(ctx context.Context) grant.Reach {
-	trusted := c.account.Trusted && (c.content.ByAdmin || c.proof.app == nil && c.proof.key == nil)
+	trusted := c.account.Trusted && (c.content.ByAdmin || c.tokenSource.app == nil && c.tokenSource.key == nil)
 	if trusted && c.discovers(c.app()) {
 		trusted = c.Gate().Listed(ctx, c.endpoint())
 	}

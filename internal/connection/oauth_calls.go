@@ -48,7 +48,7 @@ type tokens struct {
 	server atomic.Pointer[oauth.Server]
 }
 
-func (c *Connection) usesTokens() bool { return c.inUse != nil || c.proof.byMachine() }
+func (c *Connection) usesTokens() bool { return c.inUse != nil || c.tokenSource.byMachine() }
 
 // masker hides all that the session has sent lately.
 func (s *Session) masker() *redact.Masker {
@@ -61,7 +61,7 @@ func (s *Session) masker() *redact.Masker {
 // token returns a token to use. refused, if set, is one that the service has just turned down.
 func (s *Service) token(ctx context.Context, c *Connection, session *Session, refused *bearer) (*bearer, error) {
 	held, down := session.tokens.current.Load(), session.tokens.outage.Load()
-	usable := held != nil && held != refused && !held.Expired() && slices.Equal(held.Asked, c.proof.scopes)
+	usable := held != nil && held != refused && !held.Expired() && slices.Equal(held.Asked, c.tokenSource.scopes)
 	switch {
 	case usable && (!held.Due() || c.inUse != nil && held.Refresh == ""):
 		return held, nil

@@ -21,7 +21,7 @@ func (s *Service) renew(ctx context.Context, c *Connection, session *Session, af
 		})
 	}
 	holder := grant.Holder{
-		GrantID: c.inUse.ID, WorkspaceApp: c.workspace.OAuth, OwnApp: c.proof.app,
+		GrantID: c.inUse.ID, WorkspaceApp: c.workspace.OAuth, OwnApp: c.tokenSource.app,
 		Reach:   grant.Reach{Trusted: c.account.Trusted, Bindings: c.secrets.Bindings},
 		Refused: func(ctx context.Context, reason string) error { return s.bury(ctx, c, reason) },
 	}
@@ -83,13 +83,13 @@ func (s *Service) machineToken(ctx context.Context, c *Connection, session *Sess
 	if err != nil {
 		return grant.Issued{}, err
 	}
-	next := grant.Issued{Token: token, Version: session.tokens.count.Add(1), Asked: c.proof.scopes}
+	next := grant.Issued{Token: token, Version: session.tokens.count.Add(1), Asked: c.tokenSource.scopes}
 	session.tokens.minted.Store(&next)
 	return next, nil
 }
 
 func (s *Service) mint(ctx context.Context, c *Connection, session *Session) (oauth.Token, error) {
-	gate, p := c.reach(ctx).Gate(s.Network), &c.proof
+	gate, p := c.reach(ctx).Gate(s.Network), &c.tokenSource
 	if p.key != nil {
 		return p.key.Token(ctx, gate, p.subject, p.scopes)
 	}

@@ -36,8 +36,8 @@ func (s *Session) close() {
 }
 
 func (c *Connection) open() (*Session, error) {
-	if c.proof.fault != nil {
-		return nil, Masked(c.proof.fault, c.ownMask())
+	if c.tokenSource.fault != nil {
+		return nil, Masked(c.tokenSource.fault, c.ownMask())
 	}
 	opened, err := c.connector.Open(c.account)
 	if err != nil {
@@ -47,7 +47,7 @@ func (c *Connection) open() (*Session, error) {
 }
 
 func (c *Connection) ownMask(more ...string) *redact.Masker {
-	return redact.New(slices.Concat(more, c.secrets.Values, c.proof.secrets(), (&proof{app: c.workspace.OAuth}).secrets())...)
+	return redact.New(slices.Concat(more, c.secrets.Values, c.tokenSource.secrets(), (&tokenSource{app: c.workspace.OAuth}).secrets())...)
 }
 
 // Masked is err as a caller may read it.

@@ -24,8 +24,8 @@ func (s *Service) validate(c *Connection, settings, credentials jsontext.Value) 
 	if bad = slices.Concat(bad, s.checkOwnActions(c), c.checkToolNames()); len(bad) > 0 {
 		return tool.Invalid(bad...)
 	}
-	if c.proof.fault != nil && c.missing == "" && len(c.secrets.Values) == 0 {
-		return c.proof.fault
+	if c.tokenSource.fault != nil && c.missing == "" && len(c.secrets.Values) == 0 {
+		return c.tokenSource.fault
 	}
 	if c.missing != "" {
 		return nil

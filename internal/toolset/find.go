@@ -74,60 +74,6 @@ func (s *Service) Find(ctx context.Context, caller *access.Caller, ref Ref) (fou
 	return found, s.Permit(caller, found.Tool)
 }
 
-func errNotAmong(name string) error {
-	return tool.Errorf(tool.CodeForbidden, "%s is kept to certain roles or people. An admin can add you under allow.", name)
-}
-
-func errNotListed(name string) error {
-	return tool.Errorf(tool.CodeForbidden, "This token's tools do not include %s. Make one that does with `errand token create`, or sign in again and tick it.", tool.Cut(name, 300))
-}
-
-// lack is what keeps a caller from a tool.
-type lack int
-
-const (
-	lacksNothing lack = iota
-	lacksListing
-	lacksWrites
-	lacksAllow
-	lacksConsent
-)
-
-func (s *Service) lack(caller *access.Caller, t *Tool) lack {
-	switch {
-	case caller.Rights.ReadsOnly && t.Effect != tool.EffectRead:
-		return lacksWrites
-	case caller.ActsAs(t.PersonID()):
-		return lacksNothing
-	case !caller.Lists(t.Name) && !caller.Lists(t.ID) && (t.PersonID() == "" || !caller.ListsOwnTools()):
-		return lacksListing
-	case t.PersonID() == "" && caller.IsKeptFrom(t.OwnerID()):
-		return lacksListing
-	case t.PersonID() != "":
-		if !s.Connections.Consented(t.Connection, caller.ID, t.Definition.Name, t.Effect) {
-			return lacksConsent
-		}
-	case !allowedBy(t.Rules(), caller, t) || t.Main != nil && !allowedBy(t.Main.Rules, caller, t):
-		return lacksAllow
-	}
-	return lacksNothing
-}
-
-// Permit refuses a caller who knows of the tool but may not run it.
-func (s *Service) Permit(caller *access.Caller, t *Tool) error {
-	switch s.lack(caller, t) {
-	case lacksListing:
-		return errNotListed(t.Name)
-	case lacksWrites:
-		return tool.Errorf(tool.CodeForbidden, "This token was given reads only, and %s may change something.", t.Name)
-	case lacksAllow:
-		return errNotAmong(t.Name)
-	case lacksConsent:
-		return tool.Errorf(tool.CodeForbidden, "The owner of this connection has not given %s consent to run %s on it as it is now. Ask them for it.", caller.Name, t.Name)
-	}
-	return nil
-}
-
 func (s *Service) byFullName(ctx context.Context, caller *access.Caller, ref Ref) (Found, error) {
 	owner, name, ok := strings.Cut(ref.Name, ".")
 	if !ok {
@@ -253,7 +199,7 @@ func (s *Service) onShelf(caller *access.Caller, f *shelf, ref string) (*Tool, e
 func (s *Service) notFound(caller *access.Caller, f *shelf, name string) error {
 	var permitted []string
 	for _, t := range f.sorted {
-		if s.lack(caller, t) == lacksNothing {
+		if s.obstacleTo(caller, t) == lacksNothing {
 			permitted = append(permitted, t.Definition.Name)
 		}
 	}

@@ -61,7 +61,9 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, query Query) 
 			teamSince[f.OwnerName()] = f.Connection.CreatedAt
 		}
 	}
-	permitted := func(i int) bool { return s.lack(caller, all[i]) == lacksNothing && s.Connections.Runs(all[i].family()) }
+	permitted := func(i int) bool {
+		return s.obstacleTo(caller, all[i]) == lacksNothing && s.Connections.Runs(all[i].family())
+	}
 	var chosen []int
 	if query.Text != "" {
 		chosen = search.Search(searchGroups(shelves), query.Text, query.Limit, permitted)
@@ -165,7 +167,7 @@ func (s *Service) summaries(ctx context.Context, caller *access.Caller, c *conne
 	}
 	summaries := make([]Summary, 0, len(tools.sorted))
 	for _, t := range tools.sorted {
-		if c.ManagedBy(caller) || s.lack(caller, t) == lacksNothing {
+		if c.ManagedBy(caller) || s.obstacleTo(caller, t) == lacksNothing {
 			summaries = append(summaries, t.ownSummary())
 		}
 	}
