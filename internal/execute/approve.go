@@ -34,7 +34,7 @@ func (s *Service) decidable(ctx context.Context, caller *access.Caller, id strin
 	case !view.decides:
 		return nil, tool.Errorf(tool.CodeForbidden, "A call on a personal connection is its owner's to decide; "+
 			"any other is an admin's, or a person's named under approvers.")
-	case r.Status == tool.StatusPending && r.DueAt <= store.Now():
+	case r.WaitedTooLong():
 		if err := s.giveUp(ctx, []store.Execution{r.Execution}); err != nil {
 			return nil, err
 		}

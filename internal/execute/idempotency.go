@@ -47,7 +47,7 @@ func (c *call) holderOfKey(ctx context.Context) (*record, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if now := store.Now(); !unfinished(earlier.Status) && earlier.DueAt <= now {
+	if now := store.Now(); earlier.KeyLapsed(now) {
 		return nil, c.service.Store.Journal(func(ctx context.Context, tx *store.Tx) error { return tx.FreeKey(ctx, earlier.ID, now) })
 	}
 	return earlier, nil

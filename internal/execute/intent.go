@@ -72,8 +72,7 @@ func (c *call) permit(deadline time.Time) egress.Permit {
 
 // markRunning gives the record the status running, and the time at which others give it up.
 func (c *call) markRunning() {
-	c.record.Status = tool.StatusRunning
-	c.record.DueAt = store.Now().Add(c.timeout() + overdueAfter)
+	c.record.RunFor(c.timeout() + overdueAfter)
 }
 
 // recordIntent puts a new call on disk before its first byte leaves, and counts it against its limits.

@@ -85,7 +85,7 @@ func (r *record) abandon() {
 	switch {
 	case r.suspended():
 		r.end(tool.StatusExpired, tool.Errorf(tool.CodeExpired, "The code waited too long, and does not go on."), true)
-	case r.Status == tool.StatusPending && r.DueAt == store.DueVoided:
+	case r.IsVoided():
 		r.end(tool.StatusRefused, tool.Errorf(tool.CodeConflict, "The tool changed while this call waited for approval, and nothing was sent. Read its description again, and make a new call."), false)
 	case r.Status == tool.StatusPending:
 		r.end(tool.StatusExpired, tool.Errorf(tool.CodeExpired, "Nobody decided in time, and nothing was sent. Make the call again to ask anew."), true)

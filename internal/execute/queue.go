@@ -66,7 +66,7 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 		return nil, err
 	}
 	c.takeJoiningKey()
-	c.record.Status, c.record.DueAt = tool.StatusPending, store.Now().Add(approvalLife)
+	c.record.WaitFor(approvalLife)
 	c.record.detail.Source, c.record.detail.Write = c.found.OwnerID(), c.run.Write
 	c.record.detail.Approval = &Approval{ExpiresAt: c.record.DueAt.UTC(), Description: tool.Cut(c.found.Definition.Description, 500)}
 	waiting := c.asWaiting()

@@ -164,8 +164,7 @@ func (r *record) end(status tool.Status, fault *tool.Error, keepsKey bool) {
 	if status != tool.StatusSucceeded && r.wroteInside() {
 		status, fault, keepsKey = tool.StatusUnknown, afterWrite(fault), true
 	}
-	r.Status, r.DueAt, r.detail.Error = status, 0, nil
-	r.detail.Waits, r.detail.WaitsFor = nil, 0
+	r.detail.Error, r.detail.Waits, r.detail.WaitsFor = nil, nil, 0
 	if fault != nil {
 		r.detail.Error = &tool.Error{Code: tool.Cut(fault.Code, 200), Message: tool.Cut(fault.Message, maxErrorBytes), Rule: fault.Rule}
 		if status == tool.StatusFailed || status == tool.StatusUnknown {
@@ -175,12 +174,11 @@ func (r *record) end(status tool.Status, fault *tool.Error, keepsKey bool) {
 	if !keepsKey || r.detail.Joinable {
 		r.Key = ""
 	}
-	switch {
-	case r.Key != "" && r.asked(): // the agent that waited may be resumed days after the decision
-		r.DueAt = store.Now().Add(approvalLife)
-	case r.Key != "":
-		r.DueAt = store.Now().Add(keyLife)
+	life := keyLife
+	if r.asked() { // the agent that waited may be resumed days after the decision
+		life = approvalLife
 	}
+	r.EndAs(status, life)
 }
 
 // endUnsent is end for a call that never reached its service. It frees the key, and the call counts toward no limit.

@@ -104,7 +104,8 @@ func (c *call) suspend(ctx context.Context, suspension *tool.Suspension, ran tim
 	if err != nil {
 		return s.cannotRecord(&r, err)
 	}
-	r.Status, r.DueAt, r.detail.Waited = tool.StatusPending, store.Now().Add(suspendedLife), true
+	r.WaitFor(suspendedLife)
+	r.detail.Waited = true
 	for _, call := range slices.Sorted(maps.Keys(suspension.Waits)) {
 		r.detail.Waits = append(r.detail.Waits, store.ParseSerial(suspension.Waits[call]))
 	}
@@ -174,7 +175,7 @@ func (s *Service) stop(ctx context.Context, r *record, status tool.Status, why *
 // takeSuspended makes waiting code this node's, as running for so long. It fails if the record has changed.
 func (s *Service) takeSuspended(r *record, limit time.Duration) (taken bool, err error) {
 	waiting := *r
-	r.Status, r.DueAt = tool.StatusRunning, store.Now().Add(limit+overdueAfter)
+	r.RunFor(limit + overdueAfter)
 	r.detail.Waits, r.detail.WaitsFor, r.detail.Attempt = nil, 0, s.Store.NewSerial()
 	running := r.row()
 	err = s.Store.Journal(func(ctx context.Context, tx *store.Tx) (err error) {

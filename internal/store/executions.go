@@ -139,15 +139,12 @@ func (q *Queries) UnfinishedExecutions(ctx context.Context) ([]Execution, error)
 		"WHERE status IN ('running', 'pending_approval') AND "+notSucceeded)
 }
 
-// DueVoided is the due time of a waiting call whose tool has changed.
-const DueVoided Time = 2
-
 // VoidWaitingCalls makes the calls that wait on these tools overdue, and frees their keys so that a repeat asks anew.
 func (tx *Tx) VoidWaitingCalls(ctx context.Context, workspaceID, ownerID string, tools map[string]bool) error {
 	waiting, err := all[Execution](ctx, &tx.Queries, "SELECT id, tool FROM executions WHERE "+isWaiting+" AND workspace_id = ? AND owner_id || '' = ?", workspaceID, ownerID)
 	for _, e := range waiting {
 		if err == nil && tools[e.Tool] {
-			err = tx.run(ctx, "UPDATE executions SET due_at = ?, call_key = '' WHERE id = ? AND "+isWaiting, DueVoided, e.ID)
+			err = tx.run(ctx, "UPDATE executions SET due_at = ?, call_key = '' WHERE id = ? AND "+isWaiting, dueVoided, e.ID)
 		}
 	}
 	return err
@@ -166,7 +163,9 @@ func (tx *Tx) EraseCallsOf(ctx context.Context, workspaceID, personID string) er
 			return err
 		}
 		// Waiting calls expire at the next sweep.
-		if err := tx.run(ctx, "UPDATE executions SET input = '', due_at = CASE WHEN status = 'pending_approval' THEN 1 ELSE due_at END"+theirs, personID, workspaceID); err != nil {
+		const erase = `UPDATE executions SET input = '',
+			due_at = CASE WHEN status = 'pending_approval' THEN ? ELSE due_at END`
+		if err := tx.run(ctx, erase+theirs, dueErased, personID, workspaceID); err != nil {
 			return err
 		}
 	}
