@@ -23,7 +23,9 @@ const (
 	checkEvery       = 15 * time.Millisecond
 	// assumedBytes stands for a worker's memory until it is measured.
 	assumedBytes = 8 << 20
-	maxWorkers   = 1024
+	// ordinaryBytes is what any worker may use. Its own inner calls may have taken the rest of its caller's share.
+	ordinaryBytes = 2 * assumedBytes
+	maxWorkers    = 1024
 )
 
 // Pool is safe for concurrent use.

@@ -66,10 +66,12 @@ func (w *Worker) weigh(bytes int64) {
 	w.memory = bytes
 	if bytes <= w.charged {
 		return
-	} else if err := w.room.Grow(bytes - w.charged); err != nil {
+	}
+	if err := w.room.Grow(bytes - w.charged); err == nil {
+		w.charged = bytes
+	} else if bytes > ordinaryBytes {
 		w.Kill(err)
 	}
-	w.charged = bytes
 }
 
 // shrink ends idle workers: those that have waited long, and those whose memory calls need. It reports
