@@ -1,5 +1,5 @@
 // Package file keeps the files that callers upload and that tools download, sealed and in pieces.
-// A file passes through memory one piece at a time.
+// A file passes through memory a few pieces at a time.
 package file
 
 import (
@@ -23,7 +23,7 @@ const (
 	TransferTime = 15 * time.Minute
 
 	pieceBytes = 512 << 10
-	// workingBytes is what one transfer holds: a piece, its sealed copy and the driver's.
+	// workingBytes is what one reader holds: a piece, its sealed copy and the driver's.
 	workingBytes = 3 * pieceBytes
 )
 

@@ -10,10 +10,12 @@ import (
 	"mime"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/budget"
@@ -24,6 +26,12 @@ import (
 const (
 	mostFiles    = 1000
 	maxNameBytes = 255
+
+	// A larger batch would need fewer syncs, but calls wait behind its commit.
+	batchPieces = 3
+	batchBytes  = batchPieces * pieceBytes
+	// receivingBytes is what an arriving file holds: two batches with their buffers' slack, and a piece on its way.
+	receivingBytes = 2*(batchBytes+pieceBytes) + workingBytes
 )
 
 // New is a file to store. Its name and type are made up if they are empty.
@@ -45,10 +53,10 @@ func (e *SourceError) Unwrap() error { return e.Err }
 // Put stores a file for the caller. If it fails, nothing of the file stays.
 func (s *Service) Put(ctx context.Context, caller *access.Caller, given New) (tool.FileInfo, error) {
 	memory := budget.From(ctx)
-	if err := MakeRoom(memory); err != nil {
+	if err := memory.Grow(receivingBytes); err != nil {
 		return tool.FileInfo{}, err
 	}
-	defer memory.Shrink(workingBytes)
+	defer memory.Shrink(receivingBytes)
 	// If the node dies meanwhile, what has arrived is pruned once this time is up.
 	row := store.File{
 		ID: store.NewID(tool.FileIDPrefix), WorkspaceID: caller.WorkspaceID, Owner: caller.Key,
@@ -73,42 +81,60 @@ func (s *Service) Put(ctx context.Context, caller *access.Caller, given New) (to
 	return stored.FileInfo, nil
 }
 
-// receive stores each piece in a commit of its own, and with the last one makes the file whole.
+// receive stores the content a few pieces at a time, and with the last ones makes the file whole.
+// While one batch is committed, the next is read.
 func (s *Service) receive(ctx context.Context, row *store.File, given New) error {
 	described, hash := description{Tool: given.Tool, For: given.For}, sha256.New()
-	piece := bytes.NewBuffer(make([]byte, 0, pieceBytes+bytes.MinRead))
-	for number := 0; row.Content == nil; number++ {
-		piece.Reset()
-		size, err := piece.ReadFrom(io.LimitReader(given.Content, pieceBytes))
+	var batches [2]bytes.Buffer
+	var storing errgroup.Group
+	defer storing.Wait() //nolint:errcheck // it is still under way only after another error
+	for turn := 0; row.Content == nil; turn++ {
+		batch := &batches[turn%len(batches)]
+		batch.Reset()
+		size, err := batch.ReadFrom(io.LimitReader(given.Content, batchBytes))
 		if err != nil {
 			return &SourceError{err}
 		}
 		if row.Size += size; row.Size > tool.MaxFileBytes {
 			return tool.ErrFileTooLarge
 		}
-		hash.Write(piece.Bytes())
-		if number == 0 {
-			described.Name, described.ContentType = given.describe(piece.Bytes())
+		hash.Write(batch.Bytes())
+		if turn == 0 {
+			described.Name, described.ContentType = given.describe(batch.Bytes())
 		}
-		if size < pieceBytes {
+		if size < batchBytes {
 			described.SHA256, row.ExpiresAt = hex.EncodeToString(hash.Sum(nil)), store.Now().Add(life)
 			if row.Content, err = json.Marshal(described); err != nil {
 				return err
 			}
 		}
-		if err := s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-			if err := tx.UpdateFile(ctx, *row); err != nil {
-				return access.OrNotFound(err, "The file was removed while it arrived.")
-			}
-			if err := s.checkQuota(ctx, tx, row.Quota); err != nil {
-				return err
-			}
-			return tx.PutFilePiece(ctx, row.ID, number, piece.Bytes())
-		}); err != nil {
+		if err := storing.Wait(); err != nil {
 			return err
 		}
+		soFar := *row
+		storing.Go(func() error { return s.storeBatch(ctx, soFar, turn*batchPieces, batch.Bytes()) })
 	}
-	return nil
+	return storing.Wait()
+}
+
+// storeBatch commits pieces, numbered from first, together with the row that counts them.
+func (s *Service) storeBatch(ctx context.Context, row store.File, first int, content []byte) error {
+	return s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.UpdateFile(ctx, row); err != nil {
+			return access.OrNotFound(err, "The file was removed while it arrived.")
+		}
+		if err := s.checkQuota(ctx, tx, row.Quota); err != nil {
+			return err
+		}
+		number := first
+		for piece := range slices.Chunk(content, pieceBytes) {
+			if err := tx.PutFilePiece(ctx, row.ID, number, piece); err != nil {
+				return err
+			}
+			number++
+		}
+		return nil
+	})
 }
 
 func (s *Service) checkQuota(ctx context.Context, tx *store.Tx, quota string) error {
