@@ -27,8 +27,9 @@ type sabotage struct {
 }
 
 var sabotages = []sabotage{
-	{"keys are ignored", "idempotency.go",
-		`if c.request.IdempotencyKey == "" {`, `if c.request.IdempotencyKey == "" || ON {`, sentTwice},
+	// Only for one tool, since no repeat of a call that waits would ever find it decided.
+	{"keys are ignored", "idempotency.go", `if c.request.IdempotencyKey == "" {`,
+		`if c.request.IdempotencyKey == "" || ON && c.record.Tool == "shop.relay" {`, sentTwice},
 	{"the loser of two approvals sends too", "approve.go",
 		`} else if !c.onDisk {`, `} else if !c.onDisk && !ON {`, sentTwice},
 	{"one person counts twice", "quorum.go",
@@ -36,7 +37,7 @@ var sabotages = []sabotage{
 	{"limits are not checked under their lock", "limits.go",
 		`&& !charge.WaivedBy(approved) {`, `&& !charge.WaivedBy(approved) && !ON {`, limitPassed},
 	{"an unkeyed write is sent before it is stored", "run.go",
-		`if c.run.Write || c.record.Key != ""`, `if c.run.Write && !ON || c.record.Key != ""`, unrecorded},
+		`if c.run.Write || c.long != nil`, `if c.run.Write && !ON || c.long != nil`, unrecorded},
 	{"a dead node's writes count as failed", "overdue.go",
 		`case r.detail.Write:`, `case r.detail.Write && !ON:`, misreported},
 	{"the record is not what was answered", "perform.go",
