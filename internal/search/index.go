@@ -92,7 +92,7 @@ type builder struct {
 
 func (b *builder) termsOf(text string, distinct bool) (terms []string) {
 	const mostWords = 400
-	for word := range words(text) {
+	for word := range spelledWords(text) {
 		term, known := b.stems[word]
 		if !known {
 			if !isFiller(word) {

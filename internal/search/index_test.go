@@ -76,6 +76,19 @@ func TestBestMatch(t *testing.T) {
 	}
 }
 
+func TestAToolIsFoundByAShortWordInItsNameOrItsOwners(t *testing.T) {
+	groups := []Group{
+		{Owner: "wiki", Index: NewIndex([]Document{{Name: "query_database"}, {Name: "list_prs"}, {Name: "get_msg"}})},
+		{Owner: "db", Index: NewIndex([]Document{{Name: "orders"}})},
+		{Owner: "it", Index: NewIndex([]Document{{Name: "reset"}})},
+	}
+	for query, want := range map[string]int{"list PRs": 1, "pull requests": 1, "msg": 2, "db": 3, "IT": 4} {
+		if found := Search(groups, query, 1, nil); !slices.Equal(found, []int{want}) {
+			t.Errorf("Search(%q) = %v, want %d", query, found, want)
+		}
+	}
+}
+
 func TestNothingMatches(t *testing.T) {
 	for _, query := range []string{"", " ", "?!", "zebra", "the zebra"} {
 		if found := found(query, nil); len(found) != 0 {

@@ -18,6 +18,10 @@ const (
 	wrongEffectShare = 0.7
 	// otherServiceShare is left to the tools of one service when the request names another.
 	otherServiceShare = 0.6
+
+	// A query that is just a name puts that tool first, and then the tools of that project or connection.
+	exactNameBonus  = math.MaxInt16
+	exactOwnerBonus = exactNameBonus / 2
 )
 
 // Group is the documents of one project or connection.
@@ -177,7 +181,10 @@ func (r *ranking) weigh(asked request, query string) {
 				score *= otherServiceShare
 			}
 			if strings.EqualFold(doc.name, ownName) {
-				score += math.MaxInt16
+				score += exactNameBonus
+			}
+			if query != "" && strings.EqualFold(group.Owner, query) {
+				score += exactOwnerBonus
 			}
 			r.scores[position] = score
 			position++

@@ -2,6 +2,7 @@ package search
 
 import (
 	_ "embed"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -68,15 +69,27 @@ func spoken(query string) (all []string) {
 		case len(field) > 1 && field[0] == '#' && field[1] > '9':
 			field = "channel"
 		}
-		for word := range words(strings.TrimSuffix(strings.TrimSuffix(field, "'s"), "’s")) {
-			if spelled := thesaurus().abbreviations[word]; spelled != nil {
-				all = append(all, spelled...)
-			} else {
-				all = append(all, word)
+		all = slices.AppendSeq(all, spelledWords(strings.TrimSuffix(strings.TrimSuffix(field, "'s"), "’s")))
+	}
+	return all
+}
+
+// spelledWords is words with each abbreviation written out. Queries and tools are both read so, or "db" would
+// not find a connection of that name.
+func spelledWords(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for word := range words(text) {
+			spelled := thesaurus().abbreviations[word]
+			if spelled == nil && !yield(word) {
+				return
+			}
+			for _, part := range spelled {
+				if !yield(part) {
+					return
+				}
 			}
 		}
 	}
-	return all
 }
 
 //go:embed thesaurus.txt
