@@ -80,6 +80,13 @@ func parseDecimal(text string) (decimal, bool) {
 	return decimal{negative, digits, exponent}, true
 }
 
+// SameNumber reports whether two JSON numbers have exactly one value, as 5 and 5.0 do.
+func SameNumber(a, b string) bool {
+	first, isFirstInRange := parseDecimal(a)
+	second, isSecondInRange := parseDecimal(b)
+	return isFirstInRange && isSecondInRange && first == second
+}
+
 func (d decimal) asInt() (int64, bool) {
 	const longestInt = 19
 	if d.exponent < 0 || len(d.digits)+d.exponent > longestInt {

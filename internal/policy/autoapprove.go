@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/expression"
 	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -51,7 +52,11 @@ func amongValues(lists tool.AutoApprove, input jsontext.Value) bool {
 
 func contains(values []jsontext.Value, value jsontext.Value) bool {
 	value = rawjson.Canonical(value)
-	return slices.ContainsFunc(values, func(allowed jsontext.Value) bool { return bytes.Equal(rawjson.Canonical(allowed), value) })
+	return slices.ContainsFunc(values, func(allowed jsontext.Value) bool {
+		allowed = rawjson.Canonical(allowed)
+		areNumbers := allowed.Kind() == '0' && value.Kind() == '0'
+		return bytes.Equal(allowed, value) || areNumbers && expression.SameNumber(string(allowed), string(value))
+	})
 }
 
 // CheckAutoApprove lists the entries that could never match a call of the tool, by paths below the given one.
