@@ -23,3 +23,18 @@ connections:
 	s.Run("open.explain", input).Want(200, "data.output.rows.0.detail", "SCAN orders")
 	s.Run("closed.explain", input).Mentions("error.message", "disabled")
 }
+
+func TestASavedQueryKeepsANameThatABuiltInToolTookLater(t *testing.T) {
+	t.Parallel()
+	s := rig.New(t, "dev", rig.Options{Files: rig.Files{"errand.yaml": "project: shop"}})
+	testserver.ExecSQLite(t, filepath.Join(s.Dir, "shop.db"), "CREATE TABLE orders (id INTEGER)")
+	s.Start()
+	// The project as version 0.1.0 compiled it.
+	s.Post("/api/v1/projects/older/apply", `{"project": {"name": "older", "connections": {"db": {
+		"connector": "sql", "credentials": {"url": "sqlite:shop.db"},
+		"queries": [{"name": "explain", "kind": "action", "effect": "read", "description": "Saved",
+			"inputSchema": {"type": "object"}, "spec": {"sql": "SELECT 1 AS one"}}]}}}}`).Want(200)
+	s.CLI("publish", "--project", "older").Want(0)
+	s.CLI("tools", "db").Want(0, "Saved").Lacks("Get the plan")
+	s.Run("db.explain", `{}`).Want(200, "data.output.rows.0.one", "1")
+}

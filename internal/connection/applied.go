@@ -27,7 +27,7 @@ func (s *Service) ToolsOnceApplied(
 		connector = extended
 	}
 	if len(connector.Tools) > 0 {
-		return pointers(connector.Tools, written.Queries), true, nil
+		return withQueries(pointers(connector.Tools), written.Queries), true, nil
 	}
 	live, err := s.Named(ctx, workspaceID, "", name)
 	if live != nil && live.isListed() && live.isDeclaredAs(written) {

@@ -133,7 +133,7 @@ func (s *Service) Definitions(ctx context.Context, c *Connection) ([]*tool.Defin
 	if c.content.Declared != nil {
 		queries = c.content.Declared.Queries
 	}
-	return pointers(c.connector.Tools, listing.Tools, queries), nil
+	return withQueries(pointers(c.connector.Tools, listing.Tools), queries), nil
 }
 
 // KnowsTools is false while the connection's service has yet to say which tools it has.
@@ -193,6 +193,15 @@ func (s *Service) Actions(name string) []*tool.Definition {
 		return pointers(connector.Tools)
 	}
 	return nil
+}
+
+// withQueries adds the saved queries. One that was saved before a built-in tool took its name keeps that name,
+// so that its release can still be run, published and rolled back to.
+func withQueries(tools []*tool.Definition, queries []tool.Definition) []*tool.Definition {
+	tools = slices.DeleteFunc(tools, func(builtIn *tool.Definition) bool {
+		return slices.ContainsFunc(queries, func(query tool.Definition) bool { return query.Name == builtIn.Name })
+	})
+	return append(tools, pointers(queries)...)
 }
 
 func pointers(lists ...[]tool.Definition) (definitions []*tool.Definition) {

@@ -44,18 +44,13 @@ func (s *Service) validate(c *Connection, settings, credentials jsontext.Value) 
 	return err
 }
 
-// checkToolNames checks the saved queries and the rules against a connector's fixed actions.
+// checkToolNames checks the rules against a connector's fixed actions and the saved queries.
 func (c *Connection) checkToolNames() (bad []tool.FieldError) {
 	var queries []tool.Definition
 	if file := c.content.Declared; file != nil {
 		queries = file.Queries
 	}
-	for _, query := range queries {
-		if slices.ContainsFunc(c.connector.Tools, func(d tool.Definition) bool { return d.Name == query.Name }) {
-			bad = append(bad, tool.FieldError{Field: "queries." + query.Name, Message: "is the name of a built-in tool; choose another"})
-		}
-	}
-	if fixed := pointers(c.connector.Tools, queries); len(fixed) > 0 {
+	if fixed := withQueries(pointers(c.connector.Tools), queries); len(fixed) > 0 {
 		for _, found := range c.strays(fixed) {
 			bad = append(bad, found.FieldError)
 		}
