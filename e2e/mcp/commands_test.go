@@ -80,5 +80,11 @@ func TestCommands(t *testing.T) {
 		dropping := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 		defer dropping.Close()
 		want(bridge(t, rig.Command{Args: []string{"mcp"}, Env: []string{"ERRAND_URL=" + dropping.URL, "ERRAND_TOKEN=t"}}, call), "0.error.message", "may still have run")
+
+		astray := rig.Command{Args: []string{"mcp"}, Env: []string{"ERRAND_URL=" + s.URL + "/mcp", "ERRAND_TOKEN=t"}}
+		message := bridge(t, astray, call).Text("0.error.message")
+		if !strings.Contains(message, "Check ERRAND_URL") || strings.Contains(message, "may still have run") {
+			t.Errorf("a call to a wrong address is answered %q", message)
+		}
 	})
 }

@@ -113,7 +113,9 @@ func (b *bridge) forward(ctx context.Context, header http.Header, line []byte, m
 		err = fmt.Errorf("the answer was HTTP %d, and not MCP", status)
 	}
 	text := fmt.Sprintf("No answer from Errand at %s: %s. Check ERRAND_URL, and that the server runs.", b.endpoint, err)
-	if failure, ok := errors.AsType[*net.OpError](err); message.Method == mcpwire.MethodCallTool && (!ok || failure.Op != "dial") {
+	failure, isNetwork := errors.AsType[*net.OpError](err)
+	neverArrived := isNetwork && failure.Op == "dial" || status == http.StatusNotFound
+	if message.Method == mcpwire.MethodCallTool && !neverArrived {
 		text += " The tool may still have run: do not repeat the call before checking."
 	}
 	return mcpwire.Message{ID: message.ID, Error: mcpwire.Errorf(mcpwire.CodeServer, "%s", text)}.JSON()
