@@ -59,8 +59,9 @@ type FileInfo struct {
 // Reference is the file as an output gives it, and as an input takes it.
 func (f FileInfo) Reference() jsontext.Value {
 	return rawjson.Object{
-		{"file", rawjson.Quote(f.ID)}, {"filename", rawjson.Quote(f.Name)}, {"contentType", rawjson.Quote(f.ContentType)},
-		{"size", strconv.AppendInt(nil, f.Size, 10)}, {"sha256", rawjson.Quote(f.SHA256)},
+		{Name: "file", Value: rawjson.Quote(f.ID)}, {Name: "filename", Value: rawjson.Quote(f.Name)},
+		{Name: "contentType", Value: rawjson.Quote(f.ContentType)},
+		{Name: "size", Value: strconv.AppendInt(nil, f.Size, 10)}, {Name: "sha256", Value: rawjson.Quote(f.SHA256)},
 	}.JSON()
 }
 
