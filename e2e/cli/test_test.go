@@ -140,6 +140,11 @@ func TestCasesRunOnTheRealPipeline(t *testing.T) {
   tool: shop.tidy
   replies: &tidying [{tool: db.query, output: {rows: [{id: 1}, {id: 2}]}}, {tool: docs.remove, output: {content: []}}]
   expect: {status: pending_approval, requests: [{tool: db.query}]}
+- name: the rule is that of the inner call that waits
+  tool: shop.tidy
+  replies: *tidying
+  approvedBy: [admin]
+  expect: {status: pending_approval, rule: two-people}
 - name: and the function goes on after each approval
   tool: shop.tidy
   replies: *tidying
@@ -162,7 +167,7 @@ func TestCasesRunOnTheRealPipeline(t *testing.T) {
   replies: [{tool: docs.remove, output: {isError: true, content: [{type: text, text: Locked.}]}}]
   expect: {status: failed, error: {message: Locked.}}
 - {name: a bad input is meant, tool: shop.order, expect: {status: refused, error: {code: VALIDATION_ERROR}}}
-`)).Want(0, "16 passed, 0 failed")
+`)).Want(0, "17 passed, 0 failed")
 }
 
 func TestFailingCasesSayWhy(t *testing.T) {

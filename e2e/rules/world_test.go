@@ -63,6 +63,11 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if strings.Contains(string(body), "stall") {
 		<-s.ended
 	}
+	if strings.HasSuffix(r.URL.Path, ".csv") {
+		w.Header().Set("Content-Type", "text/csv")
+		io.WriteString(w, "name,pay\nAna,100\n")
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
 	if r.URL.Path != "/mcp" {
 		io.WriteString(w, `{"ok":true,"user":"tester","id":"1","holder":"Ana","card":"4242 4242 4242 4242"}`)

@@ -19,6 +19,9 @@ func (c *call) admit(ctx context.Context) (earlier *record, err error) {
 	if err := c.checkRequest(); err != nil {
 		return nil, err
 	}
+	if err := c.hidePersonalScript(ctx); err != nil {
+		return nil, err
+	}
 	// A repeat learns its outcome even if the tool was switched off or changed since.
 	if earlier, err = c.holderOfKey(ctx); err != nil || earlier != nil && c.repeats(earlier) {
 		return earlier, err

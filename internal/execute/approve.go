@@ -173,7 +173,7 @@ func (c *call) runApproved(ctx context.Context, approver *access.Caller, approve
 	if execution == nil { // a runner's refusal comes with one: it is this call's outcome, and no fault of the approval
 		return nil, err
 	}
-	if execution.Output != nil && c.service.NoteRead(approver, c.record.Tool) != nil {
+	if execution.Output != nil && c.service.noteOutputRead(approver, &c.record) != nil {
 		execution.Output = nil // the outcome must be told all the same
 	}
 	execution.History = c.record.history()

@@ -23,11 +23,14 @@ func (c *call) decide(ctx context.Context) (err error) {
 	}
 	facts := policy.Facts{
 		Caller: factsOf(c.caller), Effect: c.effect(), Environment: c.found.Environment, Now: time.Now(),
-		CanWait: c.request.Queue, Given: c.request.Input, Input: c.run.Input,
+		CanWait: c.request.Queue, Given: c.request.Input, Input: c.run.Input, ByContent: c.inputByContent(),
 	}
 	if c.policy.LooksBack() {
 		if facts.Ran, err = s.lastRuns(ctx, c.caller); err != nil {
 			return err
+		}
+		for _, name := range c.fetchedBy { // a dry run has noted no read of them
+			facts.Ran[name] = facts.Now
 		}
 	}
 	c.decision = c.policy.Decide(&facts)
@@ -83,7 +86,7 @@ func (c *call) effect() tool.Effect {
 
 // inputDigest is the same for calls that would do the same, whoever makes them.
 func (c *call) inputDigest() string {
-	return store.Digest([]byte(c.found.ID), []byte(c.found.Environment), policy.Canonical(c.run.Input))
+	return store.Digest([]byte(c.found.ID), []byte(c.found.Environment), policy.Canonical(c.inputByContent()))
 }
 
 func factsOf(caller *access.Caller) policy.Caller {

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/file"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -60,6 +62,9 @@ func (c *call) loadFiles(ctx context.Context) error {
 			return err
 		}
 		files.Named[id] = found.File
+		if found.Tool != "" {
+			c.fetchedBy = append(c.fetchedBy, found.Tool)
+		}
 	}
 	return file.MakeRoom(c.run.Memory)
 }
@@ -68,7 +73,7 @@ func (s *Service) noteFileRead(caller *access.Caller, found *file.Stored) error 
 	if found.Tool == "" {
 		return nil
 	}
-	return s.NoteRead(caller, found.Tool)
+	return s.noteRead(caller, found.Tool)
 }
 
 func (c *call) keepFile(ctx context.Context, name, contentType string, content io.Reader) (tool.FileInfo, error) {
@@ -107,6 +112,19 @@ func (c *call) namedFiles() (named []tool.FileInfo) {
 		}
 	}
 	return named
+}
+
+// inputByContent is the input with a digest for each file's id, since a file that is stored again gets a new id.
+func (c *call) inputByContent() jsontext.Value {
+	if len(c.run.Files.Named) == 0 {
+		return c.run.Input
+	}
+	var pairs []string
+	for id, named := range c.run.Files.Named {
+		digest := store.Digest(named.SHA256, named.Name, named.ContentType)
+		pairs = append(pairs, `"`+id+`"`, string(rawjson.Quote(digest)))
+	}
+	return jsontext.Value(strings.NewReplacer(pairs...).Replace(string(c.run.Input)))
 }
 
 // holdFiles keeps those files for as long as the call waits or runs.

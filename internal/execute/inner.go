@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/budget"
+	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/store"
@@ -49,6 +51,30 @@ var (
 func (r *Request) SetScript(code, environment string) {
 	r.Tool = toolset.Ref{Name: toolset.ScriptName, Script: true, Environment: environment}
 	r.Input = rawjson.Object{{Name: "code", Value: rawjson.Quote(code)}}.JSON()
+}
+
+// hidePersonalScript keeps a new script from admins if it names one of its person's connections. What was meant for
+// that connection stands in the code, even if the code never gets that far.
+func (c *call) hidePersonalScript(ctx context.Context) error {
+	personID := c.caller.PersonID()
+	if c.found.Definition.Kind != tool.KindScript || c.waiting != nil || personID == "" {
+		return nil
+	}
+	personal, err := c.service.Tools.Connections.Of(ctx, c.caller.WorkspaceID, personID)
+	c.record.detail.Private = slices.ContainsFunc(personal, func(own *connection.Connection) bool {
+		return quotesToolOf(c.request.Input, own.Name) || quotesToolOf(c.request.Input, own.ID)
+	})
+	return err
+}
+
+// quotesToolOf reports whether a string in the code starts like the name of a connection's tool, full or as listed.
+func quotesToolOf(code []byte, owner string) bool {
+	for _, quote := range []string{`"`, "'", "`"} {
+		if bytes.Contains(code, []byte(quote+owner+".")) || bytes.Contains(code, []byte(quote+owner+"_")) {
+			return true
+		}
+	}
+	return false
 }
 
 // offerTools lets a script, or a function that has `uses`, call tools.
@@ -191,6 +217,9 @@ func (c *call) noteInner(r *record) {
 	}
 	delete(c.inner.waits, r.ID)
 	d.Wrote = d.Wrote || r.mayHaveWritten()
+	if r.wasRun() {
+		d.Used = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Used, r.sources()))))
+	}
 	if r.Status == tool.StatusUnknown {
 		c.inner.unknown = r.Tool + ", execution " + r.ID.String()
 	}

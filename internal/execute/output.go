@@ -61,7 +61,7 @@ func (s *Service) addOutput(ctx context.Context, reader *access.Caller, e *Execu
 	}
 	e.fit(payload.Content, maxBytes)
 	e.Headers = r.detail.Headers
-	return s.NoteRead(reader, r.Tool)
+	return s.noteOutputRead(reader, r)
 }
 
 // outputQuota estimates what each caller has stored, so that the store need only be asked near the limit.
@@ -146,7 +146,7 @@ func (s *Service) ReadOutput(ctx context.Context, caller *access.Caller, id stri
 	if err != nil {
 		return OutputPage{}, access.OrNotFound(err, "This call's output is not stored. One that was cut is kept for an hour, and that of a keyed or approved call for a day.")
 	}
-	if err := s.NoteRead(caller, r.Tool); err != nil {
+	if err := s.noteOutputRead(caller, r); err != nil {
 		return OutputPage{}, err
 	}
 	page, err := excerpt.Read(payload.Content, query.Pointer, offset, query.Limit, cmp.Or(query.MaxBytes, 64<<10))

@@ -90,6 +90,8 @@ type detail struct {
 	Waited  bool `json:"waited,omitzero"`
 	Wrote   bool `json:"wrote,omitzero"`
 	Private bool `json:"private,omitzero"`
+	// Used names the tools that the code ran, at any depth.
+	Used []string `json:"used,omitempty"`
 
 	// Attempt tells one start of a call from another, such as a second approver's.
 	Attempt store.Serial `json:"attempt,omitzero"`
@@ -147,6 +149,11 @@ func (r *record) ref(name string) toolset.Ref {
 
 // asked reports whether the call waited, or waits, for a person.
 func (r *record) asked() bool { return r.detail.Approval != nil && !r.detail.Approval.Automatic }
+
+// wasRun reports whether the call has ended, and was not stopped before its tool ran.
+func (r *record) wasRun() bool {
+	return r.Status == tool.StatusSucceeded || r.Status == tool.StatusFailed || r.Status == tool.StatusUnknown
+}
 
 // setInput keeps the short values of an input whole, and cuts the long ones.
 func (r *record) setInput(input jsontext.Value, mask *redact.Masker) {

@@ -68,6 +68,8 @@ type call struct {
 	// run is what the runner gets, and outputMask is for the output of a call that succeeded.
 	run        tool.Call
 	outputMask *redact.Masker
+	// fetchedBy names the tools that downloaded the input's files.
+	fetchedBy []string
 
 	// long is set while the call runs apart from its request.
 	long *longCall

@@ -74,8 +74,21 @@ func (note *runNote) committed() {
 	n.until[note.key] = max(n.until[note.key], note.until)
 }
 
-// NoteRead counts reading a tool's stored result as running the tool. It must succeed before the result is given.
-func (s *Service) NoteRead(caller *access.Caller, tool string) error {
+// noteOutputRead counts reading a call's output as running its tool, and the tools whose results its code had.
+func (s *Service) noteOutputRead(caller *access.Caller, r *record) error {
+	for _, name := range r.sources() {
+		if err := s.noteRead(caller, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sources names the tools whose data the call's output may hold.
+func (r *record) sources() []string { return append([]string{r.Tool}, r.detail.Used...) }
+
+// noteRead counts reading a tool's stored result as running the tool. It must succeed before the result is given.
+func (s *Service) noteRead(caller *access.Caller, tool string) error {
 	note := s.runs.due(caller, tool)
 	if note == nil {
 		return nil

@@ -151,7 +151,7 @@ func (t *trial) try(ctx context.Context, row store.Execution) error {
 		Caller: t.callerOf(ctx, r), Environment: r.environment(), Now: r.ID.Time().UTC(),
 		CanWait: r.detail.Route != "project" && r.detail.Route != "connection", Input: jsontext.Value(r.Input),
 	}
-	ran := r.Status == tool.StatusSucceeded || r.Status == tool.StatusFailed || r.Status == tool.StatusUnknown
+	ran := r.wasRun()
 	tried, err := t.toolOf(ctx, r.ref(r.Tool))
 	if tried != nil {
 		call := TriedCall{ID: r.ID.String(), Tool: r.Tool, Caller: r.detail.Caller, CreatedAt: Moment{facts.Now}, Was: r.outcome()}
@@ -203,6 +203,8 @@ func (tried *triedTool) whyUnjudged(r *record) string {
 		return "its input was too long to be kept whole"
 	case bytes.Contains([]byte(r.Input), []byte("[secret]")):
 		return "its input held a secret"
+	case tried.policy.CountsRepeats() && len(fileIDsIn(jsontext.Value(r.Input))) > 0:
+		return "its record names a file, and not what the file held"
 	}
 	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,10 +56,19 @@ func (j *judging) sharer(l boundLimit) (key, holder string) {
 	case PerUser:
 		return caller.UserID, cmp.Or(caller.User, own)
 	case PerInput:
+		input := j.facts.ByContent
+		if input == nil {
+			input = j.facts.Input
+		}
 		return strings.Join([]string{l.tool, cmp.Or(l.environment, j.facts.Environment), j.tool.Source,
-			string(gist(j.facts.Input))}, " "), ""
+			string(gist(input))}, " "), ""
 	}
 	return "", ""
+}
+
+// CountsRepeats reports whether a limit keeps one count for each input.
+func (p *Policy) CountsRepeats() bool {
+	return slices.ContainsFunc(p.limits, func(l boundLimit) bool { return l.Per == PerInput })
 }
 
 // Canonical is the same for inputs that differ only in how they are written, as 100, 100.0 and 1e2 do.

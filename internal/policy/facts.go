@@ -23,6 +23,8 @@ type Facts struct {
 	CanWait bool
 	// Given is the input as the caller gave it, and Input as it will be sent.
 	Given, Input jsontext.Value
+	// ByContent is Input with a digest in place of each file's id. It may be nil if Input names no file.
+	ByContent jsontext.Value
 	// Ran says when the caller last ran each tool, by its full name.
 	Ran map[string]time.Time
 }

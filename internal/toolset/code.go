@@ -23,8 +23,13 @@ var script = &Tool{Name: ScriptName, ID: ScriptName, Terms: tool.Terms{IsActive:
 		`{"type":"object","properties":{"code":{"type":"string","minLength":1}},"required":["code"]}`),
 }}
 
-func findScript(caller *access.Caller, ref Ref) (Found, error) {
+func (s *Service) findScript(ctx context.Context, caller *access.Caller, ref Ref) (Found, error) {
 	found := Found{Tool: script, Environment: cmp.Or(ref.Environment, project.Main)}
+	if found.Environment != project.Main {
+		if _, err := s.stagesIn(ctx, caller, found.Environment, false); err != nil {
+			return Found{}, err
+		}
+	}
 	return found, caller.MustReach(found.Environment)
 }
 

@@ -51,7 +51,7 @@ var errDraft = tool.Errorf(tool.CodeForbidden, "Running a draft needs an admin, 
 func (s *Service) Find(ctx context.Context, caller *access.Caller, ref Ref) (found Found, err error) {
 	switch {
 	case ref.Script:
-		return findScript(caller, ref)
+		return s.findScript(ctx, caller, ref)
 	case ref.UsedBy != "":
 		return s.findUsed(ctx, caller, ref)
 	case ref.Connection != "":

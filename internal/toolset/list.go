@@ -90,22 +90,14 @@ func (s *Service) shelvesFor(ctx context.Context, caller *access.Caller, query Q
 	if query.Draft && !caller.MayRunDraft() {
 		return nil, errDraft
 	}
-	projects, err := s.Projects.Known(ctx, caller)
+	stages, err := s.stagesIn(ctx, caller, query.Environment, query.Draft)
 	if err != nil {
 		return nil, err
 	}
 	var origins []origin
 	alias := project.Main
-	for _, known := range projects {
-		if stage, err := s.Projects.Stage(ctx, known, query.Environment, query.Draft); err == nil {
-			origins, alias = append(origins, origin{Stage: stage}), stage.Environment.Alias
-		} else if !tool.HasCode(err, tool.CodeNotFound) { // not every project has every environment
-			return nil, err
-		}
-	}
-	if len(origins) == 0 && cmp.Or(query.Environment, project.Main) != project.Main {
-		return nil, tool.Errorf(tool.CodeNotFound, "Environment not found: no project has %q.",
-			tool.Cut(query.Environment, 100))
+	for _, stage := range stages {
+		origins, alias = append(origins, origin{Stage: stage}), stage.Environment.Alias
 	}
 	if err := caller.MustReach(alias); err != nil {
 		return nil, err
@@ -195,4 +187,26 @@ func (s *Service) OfIntegration(ctx context.Context, caller *access.Caller, ref 
 		definitions = append(definitions, summary.Tool.Definition)
 	}
 	return definitions, c.Status() == connection.StatusActive, err
+}
+
+// stagesIn gives that environment of each project that has it. It fails for one that none has, unless it is main.
+func (s *Service) stagesIn(
+	ctx context.Context, caller *access.Caller, environment string, draft bool,
+) (stages []*project.Stage, err error) {
+	projects, err := s.Projects.Known(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	for _, known := range projects {
+		if stage, err := s.Projects.Stage(ctx, known, environment, draft); err == nil {
+			stages = append(stages, stage)
+		} else if !tool.HasCode(err, tool.CodeNotFound) {
+			return nil, err
+		}
+	}
+	if len(stages) == 0 && cmp.Or(environment, project.Main) != project.Main {
+		return nil, tool.Errorf(tool.CodeNotFound, "Environment not found: no project has %q.",
+			tool.Cut(environment, 100))
+	}
+	return stages, nil
 }

@@ -29,6 +29,7 @@ type outcome struct {
 	Error       *tool.Error    `json:"error"`
 	Output      jsontext.Value `json:"output"`
 	ApprovalURL string         `json:"approvalUrl"`
+	WaitsFor    string         `json:"waitsFor"`
 	Requests    []request      `json:"requests"`
 }
 
@@ -100,9 +101,22 @@ func (s *suite) call(ctx context.Context, c testCase) (outcome, error) {
 	if got.ID == "" {
 		return got, nil
 	}
-	record, err := s.send(ctx, token, http.MethodGet, "/executions/"+got.ID, nil)
-	got.Rule = record.Rule
+	got.Rule, err = s.ruleOf(ctx, token, got.ID)
 	return got, err
+}
+
+// ruleOf names the rule that decided a call, or the inner call that it waits for.
+func (s *suite) ruleOf(ctx context.Context, token, id string) (string, error) {
+	record, err := s.send(ctx, token, http.MethodGet, "/executions/"+id, nil)
+	if err != nil || record.WaitsFor == "" {
+		return record.Rule, err
+	}
+	admin, err := s.callers.token(ctx, "admin", 0) // the caller may lack the inner tool
+	if err != nil {
+		return "", err
+	}
+	inner, err := s.send(ctx, admin, http.MethodGet, "/executions/"+record.WaitsFor, nil)
+	return inner.Rule, err
 }
 
 // decision is one person's turn. Its verb is approve or deny.
