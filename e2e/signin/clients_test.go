@@ -106,6 +106,8 @@ func TestOfficialClientsSignIn(t *testing.T) {
 				t.Cleanup(func() { _ = process.Wait() }) // it was killed
 				if name == "mcp-remote" {
 					fmt.Fprint(input, handshake)
+					// It prints the page's address before it listens for the browser's return.
+					screen.await(`callback server running`)
 				}
 				browser.allow(t, strings.TrimSpace(screen.await(`http://\S+/oauth/authorize\?\S+\n`)))
 				fmt.Fprintf(input, request, 21)
