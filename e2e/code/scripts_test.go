@@ -35,7 +35,7 @@ func TestAScriptHasExactlyItsCallersRights(t *testing.T) {
 		Want(200, "data.output", `["LIMIT_REACHED","LIMIT_REACHED",null]`)
 	script(agent, `await fetch("`+w.service.URL+`/echo/never")`).Want(200, "data.status", "failed").Mentions("data.error.message", "cannot fetch")
 	agent.Post(v1+"/scripts", `{"code":"await tools.call('shop.get', {id: 'never'})","environment":"staging"}`).
-		Want(200, "data.status", "failed").Mentions("data.error.message", "Environment not found")
+		Want(404).Mentions("error.message", "Environment not found")
 	script(agent, "").Want(400)
 	script(agent, "//"+strings.Repeat("x", 1<<20)).Want(413)
 	w.wantSent(map[string]int{"never": 0, "forbidden": 0, "limited": 1, "key-canary": 0})

@@ -129,3 +129,13 @@ func TestAScriptThatNeverReachesItsPersonalConnectionStaysPrivate(t *testing.T) 
 	const teams = `const mine = null; mine.x`
 	w.Get(record(teams)).Want(200, "data.input.code", teams)
 }
+
+func TestATranslatedRefusalNamesTheRuleThatAsks(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `rules: [{name: look-first, tools: [shop.send], then: ask}]`)
+	const route = "/v1/stable/api-tool/send/execute?projectID=shop&environmentAlias=main&locale="
+	for _, locale := range []string{"en", "de", "es", "fr", "ja", "pt-BR", "tr", "zh-CN"} {
+		w.Post(route+locale, `{"inputs":{"text":"hello"}}`).Want(403).
+			Mentions("message", "shop.send", "POST /api/v1/executions", "look-first").Lacks("requiresApproval", "%!")
+	}
+}
