@@ -48,9 +48,33 @@ func (s *Service) refuseForEndedAgent(ctx context.Context, row store.Execution) 
 	return err
 }
 
-// giveUp ends calls that nobody else will. It skips those that a frozen node has locked, and keeps out of the
-// journal, so that no other call waits for it.
+// giveUp ends calls that nobody else will. Waiting code ends last, since its inner calls tell whether it wrote.
 func (s *Service) giveUp(ctx context.Context, rows []store.Execution) error {
+	var calls []store.Execution
+	var code []*record
+	for _, row := range rows {
+		if r, err := openRecord(row, nil); err == nil && r.suspended() {
+			code = append(code, r)
+		} else {
+			calls = append(calls, row)
+		}
+	}
+	err := s.abandonAll(ctx, calls)
+	for _, r := range code {
+		why := "The code waited too long, and does not go on."
+		if r.IsErased() {
+			why = personRemoved + ", so the code does not go on."
+		}
+		err = errors.Join(err, s.stop(ctx, r, tool.StatusExpired, tool.Errorf(tool.CodeExpired, "%s", why)))
+	}
+	return err
+}
+
+const personRemoved = "The person whom this call was for was removed while it waited"
+
+// abandonAll skips the calls that a frozen node has locked, and keeps out of the journal, so that no other call
+// waits for it.
+func (s *Service) abandonAll(ctx context.Context, rows []store.Execution) error {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -64,7 +88,7 @@ func (s *Service) giveUp(ctx context.Context, rows []store.Execution) error {
 		for _, row := range rows {
 			// Read again: a function may have begun to write since.
 			r, err := openRecord(tx.LockExecution(ctx, row.ID))
-			if errors.Is(err, store.ErrNotFound) || err == nil && r.Status != row.Status {
+			if errors.Is(err, store.ErrNotFound) || err == nil && (r.Status != row.Status || r.suspended()) {
 				continue
 			} else if err != nil {
 				return err
@@ -83,8 +107,8 @@ func (s *Service) giveUp(ctx context.Context, rows []store.Execution) error {
 
 func (r *record) abandon() {
 	switch {
-	case r.suspended():
-		r.end(tool.StatusExpired, tool.Errorf(tool.CodeExpired, "The code waited too long, and does not go on."), true)
+	case r.IsErased():
+		r.end(tool.StatusExpired, tool.Errorf(tool.CodeExpired, personRemoved+", and nothing was sent."), true)
 	case r.IsVoided():
 		r.end(tool.StatusRefused, tool.Errorf(tool.CodeConflict, "The tool changed while this call waited for approval, and nothing was sent. Read its description again, and make a new call."), false)
 	case r.Status == tool.StatusPending:

@@ -37,6 +37,9 @@ func (e *Execution) EndAs(status tool.Status, keyLife time.Duration) {
 // WaitedTooLong reports whether the call waits though it may no longer be decided.
 func (e *Execution) WaitedTooLong() bool { return e.Status == tool.StatusPending && e.DueAt <= Now() }
 
+// IsErased reports whether the call waits though a person whom it concerns has been removed.
+func (e *Execution) IsErased() bool { return e.Status == tool.StatusPending && e.DueAt == dueErased }
+
 // IsVoided reports whether the call waits on a tool that has changed since.
 func (e *Execution) IsVoided() bool { return e.Status == tool.StatusPending && e.DueAt == dueVoided }
 

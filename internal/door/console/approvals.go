@@ -47,10 +47,14 @@ type request struct {
 	Passage *passage
 	// Action is where its forms go.
 	Action string
-	// Linked is true on a page that needs a sign-in, and readerID is then the person's.
+	// Linked is true on a page that needs a sign-in. readerID and byAdmin then describe the person.
 	Linked   bool
 	readerID string
+	byAdmin  bool
 }
+
+// OpensParent reports whether the reader may open the code that made the call. Its approvers may not.
+func (r request) OpensParent() bool { return r.byAdmin || r.IsOwn() }
 
 // IsOwn reports whether the reader, or an agent of theirs, made the call.
 func (r request) IsOwn() bool { return r.CallerID == r.readerID || r.Agent && r.UserID == r.readerID }
@@ -72,7 +76,7 @@ func (v *visit) requestOf(execution *execute.Execution) request {
 	r := request{Execution: execution, Action: v.r.URL.RequestURI()}
 	if v.inside {
 		r.Action = link("approvals", execution.ID) + "?workspace=" + v.caller.WorkspaceID
-		r.Linked, r.readerID = true, v.caller.ID
+		r.Linked, r.readerID, r.byAdmin = true, v.caller.ID, v.caller.IsAdmin()
 	}
 	if execution.Input != nil {
 		r.Passage = new(layOut(execution.Input))
