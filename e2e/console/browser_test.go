@@ -135,4 +135,15 @@ func (b *browser) checkPage(name string) {
 	if evaluate[bool](b, `[document.documentElement, ...document.querySelectorAll("table")].some((e) => e.getBoundingClientRect().right > innerWidth || e.scrollWidth > innerWidth)`) {
 		b.t.Errorf("%s is wider than the window", name)
 	}
+	const brokenWord = `[...document.querySelectorAll(".daily a")].some((link) => {
+		const texts = document.createTreeWalker(link, NodeFilter.SHOW_TEXT), range = new Range();
+		while (texts.nextNode()) {
+			range.selectNode(texts.currentNode);
+			if (range.getClientRects().length > 1) return true;
+		}
+		return false;
+	})`
+	if evaluate[bool](b, brokenWord) {
+		b.t.Errorf("%s breaks a word of its menu", name)
+	}
 }
