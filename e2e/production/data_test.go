@@ -148,7 +148,7 @@ func TestBackupAndRestore(t *testing.T) {
 	run(t, "ERRAND_MASTER_KEY="+key, "restore", damaged, "--data", restored.DataDir).Want(1, "damaged")
 	run(t, "ERRAND_MASTER_KEY="+key, "serve", "--listen", "127.0.0.1:0", "--data", filepath.Dir(damaged)).Want(1, "errand restore")
 
-	run(t, "", append(restore, "--key-file", w.file("master-key"))...).Want(0, "3 waiting")
+	run(t, "", append(restore, "--key-file", w.file("master-key"))...).Want(0, "2 waiting")
 	restored.Start()
 	restored.Get(execution(waiting)).Want(200, "data.status", "expired").Mentions("data.error.message", "backup")
 	restored.Post(execution(waiting)+"/approve", nil).Want(409)
