@@ -1,3 +1,7 @@
+// The race detector makes sync.Pool drop values, so allocations say nothing under it.
+
+//go:build !race
+
 package rawjson_test
 
 import (
