@@ -41,6 +41,7 @@ func FuzzAFieldIsHiddenInJSONThatWasCut(f *testing.F) {
 	f.Add(`a\`, `"}`, uint8(2))
 	f.Add(`ssn: '`, `]`, uint8(1))
 	f.Add(`ssn=`, ``, uint8(1))
+	f.Add(`ssn: '`, `a'`, uint8(1))
 	h := hider(f)
 	f.Fuzz(func(t *testing.T, before, within string, cut uint8) {
 		if strings.Contains(before+within, private) {

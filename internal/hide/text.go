@@ -70,8 +70,22 @@ func (h *Hider) findLabelled(text []byte, found *places) {
 			start, end = h.elementAt(text, at)
 		}
 		found.add(start, end)
-		at = end - 1
+		at = h.lastLabelIn(text, start, end) - 1
 	}
+}
+
+// lastLabelIn gives the sign of the last label inside a value, or else the value's end. A stray quote can make one
+// value end in the middle of the next, whose rest must be hidden too.
+func (h *Hider) lastLabelIn(text []byte, start, end int) int {
+	for at := end - 1; at >= start; at-- {
+		if text[at] != ':' && text[at] != '=' {
+			continue
+		}
+		if _, isField := h.endsInField(text[:at]); isField {
+			return at
+		}
+	}
+	return end
 }
 
 // endsInField reports whether the last words of text are a field's name, and whether that is in quotes.
