@@ -39,7 +39,8 @@ func TestInitDevRunAndABrokenSave(t *testing.T) {
 	greet := project + ".greet"
 	errand("tools").Want(0, greet, "Greet someone by name")
 	errand("run", greet, "name=Zoë").Want(0, `"greeting": "Hello, Zoë!"`)
-	wantText(t, read(t, s.Dir, ".gitignore"), ".env\n")
+	wantText(t, read(t, s.Dir, ".gitignore"),
+		".env\n.mcp.json\n.cursor/mcp.json\n.vscode/mcp.json\nclaude_desktop_config.json\n")
 	wantText(t, strings.TrimSpace(read(t, s.DataDir, ".gitignore")), "*")
 	if info, err := os.Stat(filepath.Join(s.DataDir, "owner-token")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Fatalf("owner-token: %v, %v", info, err)

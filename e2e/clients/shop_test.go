@@ -34,6 +34,7 @@ apiTools:
 functions:
   settle: {file: settle.js, inputs: [order], uses: [shop.refund]}
   twice: {file: twice.js, inputs: [order], uses: [shop.refund]}
+rules: [{name: not-that, tools: [shop.order], when: 'input.order == "forbidden"', then: deny}]
 `
 
 const settleSource = `export default async ({inputVars, tools}) =>

@@ -120,14 +120,20 @@ func TestAScriptThatNeverReachesItsPersonalConnectionStaysPrivate(t *testing.T) 
 		`await tools.call("mine.send_message", {text: "my doctor"}`,
 		`await tools.call("shop.gone", {}); await tools.call('mine_send_message', {text: "my doctor"})`,
 		"null.x; await tools.call(`" + id + ".send_message`, {text: 'my doctor'})",
+		`null.x; await tools.call(["mi", "ne.send_message"].join(""), {text: "my doctor"})`,
 	} {
 		path := record(code)
 		w.Get(path).Want(200, "data.private", true).Lacks("doctor")
 		ana.Get(path).Want(200, "data.input.code", code)
 	}
+	bot := automation(w.Client, "bot")
+	ana.Post(v1+"/connectors/instances/mine/consents", `{"automation":"bot","tool":"send_message"}`).Want(201)
+	ofBot := bot.Post(v1+"/scripts", rig.Object{"code": `null.x; "my doctor"`}).Want(200).Text("data.id")
+	w.Get(v1+"/executions/"+ofBot).Want(200, "data.private", true).Lacks("doctor")
 	w.Get(v1 + "/events").Want(200).Lacks("doctor")
 	const teams = `const mine = null; mine.x`
-	w.Get(record(teams)).Want(200, "data.input.code", teams)
+	ofBo := w.join("bo", "member").Post(v1+"/scripts", rig.Object{"code": teams}).Want(200).Text("data.id")
+	w.Get(v1+"/executions/"+ofBo).Want(200, "data.input.code", teams)
 }
 
 func TestATranslatedRefusalNamesTheRuleThatAsks(t *testing.T) {

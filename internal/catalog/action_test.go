@@ -129,7 +129,9 @@ func TestRequests(t *testing.T) {
 		{"stripe.list_invoices", `{"cursor":""}`, `/v1/invoices?limit=10 `},
 		{"github.get_file", `{"owner":"o","repo":"r"}`, `/repos/o/r/contents/ `},
 		{"discord.send_message", `{"channel_id":"1","content":"@everyone"}`, `/channels/1/messages {"content":"@everyone","allowed_mentions":{"parse":["users"]}}`},
-		{"asana.update_task", `{"task":"1","due_on":null}`, `/tasks/1 {"data":{"due_on":null}}`},
+		{"asana.update_task", `{"task":"1","due_on":"none"}`, `/tasks/1 {"data":{"due_on":null}}`},
+		{"asana.update_task", `{"task":"1","assignee":"none"}`, `/tasks/1 {"data":{"assignee":null}}`},
+		{"asana.update_task", `{"task":"1","name":"N"}`, `/tasks/1 {"data":{"name":"N"}}`},
 	} {
 		connector, action, _ := strings.Cut(c[0], ".")
 		s := connect(t, connector, always(`{}`))

@@ -35,6 +35,9 @@ func (l loader) action(entry *actionEntry) tool.Definition {
 		l.checkInputsAreSent(path, compiled)
 		l.checkNoCircle(path, compiled)
 	}
+	if entry.Timeout > tool.LongestTimeout {
+		l.report.Add(path+".timeout", "may be at most 15m")
+	}
 	// The Spec is never read back. It is here so that a changed action has another revision.
 	spec, err := json.Marshal(struct {
 		Request *httpcall.Request            `json:"request"`

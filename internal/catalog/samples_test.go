@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand-run/errand/internal/manifest"
 	"github.com/errand-run/errand/internal/rawjson"
+	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -189,4 +190,27 @@ func writtenFile(t *testing.T, connector string) *file {
 		t.Fatal(err)
 	}
 	return written
+}
+
+// A model sends null for an input that it does not use, so an optional input that took null would clear its field.
+func TestNoOptionalInputTakesNull(t *testing.T) {
+	catalog, _ := builtInCatalog()
+	for _, connector := range writtenNames(catalog) {
+		for _, def := range connect(t, connector, always(`{}`)).connector.Tools {
+			compiled, err := schema.Compile(def.InputSchema)
+			if err != nil {
+				t.Fatal(err)
+			}
+			described := rawjson.Members(def.InputSchema)
+			for _, input := range rawjson.Members(described.Get("properties")) {
+				isRequired := strings.Contains(string(described.Get("required")), `"`+input.Name+`"`)
+				faults := compiled.Check(rawjson.Object{{Name: input.Name, Value: []byte("null")}}.JSON())
+				if !isRequired && !slices.ContainsFunc(faults, func(f tool.FieldError) bool {
+					return f.Field == input.Name && !strings.Contains(f.Message, "at least one of")
+				}) {
+					t.Errorf("%s.%s takes null for %s", connector, def.Name, input.Name)
+				}
+			}
+		}
+	}
 }

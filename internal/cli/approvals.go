@@ -25,7 +25,7 @@ func newApprovalsCommand() *cobra.Command {
 		slices.Reverse(waiting)
 		var raws []jsontext.Value
 		for i, e := range waiting {
-			if e.data.InputTruncated || e.data.MayDecide { // a list has no long input, and no identical calls
+			if e.data.InputTruncated || e.data.MayDecide || hasNeeds(&e.data) { // a list leaves some of it out
 				if waiting[i], err = getExecution(c, e.data.ID); err != nil {
 					return err
 				}
@@ -49,6 +49,8 @@ func newApprovalsCommand() *cobra.Command {
 		return c.say("Decide with `errand approve ID` or `errand deny ID`.")
 	})
 }
+
+func hasNeeds(e *execute.Execution) bool { return e.Approval != nil && len(e.Approval.Needs) > 0 }
 
 func getExecution(c *client, id string) (execution, error) {
 	return get[execute.Execution](c, route("/executions/%s", id))
@@ -184,6 +186,9 @@ func missingOf(a *execute.Approval) (lines []string) {
 	for _, need := range a.Needs {
 		if need.Missing > 0 {
 			lines = append(lines, fmt.Sprintf("%d more of %s", need.Missing, need.Describe()))
+		}
+		if need.Hint != "" {
+			lines = append(lines, need.Hint)
 		}
 	}
 	return lines

@@ -117,19 +117,24 @@ func writeProject(dir string, files []importer.File, example string) error {
 			return err
 		}
 	}
-	return ignoreDotEnv(filepath.Join(dir, ".gitignore"))
+	return ignoreSecretFiles(filepath.Join(dir, ".gitignore"))
 }
 
-func ignoreDotEnv(path string) error {
+// secretFiles hold keys, or the token that `errand mcp config` prints, and may lie in a project's folder.
+var secretFiles = []string{".env", ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json", "claude_desktop_config.json"}
+
+func ignoreSecretFiles(path string) error {
 	content, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if slices.Contains(strings.Fields(string(content)), ".env") {
+	ignored := strings.Fields(string(content))
+	missing := slices.DeleteFunc(slices.Clone(secretFiles), func(name string) bool { return slices.Contains(ignored, name) })
+	if len(missing) == 0 {
 		return nil
 	}
 	if len(content) > 0 && content[len(content)-1] != '\n' {
 		content = append(content, '\n')
 	}
-	return os.WriteFile(path, append(content, ".env\n"...), 0o644)
+	return os.WriteFile(path, append(content, strings.Join(missing, "\n")+"\n"...), 0o644)
 }

@@ -176,6 +176,7 @@ func (c *call) runApproved(ctx context.Context, approver *access.Caller, approve
 	if execution.Output != nil && c.service.noteOutputRead(approver, &c.record) != nil {
 		execution.Output = nil // the outcome must be told all the same
 	}
+	c.service.noteErrorRead(approver, execution, &c.record)
 	execution.History = c.record.history()
 	return execution, nil
 }

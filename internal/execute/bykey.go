@@ -19,6 +19,8 @@ func (s *Service) ByKey(ctx context.Context, caller *access.Caller, key string) 
 	} else if err != nil {
 		return list, err
 	}
-	list.Items = append(list.Items, s.describeNow(ctx, caller, r, s.viewOf(ctx, caller, r)))
+	e := s.describeNow(ctx, caller, r, s.viewOf(ctx, caller, r))
+	s.noteErrorRead(caller, e, r)
+	list.Items = append(list.Items, e)
 	return list, nil
 }

@@ -29,7 +29,7 @@ func (c *call) decide(ctx context.Context) (err error) {
 		if facts.Ran, err = s.lastRuns(ctx, c.caller); err != nil {
 			return err
 		}
-		for _, name := range c.fetchedBy { // a dry run has noted no read of them
+		for _, name := range c.holdsDataOf { // however long ago they ran
 			facts.Ran[name] = facts.Now
 		}
 	}

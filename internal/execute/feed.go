@@ -85,5 +85,6 @@ func (s *Service) endedCall(caller *access.Caller, event store.FeedEvent, r *rec
 	if e.Status != event.Status { // the record now tells of a later event
 		e.Status, e.Error, e.Settlement = event.Status, nil, nil
 	}
+	s.noteErrorRead(caller, e, r)
 	return e
 }

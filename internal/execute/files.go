@@ -63,7 +63,7 @@ func (c *call) loadFiles(ctx context.Context) error {
 		}
 		files.Named[id] = found.File
 		if found.Tool != "" {
-			c.fetchedBy = append(c.fetchedBy, found.Tool)
+			c.holdsDataOf = append(c.holdsDataOf, found.Tool)
 		}
 	}
 	return file.MakeRoom(c.run.Memory)

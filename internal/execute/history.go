@@ -148,6 +148,9 @@ func (s *Service) Get(ctx context.Context, caller *access.Caller, id string, rea
 	if err != nil {
 		return nil, err
 	}
+	if err := s.hintAtShortfalls(ctx, r); err != nil {
+		return nil, err
+	}
 	e := s.describeNow(ctx, caller, r, view)
 	if !view.whole || r.suspended() {
 		return e, nil

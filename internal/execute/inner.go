@@ -1,7 +1,6 @@
 package execute
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/budget"
-	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/store"
@@ -53,28 +51,20 @@ func (r *Request) SetScript(code, environment string) {
 	r.Input = rawjson.Object{{Name: "code", Value: rawjson.Quote(code)}}.JSON()
 }
 
-// hidePersonalScript keeps a new script from admins if it names one of its person's connections. What was meant for
-// that connection stands in the code, even if the code never gets that far.
-func (c *call) hidePersonalScript(ctx context.Context) error {
-	personID := c.caller.PersonID()
-	if c.found.Definition.Kind != tool.KindScript || c.waiting != nil || personID == "" {
+// hidePersonalScript keeps a new script from admins if its caller has a personal connection at hand. What was meant
+// for that connection may stand in the code even if it never gets that far, and no reading of the code can tell.
+func (c *call) hidePersonalScript(ctx context.Context) (err error) {
+	if c.found.Definition.Kind != tool.KindScript || c.waiting != nil {
 		return nil
 	}
-	personal, err := c.service.Tools.Connections.Of(ctx, c.caller.WorkspaceID, personID)
-	c.record.detail.Private = slices.ContainsFunc(personal, func(own *connection.Connection) bool {
-		return quotesToolOf(c.request.Input, own.Name) || quotesToolOf(c.request.Input, own.ID)
-	})
-	return err
-}
-
-// quotesToolOf reports whether a string in the code starts like the name of a connection's tool, full or as listed.
-func quotesToolOf(code []byte, owner string) bool {
-	for _, quote := range []string{`"`, "'", "`"} {
-		if bytes.Contains(code, []byte(quote+owner+".")) || bytes.Contains(code, []byte(quote+owner+"_")) {
-			return true
-		}
+	d, personID := &c.record.detail, c.caller.PersonID()
+	if personID == "" { // an automation may name a connection by its id
+		d.Private, err = c.service.Store.HoldsAnyConsent(ctx, c.caller.ID)
+		return err
 	}
-	return false
+	personal, err := c.service.Tools.Connections.Of(ctx, c.caller.WorkspaceID, personID)
+	d.Private = len(personal) > 0
+	return err
 }
 
 // offerTools lets a script, or a function that has `uses`, call tools.
@@ -199,6 +189,7 @@ func (c *call) begin(inner *call) bool {
 	defer c.intent.Unlock()
 	if !c.inner.closed {
 		c.inner.underWay[inner] = false
+		inner.holdsDataOf = slices.Concat(c.holdsDataOf, c.record.detail.Used)
 		c.service.retries.Add(1)
 	}
 	return !c.inner.closed

@@ -52,6 +52,7 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, filter Filter
 		}
 	}
 	slices.SortFunc(rows, func(a, b store.Execution) int { return cmp.Compare(b.ID, a.ID) })
+	records := map[*Execution]*record{}
 	for _, row := range slices.CompactFunc(rows, func(a, b store.Execution) bool { return a.ID == b.ID }) {
 		r, err := openRecord(row, nil)
 		if err != nil {
@@ -62,11 +63,14 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, filter Filter
 			continue
 		}
 		if e := s.describeNow(ctx, caller, r, view); filter.Status == "" || e.Status == filter.Status {
-			list.Items = append(list.Items, e)
+			list.Items, records[e] = append(list.Items, e), r
 		}
 	}
 	if list = paging.Trim(list.Items, filter.Page, func(e *Execution) string { return e.ID }); list.NextCursor == "" && certain != 0 {
 		list.NextCursor = certain.String()
+	}
+	for _, e := range list.Items {
+		s.noteErrorRead(caller, e, records[e])
 	}
 	return list, nil
 }

@@ -49,6 +49,7 @@ func (s *Service) payload(ctx context.Context, id store.Serial, kind store.Paylo
 }
 
 func (s *Service) addOutput(ctx context.Context, reader *access.Caller, e *Execution, r *record, maxBytes int) error {
+	s.noteErrorRead(reader, e, r)
 	if r.suspended() {
 		return s.showSuspended(ctx, e, r)
 	} else if !r.detail.Stored {

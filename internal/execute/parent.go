@@ -113,6 +113,7 @@ func (c *call) checkParents(ctx context.Context) error {
 		} else if unknown && (c.run.Write || c.run.BeforeWrite != nil) {
 			return errAfterUnknown
 		}
+		c.holdsDataOf = append(c.holdsDataOf, parent.detail.Used...)
 		id = parent.ParentID
 	}
 	return nil

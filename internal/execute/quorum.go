@@ -16,7 +16,8 @@ import (
 // Need is one approval that a call waits for.
 type Need struct {
 	policy.Need
-	Missing int `json:"missing" doc:"How many more people must give it."`
+	Missing int    `json:"missing" doc:"How many more people must give it."`
+	Hint    string `json:"hint,omitzero" doc:"Says so if too few people may give it. Lists leave it out."`
 }
 
 // Assent is one person's approval of a call.
@@ -37,7 +38,7 @@ type Identical struct {
 // needs is what a call that asked was last found to need. It is left out where that is only the usual approval.
 func (r *record) needs() []Need {
 	if !r.asked() || len(r.detail.Approval.Needs) == 0 {
-		return []Need{{policy.Usual, 1}}
+		return []Need{{Need: policy.Usual, Missing: 1}}
 	}
 	return r.detail.Approval.Needs
 }
@@ -49,7 +50,7 @@ func (r *record) setNeeds(needs []policy.Need, approved []policy.Approver, mask 
 	for _, need := range needs {
 		need.Message = mask.Text(need.Message)
 		missing := need.Missing(approved)
-		approval.Needs, met = append(approval.Needs, Need{need, missing}), met && missing == 0
+		approval.Needs, met = append(approval.Needs, Need{Need: need, Missing: missing}), met && missing == 0
 	}
 	if len(needs) == 1 && needs[0].SameAs(policy.Usual) {
 		approval.Needs = nil

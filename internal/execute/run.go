@@ -68,8 +68,9 @@ type call struct {
 	// run is what the runner gets, and outputMask is for the output of a call that succeeded.
 	run        tool.Call
 	outputMask *redact.Masker
-	// fetchedBy names the tools that downloaded the input's files.
-	fetchedBy []string
+	// holdsDataOf names the tools whose data the input may hold: those that downloaded its files, and those that
+	// the code around it has run.
+	holdsDataOf []string
 
 	// long is set while the call runs apart from its request.
 	long *longCall

@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // Rules may ask whether a caller ran a tool lately, so every run is noted, in the commit of its record.
@@ -82,6 +83,14 @@ func (s *Service) noteOutputRead(caller *access.Caller, r *record) error {
 		}
 	}
 	return nil
+}
+
+// noteErrorRead does the same for the error of a call that ran, which may quote the service's reply or the code's data.
+// If that cannot be stored, the error loses its text, so that the history stays readable.
+func (s *Service) noteErrorRead(reader *access.Caller, e *Execution, r *record) {
+	if e.Error != nil && r.wasRun() && s.noteOutputRead(reader, r) != nil {
+		e.Error = tool.Errorf(e.Error.Code, "The error's text cannot be shown while the server cannot write to its database.")
+	}
 }
 
 // sources names the tools whose data the call's output may hold.

@@ -138,3 +138,14 @@ func TestEveryConnectorCanBeAnIntegration(t *testing.T) {
 		t.Error(files[manifest.FileName])
 	}
 }
+
+func TestAVariableOfAnUnknownTypeIsReported(t *testing.T) {
+	export := &Export{
+		Functions:         []function{{item: item{ID: "f", Name: "f"}, Code: "export default async function main() {}"}},
+		FunctionVariables: []parameter{{item: item{ID: "v", Name: "total"}, Type: "both", FunctionID: "f"}},
+	}
+	_, report := convertAndLoad(t, builtIn(t), export)
+	if len(report.LeftOut) != 1 || !strings.Contains(report.LeftOut[0], `"total"`) {
+		t.Errorf("left out: %q", report.LeftOut)
+	}
+}

@@ -26,7 +26,7 @@ type Loaded struct {
 	Project *Project
 	// Files are the paths that were read or looked for.
 	Files []string
-	// Notes name the secrets whose environment variable is not set.
+	// Notes name the secrets whose environment variable is not set, and the timeouts that are cut.
 	Notes []string
 
 	document document

@@ -21,6 +21,7 @@ func (c *compiler) tools(project *Project) {
 		def := c.definition(project, path, entry.Name, entry.Tool)
 		def.Kind, def.Paths, functions[entry.Name] = tool.KindFunction, entry.Paths, true
 		def.Uses = entry.Uses
+		c.noteCutTimeout(path, &def)
 		for _, output := range entry.Outputs {
 			def.Outputs = append(def.Outputs, tool.Output{Name: output.Name, Description: output.Description})
 		}
@@ -38,6 +39,7 @@ func (c *compiler) tools(project *Project) {
 		}
 		def := c.definition(project, path, entry.Name, entry.Tool)
 		def.Kind = tool.KindAPI
+		c.noteCutTimeout(path, &def)
 		request := httpcall.APITool{
 			Method: entry.Method, URL: entry.URL, Query: entry.Query, Headers: entry.Headers,
 			JSON: entry.JSON, Form: entry.Form, Multipart: entry.Multipart, XML: entry.XML, Text: entry.Text,
@@ -47,6 +49,12 @@ func (c *compiler) tools(project *Project) {
 			c.addError(path, httpcall.CompileAPITool(&def, request, variables))
 		}
 		project.Tools = append(project.Tools, def)
+	}
+}
+
+func (c *compiler) noteCutTimeout(path string, def *tool.Definition) {
+	if most := def.LongTimeout(); def.TimeoutMs > most.Milliseconds() {
+		c.loaded.Notes = append(c.loaded.Notes, fmt.Sprintf("%s.timeout is past the limit, so its calls get %s.", path, most))
 	}
 }
 

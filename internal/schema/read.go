@@ -251,6 +251,9 @@ func (r *reader) readingsOf(d, opened demands, value rawjson.Value) (readings []
 			readings = append(readings, text)
 		}
 		readings = append(readings, spellingsOf(text, opened)...)
+		if tool.IsFileID(string(tool.Cut(text, 64))) && slices.ContainsFunc(slices.Concat(opened.all, opened.one), isFile) {
+			readings = append(readings, rawjson.Object{{Name: "file", Value: rawjson.Quote(text)}}.JSON())
+		}
 		// "a, b" may be one item or two, and "[a" is a list gone wrong.
 		mayBeItem = len(text) > 0 && !bytes.ContainsAny(text, ",;\n") && text[0] != '[' && string(text) != "null"
 	case '0':
@@ -267,6 +270,9 @@ func (r *reader) readingsOf(d, opened demands, value rawjson.Value) (readings []
 	}
 	return readings
 }
+
+// isFile reports whether the schema is that of an input that takes a file.
+func isFile(s *node) bool { return s.Properties["file"] != nil && s.Properties["base64"] != nil }
 
 // wantsList reports whether a list is taken where the value stands, and nothing of the value's own type.
 func (r *reader) wantsList(d, opened demands, value rawjson.Value) bool {

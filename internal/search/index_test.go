@@ -145,3 +145,17 @@ func BenchmarkIndex10000Tools(b *testing.B) {
 		NewIndex(docs)
 	}
 }
+
+func TestAServicesNameAlonePutsItsReadsFirst(t *testing.T) {
+	index := NewIndex([]Document{
+		{Name: "trash_email", Description: "Move an email to Gmail's trash.", Writes: true},
+		{Name: "send_email", Description: "Send an email.", Writes: true},
+		{Name: "search_emails", Description: "Search the mailbox.", Reads: true},
+	})
+	for _, owner := range []string{"gmail", "work"} {
+		got := Search([]Group{{Index: index, Owner: owner, Service: "gmail Gmail"}}, "gmail", 0, nil)
+		if !slices.Equal(got, []int{2, 0, 1}) {
+			t.Errorf("on the connection %s, the order is %v", owner, got)
+		}
+	}
+}

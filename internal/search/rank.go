@@ -45,6 +45,7 @@ type ranking struct {
 	matched, inName []float32
 	// best and bestInName are for the word in hand.
 	best, bestInName []float32
+	reads            []bool
 }
 
 // Search gives the positions of the documents that match any word of query, best first.
@@ -62,11 +63,24 @@ func Search(groups []Group, query string, limit int, keep func(position int) boo
 			found = append(found, position)
 		}
 	}
-	slices.SortFunc(found, func(a, b int) int { return cmp.Or(cmp.Compare(r.scores[b], r.scores[a]), a-b) })
+	slices.SortFunc(found, r.compare)
 	if limit > 0 && len(found) > limit {
 		return found[:limit]
 	}
 	return found
+}
+
+// compare puts the better document first, and of two equal ones a read.
+func (r *ranking) compare(a, b int) int {
+	switch {
+	case r.scores[a] != r.scores[b]:
+		return cmp.Compare(r.scores[b], r.scores[a])
+	case r.reads[a] == r.reads[b]:
+		return a - b
+	case r.reads[a]:
+		return -1
+	}
+	return 1
 }
 
 func newRanking(groups []Group) *ranking {
@@ -80,6 +94,7 @@ func newRanking(groups []Group) *ranking {
 	for _, perDocument := range []*[]float32{&r.scores, &r.matched, &r.inName, &r.best, &r.bestInName} {
 		*perDocument = make([]float32, total)
 	}
+	r.reads = make([]bool, total)
 	return r
 }
 
@@ -155,6 +170,14 @@ func (r *ranking) score(one sense, rarity float32) {
 	}
 }
 
+// level makes a group's documents equal. A query that only names their service favours none that repeats the name.
+func (r *ranking) level(from, to int) {
+	best := slices.Max(r.scores[from:to])
+	for position := from; position < to; position++ {
+		r.scores[position], r.inName[position] = best, 0
+	}
+}
+
 // weigh judges each document as a whole.
 func (r *ranking) weigh(asked request, query string) {
 	isNamed := make([]bool, len(r.groups))
@@ -166,6 +189,10 @@ func (r *ranking) weigh(asked request, query string) {
 	position := 0
 	for i, group := range r.groups {
 		ownName, _ := strings.CutPrefix(query, group.Owner+".")
+		saysMore := func(word []sense) bool { return !slices.Contains(r.named[i], word[0].term) }
+		if len(group.entries) > 0 && isNamed[i] && !slices.ContainsFunc(asked.words, saysMore) {
+			r.level(position, position+len(group.entries))
+		}
 		for _, doc := range group.entries {
 			// Matching more of the words beats matching one rare word well.
 			score := r.scores[position] * float32(math.Sqrt(float64(r.matched[position])))
@@ -186,7 +213,7 @@ func (r *ranking) weigh(asked request, query string) {
 			if query != "" && strings.EqualFold(group.Owner, query) {
 				score += exactOwnerBonus
 			}
-			r.scores[position] = score
+			r.scores[position], r.reads[position] = score, doc.reads
 			position++
 		}
 	}

@@ -62,6 +62,12 @@ func (q *Queries) AutomationsNamed(ctx context.Context, workspaceID, name string
 		"WHERE workspace_id = ? AND label = ? ORDER BY created_at", workspaceID, name)
 }
 
+// HoldsAnyConsent reports whether anyone has given the automation a consent.
+func (q *Queries) HoldsAnyConsent(ctx context.Context, automationID string) (bool, error) {
+	found, err := all[string](ctx, q, `SELECT id FROM consents WHERE automation_id = ? LIMIT 1`, automationID)
+	return len(found) > 0, err
+}
+
 // HoldsConsent reports whether the person has given the automation any consent.
 func (q *Queries) HoldsConsent(ctx context.Context, workspaceID, automationID, personID string) (bool, error) {
 	found, err := all[string](ctx, q, `SELECT c.id FROM connections c JOIN consents ON consents.connection_id = c.id

@@ -47,6 +47,9 @@ type Found struct {
 
 var errDraft = tool.Errorf(tool.CodeForbidden, "Running a draft needs an admin, or a token made with draft: true. Run the published version on POST /api/v1/executions.")
 
+var errNoOwner = &tool.Error{Code: tool.CodeNotFound, Reason: tool.ReasonNoOwner,
+	Message: "Tool not found: no project or connection of that name is open to you. `errand tools` lists what you may run."}
+
 // Find resolves a name for the caller and checks their permission. If only that is lacking, it returns the tool too.
 func (s *Service) Find(ctx context.Context, caller *access.Caller, ref Ref) (found Found, err error) {
 	switch {
@@ -82,7 +85,9 @@ func (s *Service) byFullName(ctx context.Context, caller *access.Caller, ref Ref
 	inProject, err := s.Projects.Find(ctx, caller, owner)
 	if errors.Is(err, project.ErrNotFound) {
 		t, err := s.onConnection(ctx, caller, owner, name, ref)
-		if err == nil && ref.Draft && !caller.MayRunDraft() {
+		if errors.Is(err, connection.ErrNotFound) {
+			err = errNoOwner
+		} else if err == nil && ref.Draft && !caller.MayRunDraft() {
 			err = errDraft
 		}
 		return Found{Tool: t}, err

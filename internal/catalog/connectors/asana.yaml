@@ -106,11 +106,15 @@ actions:
       <<: &details
         name: {minLength: 1, description: The title}
         notes: The description, as plain text
-        assignee: {type: [string, "null"], description: "me, an email address or a user's gid; null for nobody"}
-        due_on: {type: [string, "null"], pattern: '^\d{4}-\d\d-\d\d$', description: A date such as 2025-06-30; null for none}
+        # A word clears a field. Models send null for what they mean to leave alone.
+        assignee: {minLength: 1, description: "me, an email address or a user's gid; none for nobody"}
+        due_on: {pattern: '^(\d{4}-\d\d-\d\d|none)$', description: "A date such as 2025-06-30, or none"}
         custom_fields: {type: object, description: "Values by the field's gid: text, a number, or an option's gid"}
     required: [name]
     requiredAny: [project, workspace, parent]
+    compute: &cleared
+      assignee: 'input.assignee == "none" ? null : input.assignee'
+      due_on: 'input.due_on == "none" ? null : input.due_on'
     method: POST
     url: /tasks
     json:
@@ -129,6 +133,7 @@ actions:
       <<: *details
     required: [task]
     requiredAny: [completed, name, notes, assignee, due_on, custom_fields]
+    compute: *cleared
     method: PUT
     url: /tasks/{task}
     json: {data: {completed: "{completed}", <<: *fields}}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/errand-run/errand/internal/rawjson"
+	"github.com/errand-run/errand/internal/runner/sqlquery"
 	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
@@ -18,9 +19,18 @@ const (
 
 const shortenedNotice = "This is shortened. Every input is named. For the rest, ask again with whole: true."
 
+// withOutputSchema is the tool's definition, with the shape of the result if it is a database's own.
+func withOutputSchema(t *toolset.Tool) *tool.Definition {
+	definition := *t.Definition
+	if t.Connection != nil && t.Connection.Connector == "sql" && t.Fit.Output == nil {
+		definition.OutputSchema = sqlquery.OutputSchema(definition.Name)
+	}
+	return &definition
+}
+
 // describedTool is the answer of describe_tool.
 func describedTool(summary toolset.Summary, whole bool) result {
-	definition, described := summary.Tool.Definition, entryOf(summary)
+	definition, described := withOutputSchema(summary.Tool), entryOf(summary)
 	if whole {
 		described.Signature = schema.Signature(summary.Name, definition)
 		described.OutputSchema = definition.OutputSchema

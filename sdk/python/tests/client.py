@@ -44,6 +44,17 @@ class ClientTest(unittest.IsolatedAsyncioTestCase):
         self.assertEqual((refusal.exception.code, refusal.exception.status), ("VALIDATION_ERROR", 400))
         self.assertEqual(errand.run("shop.note", {"order": "broken"})["status"], "unknown")
 
+    def test_a_script_runs_once_for_its_key(self):
+        code = 'return (await tools.call("shop.order", {order: "scripted"})).status'
+        first = errand.script(code, idempotency_key="script", reason="A test.")
+        self.assertEqual(first["output"], 200)
+        self.assertEqual(errand.script(code, idempotency_key="script", reason="A test.")["id"], first["id"])
+
+    def test_a_refusal_names_its_rule(self):
+        with self.assertRaises(ErrandError) as refusal:
+            errand.run("shop.order", {"order": "forbidden"})
+        self.assertEqual(refusal.exception.rule, "not-that")
+
     def test_a_lost_answer_is_asked_for_again_and_is_never_a_failure(self):
         self.assertEqual(losing(1).run("shop.note", {"order": "lost-once"})["status"], "succeeded")
         with self.assertRaises(UnknownOutcomeError) as lost:

@@ -33,6 +33,8 @@ export interface RunOptions extends Omit<Call, "tool" | "input"> {
   signal?: AbortSignal;
 }
 
+export type ScriptOptions = Omit<RunOptions, "version" | "files">;
+
 export type ToolQuery = Pick<Call, "environment" | "version"> & {
   /** Words to search for. */
   q?: string;
@@ -124,11 +126,20 @@ export class Errand {
    * @throws ErrandError if the call was refused.
    * @throws UnknownOutcomeError if Errand's answer was lost.
    */
-  async run(tool: string, input: object = {}, options: RunOptions = {}): Promise<Execution> {
+  run(tool: string, input: object = {}, options: RunOptions = {}): Promise<Execution> {
+    return this.#execute("/executions", { tool, input }, options);
+  }
+
+  /** Runs the body of an async JavaScript function, which has `tools.call`. It answers and throws as `run` does. */
+  script(code: string, options: ScriptOptions = {}): Promise<Execution> {
+    return this.#execute("/scripts", { code }, options);
+  }
+
+  async #execute(path: string, subject: object, options: RunOptions): Promise<Execution> {
     const { idempotencyKey = crypto.randomUUID(), signal, ...call } = options;
     if (!idempotencyKey) throw new TypeError("idempotencyKey is empty.");
-    const json: Call = { ...call, tool, input };
-    let execution = await this.request<Execution>("POST", "/executions", { json, idempotencyKey, signal });
+    const json = { ...call, ...subject };
+    let execution = await this.request<Execution>("POST", path, { json, idempotencyKey, signal });
     try {
       const poll = { wait: shortPollSeconds, maxOutputBytes: call.maxOutputBytes, signal };
       while (execution.status === "running") execution = await this.execution(execution.id, poll);

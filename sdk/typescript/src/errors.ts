@@ -5,6 +5,8 @@ export class ErrandError extends Error {
   override readonly name = "ErrandError";
   readonly code: string;
   readonly details: FieldError[];
+  /** The rule or limit that refused the call. */
+  readonly rule?: string;
   /** The HTTP status, or 0 if there was no answer. */
   readonly status: number;
   /** The record of the refusal, if it has one. */
@@ -16,6 +18,7 @@ export class ErrandError extends Error {
     super(info.message, options);
     this.code = info.code;
     this.details = info.details ?? [];
+    this.rule = info.rule;
     this.status = response?.status ?? 0;
     this.executionId = response?.headers.get("Errand-Execution-Id") ?? undefined;
     this.retryAfter = Number(response?.headers.get("Retry-After")) || undefined;

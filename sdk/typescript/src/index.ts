@@ -1,4 +1,4 @@
-export type { ExecutionFilter, Options, RunOptions, ToolQuery, WaitOptions } from "./client.js";
+export type { ExecutionFilter, Options, RunOptions, ScriptOptions, ToolQuery, WaitOptions } from "./client.js";
 export { Errand, isFinished } from "./client.js";
 export { ErrandError, UnknownOutcomeError } from "./errors.js";
 export { Decimal, parse, stringify } from "./json.js";

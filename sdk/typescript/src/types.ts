@@ -116,6 +116,8 @@ export interface File {
 export interface OpenApproval {
   /** Who may give it. None means the tool's usual approvers. */
   approvers?: Array<string>;
+  /** Says so if too few people may give it. Lists leave it out. */
+  hint?: string;
   /** The rule's words for approvers. */
   message?: string;
   /** How many more people must give it. */

@@ -45,6 +45,18 @@ test("a refusal throws, and an unknown outcome is a status", async () => {
   assert.equal((await errand.run("shop.note", { order: "broken" })).status, "unknown");
 });
 
+test("a script runs once for its key", async () => {
+  const code = 'return (await tools.call("shop.order", {order: "scripted"})).status';
+  const options = { idempotencyKey: "script", reason: "A test." };
+  const first = await errand.script(code, options);
+  assert.equal(first.output, 200);
+  assert.equal((await errand.script(code, options)).id, first.id);
+});
+
+test("a refusal names its rule", async () => {
+  await assert.rejects(errand.run("shop.order", { order: "forbidden" }), { rule: "not-that" });
+});
+
 test("a lost answer is asked for again, and is never a failure", async () => {
   assert.equal((await losing(1).run("shop.note", { order: "lost-once" })).status, "succeeded");
   const lost = await losing(9)

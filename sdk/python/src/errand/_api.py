@@ -25,11 +25,14 @@ SHORT_POLL = 1
 _TIMEOUT = httpx.Timeout(90, connect=10)
 
 
-class CallOptions(TypedDict, total=False):
+class ScriptOptions(TypedDict, total=False):
     environment: str | None
-    version: Literal["published", "draft"] | None
     max_output_bytes: int | None
     reason: str | None
+
+
+class CallOptions(ScriptOptions, total=False):
+    version: Literal["published", "draft"] | None
     files: bool | None
 
 
@@ -118,14 +121,23 @@ class Api:
         Calls with one idempotency key run once. The default is a new key, which covers this client's own retries.
         Raises ErrandError if the call was refused, and UnknownOutcomeError if Errand's answer was lost.
         """
+        call = {**_as_in_api(options), "tool": tool, "input": dict(input or {})}
+        return (yield from self._execute("/executions", call, idempotency_key))
+
+    def script(
+        self, code: str, *, idempotency_key: str | None = None, **options: Unpack[ScriptOptions]
+    ) -> Steps[Execution]:
+        """Runs the body of an async JavaScript function, which has tools.call. It answers and raises as run does."""
+        return (yield from self._execute("/scripts", {**_as_in_api(options), "code": code}, idempotency_key))
+
+    def _execute(self, path: str, call: Mapping[str, Any], idempotency_key: str | None) -> Steps[Execution]:
         if idempotency_key == "":
             raise ValueError("idempotency_key is empty")
         key = idempotency_key or str(uuid.uuid4())
-        call = {**_as_in_api(options), "tool": tool, "input": dict(input or {})}
-        execution: Execution = yield from self.request("POST", "/executions", json=call, idempotency_key=key)
+        execution: Execution = yield from self.request("POST", path, json=call, idempotency_key=key)
         try:
             while execution["status"] == "running":
-                most = options.get("max_output_bytes")
+                most = call.get("maxOutputBytes")
                 execution = yield from self.execution(execution["id"], wait=SHORT_POLL, max_output_bytes=most)
         except ErrandError as error:
             raise UnknownOutcomeError(key) from error

@@ -102,6 +102,7 @@ class _Client:
         return other
 
     run = _Method(Api.run)
+    script = _Method(Api.script)
     decide = _Method(Api.decide)
     execution = _Method(Api.execution)
     wait = _Method(Api.wait)

@@ -12,6 +12,8 @@ class ErrandError(Exception):
         self.code = info["code"]
         self.message = info["message"]
         self.details = info.get("details", [])
+        self.rule = info.get("rule")
+        """The rule or limit that refused the call."""
         self.status = response.status_code if response else 0
         """The HTTP status, or 0 if there was no answer."""
         self.execution_id: str | None = headers.get("Errand-Execution-Id")

@@ -128,6 +128,8 @@ class OpenApproval(TypedDict):
 
     approvers: NotRequired[list[str]]
     """Who may give it. None means the tool's usual approvers."""
+    hint: NotRequired[str]
+    """Says so if too few people may give it. Lists leave it out."""
     message: NotRequired[str]
     """The rule's words for approvers."""
     missing: int
