@@ -147,7 +147,8 @@ func TestAClientOfVoiceflowGetsItsResults(t *testing.T) {
 	if strings.Contains(files["errand.yaml"], "canary") || !strings.Contains(files[".env"], `"header-canary-0123"`) {
 		t.Errorf("a key is not in .env alone:\n%s\n%s", files["errand.yaml"], files[".env"])
 	}
-	if mode := must(os.Stat(filepath.Join(dir, ".env"))).Mode().Perm(); mode != 0o600 || !strings.HasPrefix(files[".gitignore"], ".env\n") {
+	mode := must(os.Stat(filepath.Join(dir, ".env"))).Mode().Perm()
+	if mode != 0o600 || !strings.HasPrefix(files[".gitignore"], ".env\n") {
 		t.Errorf(".env has the mode %o, and .gitignore is %q", mode, files[".gitignore"])
 	}
 	if files["functions/check_stock.js"] != strings.ReplaceAll(rig.JSON(shopExport()).Text("functions.0.code"), "https://api.shop.example", shop) {

@@ -17,7 +17,8 @@ apiTools: {a: {url: "` + w.service.URL + `", timeout: 16m}}
 `})
 	out := w.CLI("apply", "slow").Want(0)
 	for _, note := range []string{
-		"functions.f.timeout is past the limit, so its calls get 18s", "apiTools.a.timeout is past the limit, so its calls get 15m",
+		"functions.f.timeout is past the limit, so its calls get 18s",
+		"apiTools.a.timeout is past the limit, so its calls get 15m",
 	} {
 		if !strings.Contains(out.Stderr, note) {
 			t.Errorf("%q lacks %q", out.Stderr, note)

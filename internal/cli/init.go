@@ -129,7 +129,8 @@ func ignoreSecretFiles(path string) error {
 		return err
 	}
 	ignored := strings.Fields(string(content))
-	missing := slices.DeleteFunc(slices.Clone(secretFiles), func(name string) bool { return slices.Contains(ignored, name) })
+	missing := slices.DeleteFunc(slices.Clone(secretFiles),
+		func(name string) bool { return slices.Contains(ignored, name) })
 	if len(missing) == 0 {
 		return nil
 	}

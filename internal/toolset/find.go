@@ -48,7 +48,8 @@ type Found struct {
 var errDraft = tool.Errorf(tool.CodeForbidden, "Running a draft needs an admin, or a token made with draft: true. Run the published version on POST /api/v1/executions.")
 
 var errNoOwner = &tool.Error{Code: tool.CodeNotFound, Reason: tool.ReasonNoOwner,
-	Message: "Tool not found: no project or connection of that name is open to you. `errand tools` lists what you may run."}
+	Message: "Tool not found: no project or connection of that name is open to you. " +
+		"`errand tools` lists what you may run."}
 
 // Find resolves a name for the caller and checks their permission. If only that is lacking, it returns the tool too.
 func (s *Service) Find(ctx context.Context, caller *access.Caller, ref Ref) (found Found, err error) {

@@ -12,6 +12,8 @@ import (
 	"github.com/errand-run/errand/internal/tool"
 )
 
+const noSuchOwner = "No connection or project of that name is open to you. It may have been removed."
+
 // remedies replace each sentence of a message that holds their text. The services word their remedies
 // for the command line and the API, and a person in the console has a page for them.
 var remedies = [][2]string{
@@ -24,7 +26,8 @@ var remedies = [][2]string{
 	{"`errand token ", "Tokens are made and listed on the Tokens page."},
 	{"`errand connection tool ", "It can be switched on again on the connection's page."},
 	{"GET /api/v1/connectors", "They are listed under Connections, Add a connection."},
-	{"Connector instance not found", "No connection or project of that name is open to you. It may have been removed."},
+	{"Connector instance not found", noSuchOwner},
+	{"no project or connection of that name", noSuchOwner},
 	{"Tool is disabled on this instance", "The tool is switched off."},
 	{"No credentials configured for this instance", "No account is connected yet."},
 }

@@ -38,5 +38,6 @@ func objectOf(pairs ...string) string {
 		name := `"` + pairs[i] + `"`
 		names, members = append(names, name), append(members, name+":"+pairs[i+1])
 	}
-	return `{"type":"object","properties":{` + strings.Join(members, ",") + `},"required":[` + strings.Join(names, ",") + `]}`
+	return `{"type":"object","properties":{` + strings.Join(members, ",") + `},` +
+		`"required":[` + strings.Join(names, ",") + `]}`
 }
