@@ -71,7 +71,8 @@ func (s *Store) open(ctx context.Context, options Options) (err error) {
 		if locked, err := s.folderLock.TryLock(); err != nil {
 			return err
 		} else if !locked {
-			return fmt.Errorf("the data folder %s is in use by another Errand; stop that one, or choose another with --data", options.Dir)
+			return fmt.Errorf("the data folder %s is in use by another Errand; stop that one first. "+
+				"A second server needs its own --data", options.Dir)
 		}
 	}
 	if s.keys, err = openKeys(options); err != nil {
