@@ -1,7 +1,10 @@
 package mcpserver
 
 import (
+	"bytes"
+
 	"github.com/go-json-experiment/json/jsontext"
+	quick "github.com/goccy/go-json"
 
 	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/mcpwire"
@@ -35,7 +38,7 @@ func (r result) appendTo(out []byte, stateless bool) []byte {
 	if r.texts != nil {
 		out = append(out, `"content":[`...)
 		for _, text := range r.texts {
-			out = append(rawjson.AppendQuote(append(out, `{"type":"text","text":`...), text), "},"...)
+			out = append(appendText(append(out, `{"type":"text","text":`...), text), "},"...)
 		}
 		for _, one := range r.images {
 			out = append(out, `{"type":"image","mimeType":"`+one.mimeType+`","data":`...)
@@ -60,6 +63,13 @@ func (r result) appendTo(out []byte, stateless bool) []byte {
 		out = append(r.appendMeta(append(out, `"_meta":`...), stateless), ',')
 	}
 	return closeWith(out, '}')
+}
+
+// appendText quotes a result's text. That is mostly JSON, whose many quotes go-json escapes four times as fast.
+func appendText(out, text []byte) []byte {
+	buffer := bytes.NewBuffer(out)
+	_ = quick.NewEncoder(buffer).EncodeWithOption(string(text), quick.DisableHTMLEscape()) // a string cannot fail
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }
 
 func (r result) appendMeta(out []byte, stateless bool) []byte {
