@@ -142,10 +142,7 @@ func (s *Server) routes() http.Handler {
 
 // Serve answers requests until ctx ends. It then finishes the calls under way, stores their records and closes.
 func (s *Server) Serve(ctx context.Context) error {
-	// The live heap is a few MiB, so the collector would run every few dozen calls. It counts
-	// this too and waits longer, while the pages are never touched and so take no memory.
-	const headroom = 12 << 20
-	defer runtime.KeepAlive(make([]byte, headroom))
+	defer runtime.KeepAlive(tuneRuntime())
 
 	web := &http.Server{
 		Handler: s.handler, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),

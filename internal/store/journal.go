@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // maxBatch bounds one commit, and so the wait of the calls behind it.
@@ -21,6 +23,8 @@ type journal struct {
 	drained chan struct{}
 	// asides holds a place for each change that is being committed outside the journal.
 	asides chan struct{}
+	// expected counts the calls under way, each of which will soon have something to commit.
+	expected atomic.Int64
 }
 
 // entry is a plain insert, or any other change.
@@ -44,6 +48,9 @@ func startJournal(s *Store) *journal {
 func (s *Store) Record(execution *Execution, count CallCount) error {
 	return s.journal.submit(execution, count, nil)
 }
+
+// Expect adds to the count of calls under way, by which a busy journal decides how many to wait for.
+func (s *Store) Expect(calls int64) { s.journal.expected.Add(calls) }
 
 // Journal is Write for the short changes of calls. change may run more than
 // once, and should return no error but the store's own, which slows its whole batch.
@@ -85,14 +92,42 @@ func (j *journal) stop() {
 func (j *journal) run() {
 	defer close(j.drained)
 	batch := make([]*entry, 0, maxBatch)
+	var busyUntil time.Time
 	for first := range j.queue {
 		batch = append(batch[:0], first)
+		if time.Now().Before(busyUntil) {
+			batch = j.fill(batch)
+		}
 		j.gather()
 		for len(batch) < maxBatch && len(j.queue) > 0 {
 			batch = append(batch, <-j.queue)
 		}
+		began := time.Now()
 		j.commit(batch)
+		// The journal is busy while it commits for at least half the time, and not for one caller alone.
+		if len(batch) > 1 {
+			busyUntil = time.Now().Add(time.Since(began))
+		}
 	}
+}
+
+// fill waits a moment for half of the calls under way to join a batch. The other half then run while it is synced.
+func (j *journal) fill(batch []*entry) []*entry {
+	const enough, patience = 16, time.Millisecond
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	for len(batch) < int(min(j.expected.Load()/2, enough)) {
+		select {
+		case e, open := <-j.queue:
+			if !open {
+				return batch
+			}
+			batch = append(batch, e)
+		case <-timer.C:
+			return batch
+		}
+	}
+	return batch
 }
 
 // gather lets the calls that are ready to run reach the queue first, since a commit costs
