@@ -22,7 +22,7 @@ func scripts() []workload {
 		}
 	}
 	return []workload{
-		compare("script", "A script that makes 50 reads", aim{1, 1.5}, smallDocument,
+		compare("script", "A script that makes 50 reads", aim{2, 4}, smallDocument,
 			alone("Errand", inOneScript), alone("itself, call by call", oneByOne)),
 		{label{"join", "Bytes for a join of 5,000 rows in a script, as % of separate calls'"}, targetsSuite, measureJoin},
 	}
