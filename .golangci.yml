@@ -8,7 +8,10 @@ issues:
   max-same-issues: 0
 
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, gci]
+  settings:
+    gci:
+      sections: [standard, default, localmodule]
 
 linters:
   default: none

@@ -1,8 +1,10 @@
 package agent
 
-import "testing"
+import (
+	"testing"
 
-import whatwg "github.com/nlnwa/whatwg-url/url"
+	whatwg "github.com/nlnwa/whatwg-url/url"
+)
 
 // Wherever a request may send a code, a browser goes to the scheme, host and path that were registered.
 func FuzzRedirects(f *testing.F) {

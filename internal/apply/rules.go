@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/errand-run/errand/internal/fitting"
-
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/tool"
 )

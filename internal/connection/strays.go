@@ -6,9 +6,8 @@ import (
 	"slices"
 
 	"github.com/errand-run/errand/internal/fitting"
-	"github.com/errand-run/errand/internal/spelling"
-
 	"github.com/errand-run/errand/internal/policy"
+	"github.com/errand-run/errand/internal/spelling"
 	"github.com/errand-run/errand/internal/tool"
 )
 

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/errand-run/errand/internal/fitting"
-
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/fitting"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )

@@ -6,14 +6,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/errand-run/errand/internal/fitting"
-	"github.com/errand-run/errand/internal/rawjson"
-
-	"github.com/errand-run/errand/internal/schema"
-
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/budget"
+	"github.com/errand-run/errand/internal/fitting"
+	"github.com/errand-run/errand/internal/rawjson"
+	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
 )
 

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand-run/errand/internal/paging"
-
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/paging"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )

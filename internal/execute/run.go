@@ -6,14 +6,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/errand-run/errand/internal/schema"
-
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/redact"
+	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"

@@ -9,14 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand-run/errand/internal/fitting"
-	"github.com/errand-run/errand/internal/rawjson"
-
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/fitting"
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/project"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"

@@ -6,15 +6,14 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/errand-run/errand/internal/fitting"
-	"github.com/errand-run/errand/internal/rawjson"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/fitting"
 	"github.com/errand-run/errand/internal/graphql"
 	"github.com/errand-run/errand/internal/openapi"
 	"github.com/errand-run/errand/internal/placeholder"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/runner/sqlquery"
 	"github.com/errand-run/errand/internal/tool"
 )

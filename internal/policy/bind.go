@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/errand-run/errand/internal/hide"
-
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/hide"
 	"github.com/errand-run/errand/internal/tool"
 )
 

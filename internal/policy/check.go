@@ -8,7 +8,6 @@ import (
 
 	"github.com/errand-run/errand/internal/fitting"
 	"github.com/errand-run/errand/internal/spelling"
-
 	"github.com/errand-run/errand/internal/tool"
 )
 

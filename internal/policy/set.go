@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/hide"
-
 	"github.com/errand-run/errand/internal/tool"
 )
 

@@ -4,9 +4,8 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/errand-run/errand/internal/fitting"
-
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/fitting"
 	"github.com/errand-run/errand/internal/tool"
 )
 

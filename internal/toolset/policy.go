@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/errand-run/errand/internal/fitting"
-
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/project"
 	"github.com/errand-run/errand/internal/tool"

@@ -4,14 +4,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/errand-run/errand/internal/fitting"
-	"github.com/errand-run/errand/internal/rawjson"
-
 	"github.com/go-json-experiment/json"
 
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/fitting"
 	"github.com/errand-run/errand/internal/project"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/runner/httpcall"
 	"github.com/errand-run/errand/internal/schema"

@@ -8,11 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/errand-run/errand/internal/fitting"
-
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/connection"
 	"github.com/errand-run/errand/internal/egress"
+	"github.com/errand-run/errand/internal/fitting"
 	"github.com/errand-run/errand/internal/memo"
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/project"

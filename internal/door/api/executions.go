@@ -9,15 +9,14 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/errand-run/errand/internal/paging"
-	"github.com/errand-run/errand/internal/schema"
-
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/excerpt"
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/paging"
+	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
 )

@@ -5,14 +5,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand-run/errand/internal/schema"
-
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/door"
 	"github.com/errand-run/errand/internal/excerpt"
 	"github.com/errand-run/errand/internal/execute"
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
 )
 

@@ -3,12 +3,11 @@ package mcpserver
 import (
 	"cmp"
 
-	"github.com/errand-run/errand/internal/rawjson"
-	"github.com/errand-run/errand/internal/schema"
-
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
+	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/tool"
 	"github.com/errand-run/errand/internal/toolset"
 )

@@ -5,13 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/errand-run/errand/internal/rawjson"
-	"github.com/errand-run/errand/internal/schema"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/mcpwire"
+	"github.com/errand-run/errand/internal/rawjson"
+	"github.com/errand-run/errand/internal/schema"
 	"github.com/errand-run/errand/internal/toolset"
 )
 

@@ -7,12 +7,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/runner/function/pool"
 	"github.com/errand-run/errand/internal/runner/function/wire"
 	"github.com/errand-run/errand/internal/tool"
-
-	"github.com/go-json-experiment/json"
 )
 
 var errProtocol = errors.New("the worker broke the protocol")
