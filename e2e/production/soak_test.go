@@ -34,7 +34,11 @@ func TestSoak(t *testing.T) {
 		})
 	}
 	// slack is how far each may grow, on top of a tenth.
-	slack := map[string]float64{"process_resident_memory_anon_bytes": 4 << 20, "go_memstats_heap_inuse_bytes": 4 << 20, "go_goroutines": 10, "process_open_fds": 10, "errand_function_workers": 3}
+	slack := map[string]float64{
+		"process_resident_memory_anon_bytes": 4 << 20, "go_memstats_heap_inuse_bytes": 4 << 20,
+		"go_memstats_next_gc_bytes": 0, // twice what the last collection left, so any leak shows here
+		"go_goroutines":             10, "process_open_fds": 10, "errand_function_workers": 3,
+	}
 	samples := map[string][]float64{}
 	for time.Now().Before(end) && !t.Failed() {
 		time.Sleep(length / 200)
