@@ -79,8 +79,11 @@ func TestHTTPSProxy(t *testing.T) {
 		equal(t, got.Header.Get("X-Key")+got.Header.Get("Proxy-Authorization"), secret)
 	}
 	s.Run("shop.unlisted", nil).Want(200, "data.status", "failed").Mentions("data.error.message", "--allow-private")
-	connect := proxy.only(t)
-	equal(t, connect.Method+" "+connect.Host+connect.Header.Get("X-Key"), "CONNECT "+host+":443")
-	equal(t, connect.Header.Get("Proxy-Authorization"), "Basic "+inBase64("ana:proxy-canary"))
+	connects := proxy.taken() // a busy transport may dial a spare connection
+	equal(t, len(connects) > 0, true)
+	for _, connect := range connects {
+		equal(t, connect.Method+" "+connect.Host+connect.Header.Get("X-Key"), "CONNECT "+host+":443")
+		equal(t, connect.Header.Get("Proxy-Authorization"), "Basic "+inBase64("ana:proxy-canary"))
+	}
 	s.NoLeak("canary")
 }
