@@ -16,6 +16,8 @@ var (
 	largeDocument = fetchDocument("bench.large", 48*kibibyte)
 	remoteTool    = fetchDocument("remote.small", kibibyte)
 	listChannels  = task{"chat.list_channels", `{}`, []string{service.Marker}, kibibyte}
+	readInCode    = task{input: `{"code":"return tools.call('bench.small', {q: 'hello'})"}`, holds: []string{service.Marker}}
+	searchLedger  = task{input: `{"query":"read a ledger entry"}`, holds: []string{"filler_"}}
 	gatedNote     = writeNote("bench.gated", 200)
 	brokenNote    = writeNote("bench.broken", 200)
 )

@@ -37,6 +37,7 @@ func loads(s settings) []workload {
 		return workload{label{name, title}, tourSuite, s.measure}
 	}
 	small, secrets, waiting := native(smallDocument), s.scaled(100), s.scaled(1000)
+	tools := s.scaled(10_000)
 	write, approval := native(writeNote("bench.write", 200)), (*errand).askAndApprove
 	manySecrets, postgres := setup{extraSecrets: secrets - 1}, setup{postgresStore: true}
 	privateCA, roomToWait := setup{flags: []string{"--ca-file", "ca.pem"}}, setup{flags: []string{"--max-calls", strconv.Itoa(4096 + 2*waiting)}}
@@ -54,6 +55,10 @@ func loads(s settings) []workload {
 		tour("postgres-read", "PostgreSQL store: read", scenario{setup: postgres, call: small}),
 		tour("postgres-keyed", "PostgreSQL store: write with a key", scenario{setup: postgres, call: keyed(write)}),
 		tour("postgres-approval", "PostgreSQL store: request and approve", scenario{setup: postgres, steps: approval, weight: 2}),
+		tour("dry-run", "Dry run under 100 rules", scenario{setup: setup{rules: 100}, call: dryRun}),
+		tour("mcp-script", "`run_code` with one read", scenario{call: builtIn("run_code", readInCode), weight: 4}),
+		tour("mcp-search", "`search_tools` among "+counted(tools)+" tools",
+			scenario{setup: setup{extraTools: tools}, call: builtIn("search_tools", searchLedger), weight: 4}),
 		tour("https", "HTTPS service", scenario{setup: privateCA, call: native(fetchDocument("bench.secure", kibibyte))}),
 		tour("reply-1m", "Reply of 1 MiB", scenario{call: native(documentOfSize("bench.document", mebibyte)), weight: 20}),
 		tour("reply-10m", "Reply of 10 MiB", scenario{call: native(documentOfSize("bench.document", 10*mebibyte)), weight: 200}),
@@ -83,6 +88,16 @@ func projectRoute(path string, t task, body string) func(*errand) call {
 
 func connectionRoute(e *errand) call {
 	return listChannels.at(e.url("/api/v1/connectors/instances/chat/tools/list_channels/execute"), `{"input":{}}`, `"success":true`).as(e.automation)
+}
+
+func dryRun(e *errand) call {
+	body := fmt.Sprintf(`{"tool":%q,"input":%s}`, smallDocument.tool, smallDocument.input)
+	return call{url: e.url("/api/v1/decisions"), body: body, holds: []string{`"decision":"allow"`}}.as(e.automation)
+}
+
+// builtIn calls one of /mcp's own tools.
+func builtIn(name string, t task) func(*errand) call {
+	return func(e *errand) call { return t.overMCP(e.url("/mcp"), name).as(e.automation) }
 }
 
 // askAndApprove has the automation ask for a write, and the owner approve it.
