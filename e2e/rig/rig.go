@@ -61,7 +61,7 @@ func build() (path string, err error) {
 		return "", err
 	}
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", buildDir, "./cmd/errand")
-	cmd.Dir, cmd.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Dir = Root()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building errand: %w\n%s", err, output)
 	}
