@@ -25,7 +25,7 @@ func (r *report) chart() string {
 	text(margin, 48, ` fill="#59636e" font-size="11"`, r.method())
 	y := 60
 	for _, c := range r.Comparisons {
-		if strings.HasPrefix(c.Servers[1].Server, "Errand") {
+		if other := c.Servers[1].Server; strings.HasPrefix(other, "Errand") || strings.HasPrefix(other, "itself") {
 			continue
 		}
 		y += rowStep + 6
