@@ -62,7 +62,7 @@ func (x *exchange) takeImages(e *execute.Execution) []image {
 
 // mayHoldImage looks for the starts of images in base64, each from a letter that is rare, since that is far quicker.
 func mayHoldImage(output []byte) bool {
-	return slices.ContainsFunc([]string{"VBORw0KGg", "/9j/", "R0lGOD", "UklGR"}, func(start string) bool {
+	return slices.ContainsFunc([]string{"VBORw0KGg", "/9j/", `/9j\/`, "R0lGOD", "UklGR"}, func(start string) bool {
 		return bytes.Contains(output, []byte(start))
 	})
 }
