@@ -8,6 +8,9 @@ import (
 // findColumns finds the cells under a field's name, in CSV and in any table written with |.
 func (h *Hider) findColumns(text []byte, found *places) {
 	first, rest, hasLines := bytes.Cut(text, []byte("\n"))
+	if bytes.IndexByte(bytes.TrimRight(first, "\r"), '\r') >= 0 { // lines that end in CR alone, as a Mac may save them
+		h.findColumns(bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), found)
+	}
 	if !hasLines {
 		return
 	}
@@ -31,7 +34,7 @@ func (h *Hider) isOnlyColumn(line []byte) bool {
 // prose, ends at the first line that is no row.
 func (h *Hider) findColumnsBetween(separator byte, text []byte, found *places) {
 	var hidden []int
-	lastsToEnd := false
+	lastsToEnd, headerCells := false, 0
 	for at, next := 0, 0; at < len(text); at = next {
 		cells, filled := 0, 0
 		next = eachCell(text, at, separator, func(start, end int) {
@@ -46,18 +49,31 @@ func (h *Hider) findColumnsBetween(separator byte, text []byte, found *places) {
 				hidden = nil
 			}
 		case hidden != nil:
-			column := 0
-			eachCell(text, at, separator, func(start, end int) {
-				if _, isHidden := slices.BinarySearch(hidden, column); isHidden {
-					found.add(start, end)
-				}
-				column++
-			})
+			findCells(text, at, separator, hidden, max(0, cells-headerCells), found)
 		case filled > 1 || at == 0 || separator == '|': // a line of JSON that ends in a comma is no header
-			hidden = h.hiddenColumns(text, at, separator)
+			hidden, headerCells = h.hiddenColumns(text, at, separator), cells
 			lastsToEnd = hidden != nil && at == 0 && separator != '|'
 		}
 	}
+}
+
+// findCells finds a row's cells in the hidden columns. A row has extra cells if a value holds the separator, as in
+// Markdown's \|. Nothing tells which value that is, so each cell that a hidden one may have moved to is found.
+func findCells(text []byte, row int, separator byte, hidden []int, extra int, found *places) {
+	column, isAdrift := 0, false
+	eachCell(text, row, separator, func(start, end int) {
+		isAdrift = isAdrift || hasStrayQuote(text[start:end], separator)
+		nearest, _ := slices.BinarySearch(hidden, column-extra)
+		if isAdrift || nearest < len(hidden) && hidden[nearest] <= column {
+			found.add(start, end)
+		}
+		column++
+	})
+}
+
+// hasStrayQuote reports a cell that a quote at its start has made swallow others, of any column.
+func hasStrayQuote(cell []byte, separator byte) bool {
+	return bytes.IndexByte(cell, separator) >= 0 && !bytes.HasSuffix(bytes.TrimSpace(cell), []byte(`"`))
 }
 
 func (h *Hider) hiddenColumns(text []byte, header int, separator byte) (hidden []int) {
