@@ -83,7 +83,10 @@ func (r *run) caseResult(c errorCase, variables expression.Variables, reply *htt
 	if !isCode(code, mask) {
 		code = r.Errors.code(reply, mask)
 	}
-	message := cmp.Or(httpcall.Excerpt(c.message.text(variables), mask), r.Errors.message(code, reply, mask))
+	quotable := *reply
+	quotable.Body = mask.Quotable(reply.Body)
+	said := httpcall.Excerpt(c.message.text(r.replyVariables(&quotable)), mask)
+	message := cmp.Or(said, r.Errors.message(code, reply, mask))
 	result := r.Errors.rejected(code, message, reply, write)
 	switch c.means {
 	case meansUnauthorized:

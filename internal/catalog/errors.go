@@ -131,8 +131,9 @@ func (rules *errorRules) code(reply *httpcall.Reply, mask *redact.Masker) string
 
 func (rules *errorRules) message(code string, reply *httpcall.Reply, mask *redact.Masker) string {
 	var parts []string
+	body := mask.Quotable(reply.Body)
 	for _, path := range rules.Message {
-		found := gjson.GetBytes(reply.Body, path)
+		found := gjson.GetBytes(body, path)
 		if !found.Exists() {
 			continue
 		}

@@ -99,6 +99,7 @@ func (r *runner) judgePayload(result *tool.Result, call *tool.Call) {
 	}
 	const mostQuoted = 10
 	var messages []string
+	refusals = gjson.GetBytes(call.Mask.Quotable(result.Output), "data."+r.Field).Get(r.Errors).Array()
 	for _, refusal := range refusals[:min(len(refusals), mostQuoted)] {
 		messages = append(messages, cmp.Or(refusal.Get("message").Str, refusal.String()))
 	}

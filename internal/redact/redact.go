@@ -89,6 +89,15 @@ func (m *Masker) Text(text string) string {
 	return text
 }
 
+// Quotable prepares a JSON document from which parts are picked for Text. The step that Then added goes by the names
+// around a value, so it must see the document whole. Without such a step the document comes back as it is.
+func (m *Masker) Quotable(document []byte) []byte {
+	if m == nil || m.after == nil {
+		return document
+	}
+	return []byte(m.after(string(m.JSON(document))))
+}
+
 // Bytes masks plain text or binary data. It returns text itself if that holds no secret.
 func (m *Masker) Bytes(text []byte) []byte {
 	if m == nil {

@@ -24,7 +24,7 @@ func (r *Reply) Explanation(mask *redact.Masker) string {
 	if strings.Contains(r.Header.Get("Content-Type"), "html") || !r.IsJSON && r.Body.Kind() != '"' {
 		return ""
 	}
-	return Excerpt(explanationIn(r.Body), mask)
+	return Excerpt(explanationIn(mask.Quotable(r.Body)), mask)
 }
 
 // explanationIn gives an error body's message if that is all it says, and else the whole body.

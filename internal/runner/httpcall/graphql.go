@@ -139,7 +139,8 @@ func (r *Reply) GraphQLFailure(write bool, mask *redact.Masker) (result tool.Res
 	if code == "" && r.Status >= http.StatusBadRequest {
 		code = tool.CodeHTTP
 	}
-	fault := tool.Errorf(cmp.Or(code, tool.CodeQuery), "%s", Excerpt(graphQLMessages(faults), mask))
+	quotable := gjson.GetBytes(mask.Quotable(r.Body), "errors").Array()
+	fault := tool.Errorf(cmp.Or(code, tool.CodeQuery), "%s", Excerpt(graphQLMessages(quotable), mask))
 	result = tool.Rejected(write, r.Status, r.Header, fault)
 	if !missing(data) {
 		result.Output = r.Body
