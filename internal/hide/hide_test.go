@@ -118,6 +118,14 @@ func TestADownloadThatIsNotTextIsRefused(t *testing.T) {
 	}
 }
 
+func TestUndeclaredUTF16IsHiddenWhole(t *testing.T) {
+	wide := strings.Join(strings.Split("ssn: 078-05-1120", ""), `\u0000`)
+	got, err := hider(t).JSON(jsontext.Value(`{"body":"`+wide+`","ok":true}`), nil)
+	if err != nil || string(got) != `{"body":"[hidden]","ok":true}` {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestNothingComesBackWithoutMemory(t *testing.T) {
 	value := jsontext.Value("[" + strings.Repeat(`{"ssn":1},`, 20_000) + "0]")
 	if got, err := hider(t).JSON(value, budget.New(1000).Lease()); got != nil || !errors.Is(err, budget.ErrExhausted) {

@@ -97,6 +97,8 @@ func (p *pass) text(text []byte, layer int) []byte {
 	kind := jsontext.Value(text).Kind()
 	isDocument := (kind == '{' || kind == '[' || kind == '"') && jsontext.Value(text).IsValid(lenient...)
 	switch {
+	case bytes.IndexByte(text, 0) >= 0: // such as UTF-16 that was sent without its charset, which cannot be searched
+		return []byte(Mark)
 	case !isDocument:
 		return p.plain(p.finders, text)
 	case layer == maxLayers:
