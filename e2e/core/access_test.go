@@ -22,6 +22,7 @@ func TestAccess(t *testing.T) {
 		w.part("automations", automations)
 		w.part("consent", consent)
 		w.part("guests", guests)
+		w.part("a guest with a person's address", guestWithAPersonsAddress)
 		w.part("typed addresses", typedAddresses)
 		w.part("workspaces", workspaces)
 		w.part("connectors", connectorSwitches)
@@ -203,6 +204,29 @@ func guests(t *testing.T, w *world) {
 	namesake.Get(v1 + "/me").Want(200)
 	signIn(app, "first").Get(instances).Want(200, "data.#", 0)
 	rig.Eventually(t, "the guest's waiting call to expire", func() bool { return w.Get(waiting).Text("data.status") == "expired" })
+}
+
+func guestWithAPersonsAddress(t *testing.T, w *world) {
+	address, name := fresh("staff")+"@example.test", fresh("helper")
+	person, app := w.join(address, "member"), w.agent(`"guests":true`)
+	helper, _ := automation(w.Client, name, `"tools":["mail.*"]`)
+	share := func(owner rig.Client, account string) {
+		connect(owner, "mail", account)
+		owner.Post(instances+"/mail/consents", rig.Object{"automation": name, "tool": "*"}).Want(201)
+	}
+	read := func(caller rig.Client, user string) *rig.Response {
+		return caller.With("Errand-User", user).Run("mail.list_channels", nil)
+	}
+	share(person, "staff")
+	read(helper, address).Want(200, "data.output.account", "staff")
+
+	guest := w.As(app.Post(v1+"/guests/"+address+"/tokens", nil).Want(201).Text("data.token"))
+	read(helper, address).Want(400).Mentions("error.message", "both a person and")
+	share(guest, "customer")
+	read(helper, address).Want(400)
+	read(helper, idOf(person)).Want(200, "data.output.account", "staff")
+	read(helper, idOf(guest)).Want(200, "data.output.account", "customer")
+	read(app, address).Want(200, "data.output.account", "customer")
 }
 
 func typedAddresses(t *testing.T, w *world) {

@@ -249,7 +249,7 @@ func (s *Service) actForUser(ctx context.Context, caller *Caller, ref string) er
 	return err
 }
 
-// user finds the automation's own guest of that name, else a person by id or email, else the one guest of that name.
+// user finds the automation's own guest of that name, else the only person or guest who has that id, email or name.
 func (s *Service) user(ctx context.Context, automation *Caller, ref string) (store.Member, error) {
 	guests, err := s.store.GuestsNamed(ctx, automation.WorkspaceID, ref)
 	if err != nil {
@@ -260,6 +260,9 @@ func (s *Service) user(ctx context.Context, automation *Caller, ref string) (sto
 	}
 	member, err := s.store.Member(ctx, automation.WorkspaceID, normalEmail(ref))
 	switch {
+	case err == nil && len(guests) > 0: // a guest who chose a person's address must not get that person's accounts
+		return store.Member{}, tool.InvalidField("Errand-User",
+			"names both a person and an application's guest; give the id that Errand has for the one you mean")
 	case !errors.Is(err, store.ErrNotFound):
 		return member, err
 	case len(guests) == 1:
