@@ -59,6 +59,19 @@ func TestACrashCostsOneCall(t *testing.T) {
 	s.NoLeak("canary")
 }
 
+func TestACrashShowsNothingOfOtherCallers(t *testing.T) {
+	t.Parallel()
+	s := serve(t, rig.Files{"probe": probeFile("probe")})
+	connect(s, "probe", "probe")
+	other := s.As(s.Post("/api/v1/tokens", `{"automation":"other","tools":["probe.*"]}`).Want(201).Text("data.token"))
+	s.Run("probe.log", `{"path":"salaries"}`).Want(200, "data.status", "succeeded")
+	other.Run("probe.crash", nil).Want(200, "data.status", "unknown").
+		Lacks("salaries").Mentions("data.error.message", "exit status 3")
+
+	other.Run("probe.log", `{"path":"own"}`).Want(200, "data.status", "succeeded")
+	other.Run("probe.crash", nil).Mentions("data.error.message", "asked for own", "broke it")
+}
+
 func TestAProgramThatCannotStartSaysWhy(t *testing.T) {
 	t.Parallel()
 	s := serve(t, rig.Files{"probe": probeFile("probe"), "gone": "connector: gone\nmcp: {command: [no-such-program]}"})

@@ -42,7 +42,7 @@ func (c *call) load(ctx context.Context) (err error) {
 	r.detail.Revision, c.outputMask = p.Revision, p.OutputMask
 	c.run = tool.Call{
 		ID: r.ID.String(), Workspace: r.WorkspaceID, Input: c.request.Input, Secrets: p.Secrets, Variables: p.Variables,
-		Gate: p.Gate, Mask: p.Mask, Memory: budget.From(ctx),
+		Gate: p.Gate, Mask: p.Mask, Memory: budget.From(ctx), Caller: c.caller.Key,
 		// A call that waited as a write stays one, whatever its tool is now.
 		Write: c.found.Effect == tool.EffectWrite || r.detail.Write,
 	}

@@ -36,6 +36,8 @@ func Check(ctx context.Context, runner Runner, call *Call) error {
 type Call struct {
 	ID        string
 	Workspace string
+	// Caller tells one caller from another, and is empty for a call that Errand makes by itself.
+	Caller string
 	// Input is an object that passed the tool's schema, with declared defaults filled in.
 	Input jsontext.Value
 	// Secrets holds a project tool's bound secrets, by the names that the tool uses.

@@ -16,6 +16,7 @@ const tools = {
   dial: ({path}) => once(net.connect(path), "connect"),
   signal: ({pid}) => process.kill(pid, 0),
   detach: () => spawn(process.execPath, ["-e", "process.on('SIGTERM', () => {}); setInterval(() => {}, 1000)"], {detached: true, stdio: "ignore"}).pid,
+  log: ({path}) => fs.writeSync(2, `asked for ${path}\n`),
   crash: () => {
     fs.writeSync(2, `the key ${process.env.PROBE_KEY} broke it\n`);
     process.exit(3);

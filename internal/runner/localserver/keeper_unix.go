@@ -48,7 +48,7 @@ func RunLauncher() {
 	} else if err == nil {
 		err = become(&next)
 	}
-	fmt.Fprintf(os.Stderr, "\nerrand: %s\n", err)
+	fmt.Fprintf(os.Stderr, "\n%s%s\n", endingPrefix, err)
 	os.Exit(1)
 }
 

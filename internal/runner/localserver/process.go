@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 )
@@ -143,6 +144,18 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 
 // ErrorOutput is the end of what the program wrote to its standard error. It is not masked.
 func (p *Process) ErrorOutput() string { return p.errors.String() }
+
+// endingPrefix begins the line in which the keeper tells how the program ended.
+const endingPrefix = "errand: "
+
+// Ending is the keeper's last line in a program's error output, or empty if there is none.
+func Ending(errorOutput string) string {
+	lines := strings.TrimSpace(errorOutput)
+	if last := lines[strings.LastIndexByte(lines, '\n')+1:]; strings.HasPrefix(last, endingPrefix) {
+		return last
+	}
+	return ""
+}
 
 // tail keeps the last bytes that were written to it. It keeps far more than is ever shown,
 // so that a secret which its start cuts in two is never part of that.

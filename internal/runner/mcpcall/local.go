@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/mcpwire"
-	"github.com/errand-run/errand/internal/redact"
 	"github.com/errand-run/errand/internal/runner/localserver"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -62,7 +61,7 @@ func (t *localTransport) ask(ctx context.Context, from asker, question request) 
 	}
 	running, err := t.hold(ctx, from.accessToken)
 	if err != nil {
-		return answer{}, unsentError{withErrorOutput(err, running, from.mask)}
+		return answer{}, unsentError{withErrorOutput(err, running, from)}
 	}
 	defer running.process.Release()
 	select {
@@ -72,7 +71,10 @@ func (t *localTransport) ask(ctx context.Context, from asker, question request) 
 		err = ctx.Err()
 	}
 	if err != nil {
-		return answer{}, unsentError{withErrorOutput(err, running, from.mask)}
+		return answer{}, unsentError{withErrorOutput(err, running, from)}
+	}
+	if question.method == mcpwire.MethodCallTool {
+		running.serve(from.caller)
 	}
 	got, err := running.exchange(ctx, running.version, question)
 	if err == nil {
@@ -82,9 +84,9 @@ func (t *localTransport) ask(ctx context.Context, from asker, question request) 
 		return got, err
 	}
 	if unsent, ok := errors.AsType[unsentError](err); ok {
-		return got, unsentError{withErrorOutput(unsent.error, running, from.mask)}
+		return got, unsentError{withErrorOutput(unsent.error, running, from)}
 	}
-	return got, withErrorOutput(err, running, from.mask)
+	return got, withErrorOutput(err, running, from)
 }
 
 // hold gives a running program, which the caller must release. With an error it gives the program that failed, if any.
@@ -191,13 +193,13 @@ func (e *programError) fault(unsent bool) *tool.Error {
 	return tool.Errorf(tool.CodeNoAnswer, "The local MCP server gave no answer: %s", e)
 }
 
-func withErrorOutput(err error, of *pipe, mask *redact.Masker) error {
+func withErrorOutput(err error, of *pipe, from asker) error {
 	if _, worded := errors.AsType[*tool.Error](err); worded {
 		return err
 	}
 	failure := &programError{cause: err}
 	if of != nil {
-		said := strings.TrimSpace(mask.Text(of.process.ErrorOutput()))
+		said := strings.TrimSpace(from.mask.Text(of.errorOutputFor(from.caller)))
 		failure.said = strings.ToValidUTF8(said[max(0, len(said)-shownErrorBytes):], "")
 	}
 	return failure

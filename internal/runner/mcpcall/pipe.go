@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -40,6 +41,8 @@ type pipe struct {
 	mu      sync.Mutex
 	lastID  int64
 	waiting map[int64]chan mcpwire.Message
+	// callers are the first two whose tool calls the program got, which is enough to tell whether it is shared.
+	callers []string
 }
 
 func openPipe(process *localserver.Process, accessToken string) *pipe {
@@ -55,6 +58,27 @@ func openPipe(process *localserver.Process, accessToken string) *pipe {
 		}
 	}()
 	return p
+}
+
+// serve notes that the program is about to get a tool call of this caller.
+func (p *pipe) serve(caller string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.callers) < 2 && !slices.Contains(p.callers, caller) {
+		p.callers = append(p.callers, caller)
+	}
+}
+
+// errorOutputFor is what a caller may read of the program's error output. Programs log their inputs and results,
+// so once it has served anyone else, that is only how it ended.
+func (p *pipe) errorOutputFor(caller string) string {
+	output := p.process.ErrorOutput() // read first, so that everyone who caused it is already noted
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if slices.ContainsFunc(p.callers, func(served string) bool { return served != caller }) {
+		return localserver.Ending(output)
+	}
+	return output
 }
 
 // read hands each answer to the call that waits for it. Lines that are no messages, such as a banner, are passed over.

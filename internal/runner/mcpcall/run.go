@@ -41,7 +41,7 @@ func (s *server) runner(definition *tool.Definition) (tool.Runner, error) {
 
 // Run sends one tools/call. Its output is the server's result, which no output schema is held against.
 func (r *runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) {
-	from := asker{call.Gate, call.AccessToken, call.Mask, call.Memory}
+	from := asker{call.Caller, call.Gate, call.AccessToken, call.Mask, call.Memory}
 	question := request{
 		method: mcpwire.MethodCallTool, toolName: r.name, mirrors: r.mirrors, write: call.Write,
 		params: rawjson.Object{{Name: "name", Value: r.quotedName}, {Name: "arguments", Value: call.Input}},

@@ -36,6 +36,7 @@ func newSession(over transport, gate *egress.Gate, target string, secrets []stri
 
 // asker is what one call brings to a request.
 type asker struct {
+	caller      string
 	gate        *egress.Gate
 	accessToken string
 	mask        *redact.Masker
