@@ -43,6 +43,8 @@ var texts = []string{
 	"«EMP-17» TEMP-17",
 	`Found {"ssn": "«1\"2»", "birthDate": «19800101», "a": 1} and {"SSN":«{"a":"}"}»} and {\"ssn\":\"«3»\"} and {"ssn":"«cut` + "»",
 	"Name: Ann\n- **Birth date:** «May 1, 1980»\nissn: 1\nssn=«1»&b=2 <p:ssn a='b'>«<x>1</x>»</p:ssn><ssn/><b ssn=\"«1»\">",
+	"u%5Bssn%5D=«1»&u%5b0%5d%5bSSN%5d=«2»&birth+date=«3»&birth%20date=«4»&u%5Bissn%5D=5&ssn+count=6",
+	"100% of https://a.example/%?u%5Bssn%5D=«1»&n%=2",
 	"name,SSN,n\r\n\"A, \"\"B\"\"\n\",«1»,2\r\n5\" C,«\"3,4\"»,5",
 	"People:\n| n | ssn |\n|---|«---»|\n| a |« 1 »|\n\nx | y | z",
 	"| n | ssn | a | b |\n| x \\|« y »|« 1 »| z | z |\n| x |« 2 »| z | z |",

@@ -2,6 +2,7 @@ package hide
 
 import (
 	"bytes"
+	"net/url"
 	"slices"
 )
 
@@ -63,7 +64,7 @@ func (h *Hider) findLabelled(text []byte, found *places) {
 		start, end := at+1, at+1
 		switch text[at] {
 		case ':', '=':
-			if quoted, isField := h.endsInField(text[:at]); isField {
+			if quoted, isField := h.labelAt(text, at); isField {
 				start, end = valueAfter(text, at, quoted)
 			}
 		case '<':
@@ -81,11 +82,31 @@ func (h *Hider) lastLabelIn(text []byte, start, end int) int {
 		if text[at] != ':' && text[at] != '=' {
 			continue
 		}
-		if _, isField := h.endsInField(text[:at]); isField {
+		if _, isField := h.labelAt(text, at); isField {
 			return at
 		}
 	}
 	return end
+}
+
+// labelAt reports whether a field's name stands before the colon or equals sign at sign, and whether it is in quotes.
+// A form or a URL's query encodes its names, as in user%5Bssn%5D= and birth+date=.
+func (h *Hider) labelAt(text []byte, sign int) (quoted, isField bool) {
+	if quoted, isField = h.endsInField(text[:sign]); isField || text[sign] != '=' {
+		return quoted, isField
+	}
+	const longestEncoded = 240
+	name := text[max(0, sign-longestEncoded):sign]
+	name = name[bytes.LastIndexAny(name, "?&;= \t\r\n\"")+1:]
+	if !bytes.ContainsAny(name, "%+") {
+		return false, false
+	}
+	decoded, err := url.QueryUnescape(string(name))
+	if err != nil {
+		return false, false
+	}
+	_, isField = h.endsInField([]byte(decoded))
+	return false, isField
 }
 
 // endsInField reports whether the last words of text are a field's name, and whether that is in quotes.
