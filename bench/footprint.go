@@ -80,12 +80,12 @@ func compareFootprints(l *lab, _ label) error {
 	if err != nil {
 		return err
 	}
-	l.report.Footprint = []figure{
+	l.report.Footprint = append(l.report.Footprint, []figure{
 		{"Memory when idle, MiB", ours.idleMiB, theirs.idleMiB, 45},
 		{"Most memory under the API and SQL workloads, MiB", ours.loadedMiB, theirs.loadedMiB, 90},
 		{"Start to first call, on existing data, ms", ours.startMs, theirs.startMs, 50},
 		{"New upstream connections a call", ours.connectionsPerCall, theirs.connectionsPerCall, 0.01},
-	}
+	}...)
 	return nil
 }
 
