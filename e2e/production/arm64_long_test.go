@@ -39,8 +39,8 @@ cd /project
 errand dev --allow-private 127.0.0.1:7340 2>/tmp/log &
 until grep -q Published /tmp/log || ! kill -0 $!; do sleep 1; done
 uname -m
-errand run arm.spin
 for call in 1 2 3; do errand run arm.work; done
+errand run arm.spin # on a worker that has started by now, which takes seconds here
 errand run arm.health >/dev/null && echo "the API tool works"
 errand run db.query 'query=SELECT 6 * n AS product FROM numbers'
 errand doctor && echo "the doctor is content"
