@@ -103,7 +103,7 @@ func (c *cutter) page(value rawjson.Value, at jsontext.Pointer, offset, limit, s
 	case '"':
 		from, skipped := rawjson.SkipCharacters(raw[1:len(raw)-1], offset)
 		rest, shown := rawjson.SkipCharacters(from, size) // no more can fit, at a byte each
-		_, after := rawjson.SkipCharacters(rest, len(rest))
+		after := rawjson.CountCharacters(rest)
 		page.Unit, page.Offset, page.Total = "characters", skipped, skipped+shown+after
 		page.Value, page.Count = cutText(rawjson.Text(slices.Concat(raw[:1], from[:len(from)-len(rest)], raw[:1])), size)
 	case '[', '{':

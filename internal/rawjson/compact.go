@@ -1,6 +1,7 @@
 package rawjson
 
 import (
+	"bytes"
 	"iter"
 	"strings"
 	"unicode/utf8"
@@ -66,6 +67,16 @@ func SkipCharacters(content []byte, count int) (rest []byte, skipped int) {
 		content = content[min(width, len(content)):]
 	}
 	return content, skipped
+}
+
+// CountCharacters counts what SkipCharacters would step over, but takes the text between escapes in one go.
+func CountCharacters(content []byte) (count int) {
+	for len(content) > 0 {
+		plain, _, _ := bytes.Cut(content, []byte(`\`))
+		rest, escaped := SkipCharacters(content[len(plain):], 1)
+		content, count = rest, count+utf8.RuneCount(plain)+escaped
+	}
+	return count
 }
 
 func isSurrogate(text []byte, secondDigits string) bool {

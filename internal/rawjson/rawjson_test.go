@@ -45,6 +45,9 @@ func FuzzAWalkSeesEveryPart(f *testing.F) {
 func FuzzSkippingSplitsNoCharacter(f *testing.F) {
 	f.Add(`a\n\u00e9é\ud83d\ude00😀\\u0041`, uint8(5))
 	f.Fuzz(func(t *testing.T, content string, count uint8) {
+		if _, all := SkipCharacters([]byte(content), len(content)); CountCharacters([]byte(content)) != all {
+			t.Fatalf("%q has %d characters, not %d", content, all, CountCharacters([]byte(content)))
+		}
 		rest, skipped := SkipCharacters([]byte(content), int(count))
 		whole, err := jsontext.AppendUnquote(nil, `"`+content+`"`)
 		if err != nil {
