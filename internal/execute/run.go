@@ -140,8 +140,6 @@ func (c *call) send(ctx context.Context) (*Execution, error) {
 		return nil, err
 	}
 	defer release()
-	c.service.Store.Expect(1)
-	defer c.service.Store.Expect(-1)
 	c.record.detail.Write = c.run.Write
 	if c.inner != nil || c.long != nil { // its caller may be answered early, and no key can be taken later
 		c.takeJoiningKey()

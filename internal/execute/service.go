@@ -72,6 +72,7 @@ func New(options Options) *Service {
 	s := &Service{Options: options, slots: newSlots(options.MaxCalls)}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.closed, s.close = context.WithCancel(context.Background())
+	s.Store.PaceBy(s.Running)
 	return s
 }
 

@@ -23,8 +23,8 @@ type journal struct {
 	drained chan struct{}
 	// asides holds a place for each change that is being committed outside the journal.
 	asides chan struct{}
-	// expected counts the calls under way, each of which will soon have something to commit.
-	expected atomic.Int64
+	// running counts the calls under way, each of which will soon have something to commit. It is nil until PaceBy.
+	running atomic.Pointer[func() int]
 }
 
 // entry is a plain insert, or any other change.
@@ -49,8 +49,8 @@ func (s *Store) Record(execution *Execution, count CallCount) error {
 	return s.journal.submit(execution, count, nil)
 }
 
-// Expect adds to the count of calls under way, by which a busy journal decides how many to wait for.
-func (s *Store) Expect(calls int64) { s.journal.expected.Add(calls) }
+// PaceBy gives the journal the count of calls under way, by which it decides how many to wait for when busy.
+func (s *Store) PaceBy(running func() int) { s.journal.running.Store(&running) }
 
 // Journal is Write for the short changes of calls. change may run more than
 // once, and should return no error but the store's own, which slows its whole batch.
@@ -95,8 +95,8 @@ func (j *journal) run() {
 	var busyUntil time.Time
 	for first := range j.queue {
 		batch = append(batch[:0], first)
-		if time.Now().Before(busyUntil) {
-			batch = j.fill(batch)
+		if running := j.running.Load(); running != nil && time.Now().Before(busyUntil) {
+			batch = j.fill(batch, (*running)())
 		}
 		j.gather()
 		for len(batch) < maxBatch && len(j.queue) > 0 {
@@ -112,11 +112,11 @@ func (j *journal) run() {
 }
 
 // fill waits a moment for half of the calls under way to join a batch. The other half then run while it is synced.
-func (j *journal) fill(batch []*entry) []*entry {
+func (j *journal) fill(batch []*entry, running int) []*entry {
 	const enough, patience = 16, time.Millisecond
 	timer := time.NewTimer(patience)
 	defer timer.Stop()
-	for len(batch) < int(min(j.expected.Load()/2, enough)) {
+	for len(batch) < min(running/2, enough) {
 		select {
 		case e, open := <-j.queue:
 			if !open {
