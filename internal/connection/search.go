@@ -44,7 +44,7 @@ func (c *Connection) SearchWords() (service string, keywords []string) {
 	return c.Connector + " " + c.connector.Title, c.connector.Keywords
 }
 
-// matchingConnectors names the connectors that match text, best first. An empty text matches all, by name.
+// matchingConnectors names the connectors that match text, best first. An empty text matches all.
 func (s *Service) matchingConnectors(text string) []string {
 	names := s.ConnectorNames()
 	if strings.TrimSpace(text) == "" {
