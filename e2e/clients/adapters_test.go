@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/errand-run/errand/e2e/rig"
 )
 
 // step starts a run in which the model makes one call or, with Approve, resumes it. Every run's call has the same id.
@@ -69,7 +71,7 @@ func testAdapter(t *testing.T, agent script) {
 	// Each play is a new process, so all that it knows of the one before is the framework's saved state.
 	play := func(steps ...step) (results []result) {
 		encoded, err := json.Marshal(steps)
-		must(t, err)
+		rig.Must(t, err)
 		cmd := s.program(args...)
 		remarks := &approver{shop: s}
 		cmd.Dir, cmd.Stdin, cmd.Stderr = dir, bytes.NewReader(encoded), remarks
@@ -77,7 +79,7 @@ func testAdapter(t *testing.T, agent script) {
 		if err != nil {
 			t.Fatalf("%s: %v\n%s\n%s", cmd, err, printed, remarks.text)
 		}
-		must(t, json.Unmarshal(printed, &results))
+		rig.Must(t, json.Unmarshal(printed, &results))
 		return results
 	}
 

@@ -54,14 +54,7 @@ func installer(language, script string) func(*testing.T) string {
 	})
 	return func(t *testing.T) string {
 		t.Helper()
-		must(t, install())
+		rig.Must(t, install())
 		return filepath.Join(scratch, language)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -37,14 +37,14 @@ func run[Value any](b *browser, action chromedp.Action[Value]) (Value, error) {
 func evaluate[Value any](b *browser, script string) Value {
 	b.t.Helper()
 	value, err := run(b, chromedp.Evaluate[Value](script, chromedp.EvalAwaitPromise))
-	must(b.t, err)
+	rig.Must(b.t, err)
 	return value
 }
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	_, err := run(b, chromedp.Steps(steps...))
-	must(b.t, err)
+	rig.Must(b.t, err)
 }
 
 func (b *browser) open(path string) {
@@ -123,7 +123,7 @@ func (b *browser) checkPage(name string) {
 	b.t.Helper()
 	if !evaluate[bool](b, `"axe" in window`) {
 		axe, err := os.ReadFile(filepath.Join(rig.Root(), "e2e/node_modules/axe-core/axe.min.js"))
-		must(b.t, err)
+		rig.Must(b.t, err)
 		b.do(chromedp.Evaluate[chromedp.Void](string(axe)))
 	}
 	findings := evaluate[[]string](b, `axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) => violations

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/errand-run/errand/e2e/rig"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/testserver"
 )
@@ -18,7 +19,7 @@ import (
 func TestChartsCountEachCallOnce(t *testing.T) {
 	for name, url := range map[string]string{"SQLite": "", "PostgreSQL": testserver.StartPostgreSQL(t).NewDatabase(t)} {
 		db, err := store.Open(t.Context(), store.Options{Dir: t.TempDir(), URL: url, MasterKey: base64.StdEncoding.EncodeToString(make([]byte, 32))})
-		must(t, err)
+		rig.Must(t, err)
 		defer db.Close()
 		const hours = 20 * 24
 		hour := func(i int) store.Time { return store.TimeOf(time.Date(2030, 1, 1, i, 0, 0, 0, time.UTC)) }
@@ -28,10 +29,10 @@ func TestChartsCountEachCallOnce(t *testing.T) {
 			counts = append(counts, store.CallCount{WorkspaceID: "w", Hour: hour(random.IntN(hours)), Tool: strconv.Itoa(random.IntN(3)), Calls: 1 + random.Int64N(9), MaxMs: random.Int64N(1e6)})
 		}
 		for _, half := range [][]store.CallCount{counts[:1000], counts[1000:]} {
-			must(t, db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error { return tx.AddCallCounts(ctx, half) }))
+			rig.Must(t, db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error { return tx.AddCallCounts(ctx, half) }))
 		}
 		sum := func(rows []store.CallCount, err error) (all [2]int64) {
-			must(t, err)
+			rig.Must(t, err)
 			for _, row := range rows {
 				all = [2]int64{all[0] + row.Calls, max(all[1], row.MaxMs)}
 			}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+
+	"github.com/errand-run/errand/e2e/rig"
 )
 
 func TestInFirefox(t *testing.T) {
@@ -20,7 +22,7 @@ func TestInFirefox(t *testing.T) {
 	nowhere := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(nowhere.Close)
 	firefox, err := exec.LookPath("firefox-esr")
-	must(t, err)
+	rig.Must(t, err)
 	cmd := exec.CommandContext(t.Context(), "node", append([]string{"testdata/firefox.js"}, paths...)...)
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "FIREFOX=" + firefox, "PROXY=" + nowhere.URL,

@@ -16,7 +16,7 @@ var login = url.Values{"email": {owner}, "password": {password}}.Encode()
 func sessionOf(t *testing.T, r *rig.Response) *http.Cookie {
 	t.Helper()
 	cookie, err := http.ParseSetCookie(r.Want(303).Header.Get("Set-Cookie"))
-	must(t, err)
+	rig.Must(t, err)
 	return cookie
 }
 

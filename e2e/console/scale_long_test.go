@@ -22,7 +22,7 @@ const manyTools, manyRecords = 10_000, 1_000_000
 // addRecords copies the one real record, spread over 29 days. Nine calls in ten go to 200 tools, and the rest to all.
 func addRecords(t *testing.T, s *shop) {
 	db, err := sql.Open("sqlite", filepath.Join(s.DataDir, store.FileName))
-	must(t, err)
+	rig.Must(t, err)
 	defer db.Close()
 	const span = 29 * 24 * time.Hour
 	first, last := store.SerialAt(store.Now().Add(-span)), store.SerialAt(store.Now().Add(-2*time.Hour))
@@ -35,7 +35,7 @@ func addRecords(t *testing.T, s *shop) {
 		INSERT OR REPLACE INTO call_counts SELECT workspace_id, span, ((id >> 22) + %[5]d) / span * span, iif(by_tool, tool, ''), count(*), sum(status <> 'succeeded'), 40 * count(*), 90
 		FROM executions, sums WHERE tool LIKE 'api.%%' GROUP BY 1, 2, 3, 4`,
 		manyRecords, int64(first), int64(last-first)/manyRecords, manyTools, store.Serial(0).Time()))
-	must(t, err)
+	rig.Must(t, err)
 }
 
 func TestPagesOfALargeWorkspace(t *testing.T) {

@@ -19,14 +19,14 @@ import (
 func (b *browser) useScheme(scheme string) {
 	b.t.Helper()
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
-	must(b.t, err)
+	rig.Must(b.t, err)
 }
 
 func (b *browser) photograph(path string) {
 	b.t.Helper()
 	picture, err := run(b, chromedp.CaptureScreenshot())
-	must(b.t, err)
-	must(b.t, os.WriteFile(path, picture, 0o600))
+	rig.Must(b.t, err)
+	rig.Must(b.t, os.WriteFile(path, picture, 0o600))
 }
 
 // review checks and photographs the open page at two widths, light and dark.

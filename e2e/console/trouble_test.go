@@ -26,7 +26,7 @@ type line struct {
 
 func openLine(t *testing.T, origin string) *line {
 	target, err := url.Parse(origin)
-	must(t, err)
+	rig.Must(t, err)
 	l, proxy := new(line), httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {}
 	proxy.ModifyResponse = func(response *http.Response) error {

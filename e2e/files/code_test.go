@@ -46,7 +46,7 @@ func TestCodeKeepsItsFilesWhileItWaits(t *testing.T) {
 		call := v1 + "/executions/" + asked.Text("result.structuredContent.id")
 
 		_, err := w.stored().ExecContext(t.Context(), "UPDATE files SET expires_at = 1")
-		must(t, err)
+		rig.Must(t, err)
 		agent.Get(v1 + "/files/" + spare).Want(404)
 		agent.Do(http.MethodDelete, v1+"/files/"+named, nil).Want(409)
 		w.Get(v1 + "/files/" + named).Want(404) // nobody is asked to approve that file

@@ -163,11 +163,11 @@ func TestAnApprovalShowsAndKeepsItsFiles(t *testing.T) {
 
 		db := w.stored()
 		_, err := db.ExecContext(t.Context(), "UPDATE files SET expires_at = 1")
-		must(t, err)
+		rig.Must(t, err)
 		remain := func(files int) {
 			rig.Eventually(t, fmt.Sprint("the pieces of ", files, " files to remain"), func() bool {
 				var count int
-				must(t, db.QueryRowContext(t.Context(), "SELECT count(*) FROM file_pieces").Scan(&count))
+				rig.Must(t, db.QueryRowContext(t.Context(), "SELECT count(*) FROM file_pieces").Scan(&count))
 				return count == files
 			})
 		}
@@ -207,7 +207,7 @@ func TestFilesAtTheCommandLine(t *testing.T) {
 	w.CLI("file", "download", id, "scan.pdf").Want(2, "exists already")
 	w.CLI("file", "download", id, "saved.pdf").Want(0)
 	saved, err := os.ReadFile(filepath.Join(w.Dir, "saved.pdf"))
-	if must(t, err); string(saved) != body {
+	if rig.Must(t, err); string(saved) != body {
 		t.Error("the saved file differs")
 	}
 	uploaded := strings.TrimSpace(w.CLI("file", "upload", "saved.pdf").Want(0).Stdout)

@@ -13,10 +13,10 @@ import (
 // peakBytes is the most memory that the server has held.
 func (w *world) peakBytes() int64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.PID()))
-	must(w.t, err)
+	rig.Must(w.t, err)
 	_, line, _ := strings.Cut(string(status), "VmHWM:")
 	kib, err := strconv.ParseInt(strings.Fields(line)[0], 10, 64)
-	must(w.t, err)
+	rig.Must(w.t, err)
 	return kib << 10
 }
 

@@ -236,7 +236,7 @@ func (w *world) stored() *sql.DB {
 		driver, address = "sqlite", "file:"+filepath.Join(w.DataDir, "errand.db")+"?_pragma=busy_timeout(20000)"
 	}
 	db, err := sql.Open(driver, address)
-	must(w.t, err)
+	rig.Must(w.t, err)
 	w.t.Cleanup(func() { db.Close() })
 	return db
 }
@@ -258,11 +258,4 @@ func asFile(c rig.Client, tool string, input rig.Object) *rig.Response {
 
 func works(c rig.Client, tool string, input rig.Object) *rig.Response {
 	return c.Post(v1+"/executions?wait=60", rig.Object{"tool": tool, "input": input}).Want(200, "data.status", "succeeded")
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -26,7 +26,7 @@ func TestAProgramReachesOnlyWhatItsFileNames(t *testing.T) {
 	connect(s, "free", "free")
 	socket := filepath.Join(testserver.Dir(t, "socket"), "own.sock")
 	listener, err := net.Listen("unix", socket)
-	must(t, err)
+	rig.Must(t, err)
 	t.Cleanup(func() { listener.Close() })
 	valueOf(s, "neighbour.write", rig.Object{"path": "theirs"})
 	neighbour := valueOf(s, "neighbour.about", nil)
@@ -66,7 +66,7 @@ func TestNoFileOpensErrandsOwnData(t *testing.T) {
 		"connectors/data.yaml":   probeFile("data", fmt.Sprintf("write: [%q]", around)),
 		"connectors/itself.yaml": probeFile("itself", fmt.Sprintf("write: [%q]", own)),
 	})
-	must(t, os.MkdirAll(s.DataDir, 0o700))
+	rig.Must(t, os.MkdirAll(s.DataDir, 0o700))
 	s.Start()
 	s.Post(instances, `{"name":"files","connector":"files","scope":"team"}`).Want(201, "data.status", "active")
 	s.Run("files.read_text_file", rig.Object{"path": filepath.Join(around, "beside")}).Want(200, "data.status", "succeeded")

@@ -70,10 +70,3 @@ func awaitEnd(t *testing.T, pids ...string) {
 		rig.Eventually(t, "process "+pid+" to end", func() bool { return !lives(pid) })
 	}
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -37,7 +37,7 @@ func occupy(t *testing.T, s *rig.Server, connection string) (finish func()) {
 	busy.Go(func() { valueOf(s, connection+".wait", rig.Object{"path": signal}) })
 	rig.Eventually(t, "the call to begin", func() bool { _, err := os.Stat(signal + ".begun"); return err == nil })
 	return func() {
-		must(t, os.WriteFile(signal, nil, 0o600))
+		rig.Must(t, os.WriteFile(signal, nil, 0o600))
 		busy.Wait()
 	}
 }
@@ -90,6 +90,6 @@ connections: {probe: {connector: probe, approval: never, credentials: {token: "{
 	rig.Eventually(t, "its folder to go", func() bool { _, err := os.Stat(oldFolder); return err != nil })
 	for _, kept := range []string{inMain, newFolder} {
 		_, err := os.Stat(kept)
-		must(t, err)
+		rig.Must(t, err)
 	}
 }

@@ -58,7 +58,7 @@ func TestOfficialClients(t *testing.T) {
 			}
 			env := []string{"ERRAND_URL=" + s.URL, "ERRAND_TOKEN=" + token, "OWNER_TOKEN=" + s.Token, "BINARY=" + rig.Binary(t), "CALLS=[" + strings.Join(calls, ",") + "]"}
 			output, err := node(t, env, append([]string{"agent.js"}, strings.Fields(setup)...)...)
-			must(t, err)
+			rig.Must(t, err)
 			seen := rig.JSON(output)
 			for i, call := range fourCalls {
 				wantListedAndCalled(t, i, seen.Strings("names"), seen.Text(fmt.Sprint("results.", i, ".content.0.text")))
@@ -79,7 +79,7 @@ func TestOfficialClients(t *testing.T) {
 				testserver.MCPPackage("inspector/clients/launcher/build/index.js"), "--cli", s.URL + "/mcp", "--protocol-era", era,
 				"--connect-timeout", "0", "--header", "Authorization: Bearer " + token,
 			}, args...)...)
-			must(t, err)
+			rig.Must(t, err)
 			return rig.JSON(output)
 		}
 		call := func(era, name, arguments string) rig.JSON {
@@ -100,10 +100,10 @@ func TestOfficialClients(t *testing.T) {
 		t.Parallel()
 		bridge := &mcp.CommandTransport{Command: s.As(token).Command("mcp").Prepare(t)}
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), bridge, nil)
-		must(t, err)
+		rig.Must(t, err)
 		defer session.Close()
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "everything_echo", Arguments: rig.Object{"message": "hello"}})
-		must(t, err)
+		rig.Must(t, err)
 		if version := session.InitializeResult().ProtocolVersion; version != "2026-07-28" || result.Content[0].(*mcp.TextContent).Text != "Echo: hello" {
 			t.Errorf("revision %s gave %+v", version, result.Content[0])
 		}

@@ -33,7 +33,7 @@ func conform(t *testing.T, revision string, env []string, args ...string) {
 		return
 	}
 	t.Errorf("%.2000s\n%s", err, output[max(0, strings.LastIndex(output, "Total:")):])
-	must(t, filepath.WalkDir(results, func(path string, entry fs.DirEntry, err error) error {
+	rig.Must(t, filepath.WalkDir(results, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Name() != "checks.json" {
 			return err
 		}
@@ -73,7 +73,7 @@ func TestConformanceAsAServer(t *testing.T) {
 	connect(s.Client, "test", startRemote(t, suiteTools()...).URL, "writes")
 	token := newAgent(s, "suite", "test.*").Token
 	target, err := url.Parse(s.URL)
-	must(t, err)
+	rig.Must(t, err)
 	// The suite cannot send a token, so a proxy adds one and changes nothing else.
 	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(target)
@@ -111,7 +111,7 @@ func relayScenario(driver string) int {
 func TestConformanceAsAClient(t *testing.T) {
 	t.Parallel()
 	self, err := os.Executable()
-	must(t, err)
+	rig.Must(t, err)
 	for _, revision := range revisions {
 		t.Run(revision, func(t *testing.T) {
 			t.Parallel()
@@ -154,9 +154,9 @@ func TestConformanceAsAClient(t *testing.T) {
 func clientScenarios(t *testing.T, revision string) int64 {
 	t.Helper()
 	content, err := os.ReadFile(testserver.MCPPackage("conformance/requirements/" + revision + ".yaml"))
-	must(t, err)
+	rig.Must(t, err)
 	var requirements struct{ Client []string }
-	must(t, yaml.Unmarshal(content, &requirements))
+	rig.Must(t, yaml.Unmarshal(content, &requirements))
 	return int64(len(requirements.Client) + strings.Count(string(content), "leg: client"))
 }
 

@@ -24,13 +24,6 @@ func TestMain(m *testing.M) {
 	rig.Main(m)
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // agent speaks to /mcp without any SDK.
 type agent struct {
 	rig.Client

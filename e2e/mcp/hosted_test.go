@@ -14,7 +14,7 @@ import (
 func behindKey(t *testing.T, header, value string) string {
 	t.Helper()
 	target, err := url.Parse(startRemote(t, remoteTool{"search", aRead, `{"content":[]}`}).URL)
-	must(t, err)
+	rig.Must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(header) != value {

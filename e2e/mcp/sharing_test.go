@@ -40,7 +40,7 @@ func TestAGuestsSearchDoesNotIndexTheTeamsToolsAgain(t *testing.T) {
 		_, rest, _ := strings.Cut(string(s.Get("/metrics").Want(200).JSON), metric)
 		line, _, _ := strings.Cut(rest, "\n")
 		total, err := strconv.ParseFloat(line, 64)
-		must(t, err)
+		rig.Must(t, err)
 		return total
 	}
 	before := allocatedAfter(guests[:1])

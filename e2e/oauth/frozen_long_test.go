@@ -30,12 +30,12 @@ func TestAGrantSurvivesANodeFrozenInItsRefresh(t *testing.T) {
 	var call sync.WaitGroup
 	call.Go(func() { _, _ = frozen.Try(http.MethodPost, "/api/v1/executions", `{"tool":"acme.whoami","input":{}}`) })
 	rig.Eventually(t, "the refresh", func() bool { return len(p.refreshes()) > 0 })
-	must(t, syscall.Kill(frozen.PID(), syscall.SIGSTOP))
+	rig.Must(t, syscall.Kill(frozen.PID(), syscall.SIGSTOP))
 	close(hold)
 	for end := time.Now().Add(50 * time.Second); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
 		other.Run("acme.whoami", nil).Lacks("succeeded", "needs_reconnect")
 	}
-	must(t, syscall.Kill(frozen.PID(), syscall.SIGCONT))
+	rig.Must(t, syscall.Kill(frozen.PID(), syscall.SIGCONT))
 	call.Wait()
 
 	works(other.Client, "acme.whoami", "first@example.test")

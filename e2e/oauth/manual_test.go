@@ -26,13 +26,6 @@ import (
 
 const manual = "docs/oauth.md"
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // runConnect runs a command line of the manual, has visit use the link that it prints, and returns its output.
 func runConnect(t *testing.T, s *rig.Server, line string, visit func(link string)) string {
 	t.Helper()
@@ -40,14 +33,14 @@ func runConnect(t *testing.T, s *rig.Server, line string, visit func(link string
 	cmd := s.Command(strings.Fields(line)[1:]...).Prepare(t)
 	cmd.Stdout = &stdout
 	stderr, err := cmd.StderrPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	rig.Must(t, err)
+	rig.Must(t, cmd.Start())
 	for lines := bufio.NewScanner(stderr); lines.Scan(); {
 		if t.Log(lines.Text()); strings.HasPrefix(lines.Text(), "http") {
 			visit(lines.Text())
 		}
 	}
-	must(t, cmd.Wait())
+	rig.Must(t, cmd.Wait())
 	return strings.TrimSpace(stdout.String())
 }
 
@@ -58,7 +51,7 @@ func TestGoogleAgainstItsEmulator(t *testing.T) {
 	emulator, err := url.Parse(testserver.Emulate(t, "google", fmt.Sprintf(
 		`{"google":{"users":[{"email":"user@example.test","name":"User"}],"oauth_clients":[{"client_id":%q,"client_secret":%q,"redirect_uris":[%q]}]}}`,
 		app.Text("oauth.clientId"), app.Text("oauth.clientSecret"), s.URL+"/oauth/callback")))
-	must(t, err)
+	rig.Must(t, err)
 	// The emulator takes any token, so a proxy plays the 401 of an expired one, and counts.
 	var expired atomic.Bool
 	var tokens, revocations atomic.Int32
@@ -135,10 +128,10 @@ func TestTokensThatNeedNoPerson(t *testing.T) {
 	})
 	p.HandleFunc("/drive/", p.serve)
 	key, err := rsa.GenerateKey(rand.Reader, 1024)
-	must(t, err)
+	rig.Must(t, err)
 	keyText := string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}))
 	keyFile, err := json.Marshal(map[string]string{"client_email": "robot@example.test", "token_uri": p.URL + "/token", "private_key": keyText})
-	must(t, err)
+	rig.Must(t, err)
 	s := rig.Dev(t, rig.Options{
 		Files: rig.Files{"errand.yaml": rig.Example(t, manual, "errand.yaml", "https://pets.example", p.URL, `"https://www.googleapis.com"`, p.URL)},
 		Env:   []string{"PETS_SECRET=" + appSecret, "ROBOT_KEY=" + string(keyFile)}, Args: rig.AllowLoopback(),
@@ -159,7 +152,7 @@ func TestTokensThatNeedNoPerson(t *testing.T) {
 		claims := jwt.MapClaims{}
 		_, err := jwt.ParseWithClaims(request.Get("assertion"), claims, func(*jwt.Token) (any, error) { return &key.PublicKey, nil },
 			jwt.WithIssuer("robot@example.test"), jwt.WithSubject("reports@example.com"), jwt.WithAudience(p.URL+"/token"))
-		must(t, err)
+		rig.Must(t, err)
 		equal(t, "the scope", []string{fmt.Sprint(claims["scope"])}, "https://www.googleapis.com/auth/drive.readonly")
 	}
 	s.Get(instances+"/files").Want(200, "data.account", "reports@example.com")

@@ -26,7 +26,7 @@ func (w *world) execute(script string) { testserver.ExecSQLite(w.t, w.file("erra
 func read(t *testing.T, file string) string {
 	t.Helper()
 	content, err := os.ReadFile(file)
-	must(t, err)
+	rig.Must(t, err)
 	return string(content)
 }
 
@@ -68,26 +68,26 @@ func (w *world) fillFirstFormat() (agent rig.Client) {
 
 func rowsOf(t *testing.T, db *sql.DB, query string) (printed []string) {
 	rows, err := db.QueryContext(t.Context(), query)
-	must(t, err)
+	rig.Must(t, err)
 	defer rows.Close()
 	columns, err := rows.Columns()
-	must(t, err)
+	rig.Must(t, err)
 	for rows.Next() {
 		values, targets := make([]string, len(columns)), make([]any, len(columns))
 		for i := range values {
 			targets[i] = &values[i]
 		}
-		must(t, rows.Scan(targets...))
+		rig.Must(t, rows.Scan(targets...))
 		printed = append(printed, strings.Join(values, "\x00"))
 	}
-	must(t, rows.Err())
+	rig.Must(t, rows.Err())
 	slices.Sort(printed)
 	return printed
 }
 
 func openDatabase(t *testing.T, driver, address string) *sql.DB {
 	db, err := sql.Open(driver, address)
-	must(t, err)
+	rig.Must(t, err)
 	t.Cleanup(func() { db.Close() })
 	return db
 }
@@ -144,7 +144,7 @@ func TestBackupAndRestore(t *testing.T) {
 	}
 	run(t, "ERRAND_MASTER_KEY="+key, "restore", backup, "--data", w.DataDir).Want(2, "never overwrites")
 	damaged := filepath.Join(t.TempDir(), "errand.db")
-	must(t, os.WriteFile(damaged, bytes.ReplaceAll([]byte(read(t, backup)), []byte("assistant"), []byte("assistent")), 0o600))
+	rig.Must(t, os.WriteFile(damaged, bytes.ReplaceAll([]byte(read(t, backup)), []byte("assistant"), []byte("assistent")), 0o600))
 	run(t, "ERRAND_MASTER_KEY="+key, "restore", damaged, "--data", restored.DataDir).Want(1, "damaged")
 	run(t, "ERRAND_MASTER_KEY="+key, "serve", "--listen", "127.0.0.1:0", "--data", filepath.Dir(damaged)).Want(1, "errand restore")
 
@@ -187,7 +187,7 @@ func TestMoveToPostgreSQL(t *testing.T) {
 	everyKindWorks(w.Client)
 	w.Post(execution(waiting)+"/approve", nil).Want(200, "data.status", "succeeded")
 	w.Stop()
-	must(t, testserver.ExecPostgreSQL(t.Context(), database, newerFormat))
+	rig.Must(t, testserver.ExecPostgreSQL(t.Context(), database, newerFormat))
 	run(t, strings.Join(w.Options.Env, " "), "serve", "--listen", "127.0.0.1:0").Want(1, "format 999")
 }
 

@@ -32,6 +32,6 @@ func TestTheManual(t *testing.T) {
 // onPath is a PATH on which errand is that binary.
 func onPath(t *testing.T, binary string) string {
 	dir := t.TempDir()
-	must(t, os.Symlink(binary, filepath.Join(dir, "errand")))
+	rig.Must(t, os.Symlink(binary, filepath.Join(dir, "errand")))
 	return dir + string(os.PathListSeparator) + os.Getenv("PATH")
 }

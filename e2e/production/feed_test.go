@@ -26,8 +26,8 @@ func readFeed(t *testing.T, reader rig.Client, after string, enough func(line ri
 	}
 	cmd := reader.Command(args...).Prepare(t)
 	stdout, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	rig.Must(t, err)
+	rig.Must(t, cmd.Start())
 	defer time.AfterFunc(rig.Patience, func() { _ = cmd.Process.Kill() }).Stop()
 	stopped := false
 	for printed := bufio.NewReader(stdout); ; {
@@ -110,15 +110,15 @@ func TestALateCommitIsNotSkipped(t *testing.T) {
 	database := testserver.SharedPostgreSQL(t).NewDatabase(t)
 	owner := startCluster(t, []string{database}).owners[0]
 	db, err := sql.Open("pgx", database)
-	must(t, err)
+	rig.Must(t, err)
 	defer db.Close()
 	late, err := db.BeginTx(t.Context(), nil)
-	must(t, err)
+	rig.Must(t, err)
 	_, err = late.ExecContext(t.Context(), "INSERT INTO events SELECT min(id) - 1, min(workspace_id), 0, 'abc:failed ' FROM events")
-	must(t, err)
+	rig.Must(t, err)
 	id := works(owner, "shop.get", nil).Text("data.id")
 	cursor := owner.Get(v1+"/events").Want(200, "data|@reverse|0.call.id", id).Text("data|@reverse|0.cursor")
-	must(t, late.Commit())
+	rig.Must(t, late.Commit())
 	owner.Get(v1+"/events?after="+cursor).Want(200, "data.#.call.id", `["0000000000000abc"]`)
 }
 

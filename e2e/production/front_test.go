@@ -20,12 +20,12 @@ import (
 // selfSigned is cert.pem and key.pem for 127.0.0.1.
 func selfSigned(t *testing.T) rig.Files {
 	public, private, err := ed25519.GenerateKey(nil)
-	must(t, err)
+	rig.Must(t, err)
 	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	must(t, err)
+	rig.Must(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
-	must(t, err)
+	rig.Must(t, err)
 	return rig.Files{
 		"cert.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})),
 		"key.pem":  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),

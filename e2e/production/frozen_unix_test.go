@@ -40,24 +40,24 @@ func TestAFrozenNodeSendsNothingWhenItWakes(t *testing.T) {
 		})
 		rig.Eventually(t, id+" to begin", func() bool { return service.count("before-"+id) > 0 })
 	}
-	must(t, syscall.Kill(frozen.PID(), syscall.SIGSTOP))
+	rig.Must(t, syscall.Kill(frozen.PID(), syscall.SIGSTOP))
 	recordOf := func(id string) string {
 		return execution(healthy.Get(v1 + "/executions").Text(`data.#(input.id=="` + id + `").id`))
 	}
 
 	// A frozen node may hold a row's lock. That must keep no other call from being given up.
 	locker, err := pgx.Connect(t.Context(), database)
-	must(t, err)
+	rig.Must(t, err)
 	_, err = locker.Exec(t.Context(), `BEGIN; SELECT 1 FROM executions WHERE input LIKE '%locked%' FOR UPDATE`)
-	must(t, err)
+	rig.Must(t, err)
 	for _, id := range []string{"sent", "unsent"} {
 		rig.Eventually(t, id+" to be given up", func() bool { return healthy.Get(recordOf(id)).Text("data.status") == "unknown" })
 		healthy.Post(recordOf(id)+"/settle", rig.Object{"outcome": "not_done"}).Want(200, "data.status", "failed")
 	}
-	must(t, locker.Close(t.Context()))
+	rig.Must(t, locker.Close(t.Context()))
 
 	service.release()
-	must(t, syscall.Kill(frozen.PID(), syscall.SIGCONT))
+	rig.Must(t, syscall.Kill(frozen.PID(), syscall.SIGCONT))
 	unsent.Wait()
 	(<-sent).Want(200, "data.status", "succeeded")
 	if service.count("unsent")+service.count("locked") > 0 {
@@ -76,9 +76,9 @@ func TestAChangeThatMeetsALockHoldsUpNoOtherCall(t *testing.T) {
 	node := startCluster(t, []string{database}).nodes[0]
 	id := node.Run("shop.gated", nil).Want(202).Text("data.id")
 	locker, err := pgx.Connect(t.Context(), database)
-	must(t, err)
+	rig.Must(t, err)
 	_, err = locker.Exec(t.Context(), `BEGIN; SELECT 1 FROM executions FOR UPDATE`)
-	must(t, err)
+	rig.Must(t, err)
 	approved := make(chan *rig.Response, 1)
 	go func() { approved <- node.Post(execution(id)+"/approve", nil) }()
 	// Were these to wait behind the approval, they would end only once it had been refused.
@@ -86,7 +86,7 @@ func TestAChangeThatMeetsALockHoldsUpNoOtherCall(t *testing.T) {
 		works(node.Client, "shop.get", nil)
 		works(node.Client, "shop.post", `{"id":"other"}`)
 	}
-	must(t, locker.Close(t.Context()))
+	rig.Must(t, locker.Close(t.Context()))
 	(<-approved).Want(200, "data.status", "succeeded")
 }
 

@@ -31,7 +31,7 @@ func TestTheOpenAPIDocument(t *testing.T) {
 	w.As("").Get(v1+"/errand.schema.json").Want(200, "required", `["project"]`)
 
 	w.Write(rig.Files{"openapi.json": document.Body, "package.json": `{"type":"module"}`, "client.ts": read(t, "testdata/client.ts")})
-	must(t, os.Symlink(filepath.Join(rig.Root(), "e2e/node_modules"), filepath.Join(w.Dir, "node_modules")))
+	rig.Must(t, os.Symlink(filepath.Join(rig.Root(), "e2e/node_modules"), filepath.Join(w.Dir, "node_modules")))
 	printed := shell(t, w.Dir, `node_modules/.bin/openapi-typescript openapi.json -o errand.d.ts
 		node_modules/.bin/tsc --strict --skipLibCheck --types node --lib es2024 --target es2024 --module nodenext client.ts
 		node client.js`, "ERRAND_URL="+w.URL, "ERRAND_TOKEN="+w.Token)
@@ -45,14 +45,14 @@ func TestTheOpenAPIDocument(t *testing.T) {
 		"{project}", "shop", "{environment}", "main", "function/{id}", "function/total", "api-tool/{id}", "api-tool/get", "integration/{id}", "integration/slack", "mcp-tool/{id}", "mcp-tool/remote.ping",
 		"/schema", "/schema?projectID=shop&environmentAlias=main")
 	compiler := jsonschema.NewCompiler()
-	must(t, compiler.AddResource("urn:api", decoded(t, document.Body)))
+	rig.Must(t, compiler.AddResource("urn:api", decoded(t, document.Body)))
 	for path, operations := range document.Get("paths").Map() {
 		if !operations.Get("get.responses.200.content.application/json").Exists() {
 			continue
 		}
 		answer := w.Get(things.Replace(path))
 		schema, err := compiler.Compile("urn:api#/paths/" + strings.ReplaceAll(path, "/", "~1") + "/get/responses/200/content/application~1json/schema")
-		must(t, err)
+		rig.Must(t, err)
 		if err := schema.Validate(decoded(t, answer.Want(200).Body)); err != nil {
 			t.Errorf("GET %s: %v", path, err)
 		}
@@ -61,6 +61,6 @@ func TestTheOpenAPIDocument(t *testing.T) {
 
 func decoded(t *testing.T, text string) any {
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-	must(t, err)
+	rig.Must(t, err)
 	return value
 }

@@ -89,7 +89,7 @@ func writeReleaseData(t *testing.T, behind *service) {
 	w.Stop()
 	w.execute("VACUUM")
 	encoded, err := json.Marshal(facts)
-	must(t, err)
+	rig.Must(t, err)
 	rig.Write(t, releaseData, rig.Files{"facts.json": string(encoded)})
 	for _, name := range []string{"errand.db", "master-key", "owner-token"} {
 		rig.Write(t, releaseData, rig.Files{name: read(t, w.file(name))})
@@ -100,14 +100,14 @@ func writeReleaseData(t *testing.T, behind *service) {
 func inPostgreSQL(t *testing.T, file string) string {
 	database := testserver.SharedPostgreSQL(t).NewDatabase(t)
 	first := read(t, filepath.Join(rig.Root(), "internal/store/migrations/0001_first.sql"))
-	must(t, testserver.ExecPostgreSQL(t.Context(), database, strings.ReplaceAll(first, "ROW_ID", "BIGINT PRIMARY KEY")+`
+	rig.Must(t, testserver.ExecPostgreSQL(t.Context(), database, strings.ReplaceAll(first, "ROW_ID", "BIGINT PRIMARY KEY")+`
 		DELETE FROM state;
 		CREATE TABLE format_versions (id serial PRIMARY KEY, version_id bigint,
 			is_applied boolean, tstamp timestamp DEFAULT now());
 		INSERT INTO format_versions (version_id, is_applied) VALUES (0, true), (1, true)`))
 	from, to := sqlx.NewDb(openDatabase(t, "sqlite", file), "sqlite"), openDatabase(t, "pgx", database)
 	var tables []string
-	must(t, from.Select(&tables, `SELECT name FROM sqlite_schema WHERE type = 'table'
+	rig.Must(t, from.Select(&tables, `SELECT name FROM sqlite_schema WHERE type = 'table'
 		AND name NOT IN ('format_versions', 'sqlite_sequence') ORDER BY rowid`))
 	for _, table := range tables {
 		copyTable(t, from, to, table)
@@ -117,16 +117,16 @@ func inPostgreSQL(t *testing.T, file string) string {
 
 func copyTable(t *testing.T, from *sqlx.DB, to *sql.DB, table string) {
 	rows, err := from.Queryx("SELECT * FROM " + table)
-	must(t, err)
+	rig.Must(t, err)
 	defer rows.Close()
 	for rows.Next() {
 		values, err := rows.SliceScan()
-		must(t, err)
+		rig.Must(t, err)
 		insert := "INSERT INTO " + table + " VALUES (" + strings.Repeat("?, ", len(values)-1) + "?)"
 		_, err = to.ExecContext(t.Context(), sqlx.Rebind(sqlx.DOLLAR, insert), values...)
-		must(t, err)
+		rig.Must(t, err)
 	}
-	must(t, rows.Err())
+	rig.Must(t, rows.Err())
 }
 
 func TestTheReleasesDataOpensWhole(t *testing.T) {
@@ -136,7 +136,7 @@ func TestTheReleasesDataOpensWhole(t *testing.T) {
 		writeReleaseData(t, behind)
 	}
 	var facts releaseFacts
-	must(t, json.Unmarshal([]byte(read(t, releaseData+"/facts.json")), &facts))
+	rig.Must(t, json.Unmarshal([]byte(read(t, releaseData+"/facts.json")), &facts))
 	for opened, database := range []string{"sqlite", "postgres"} {
 		t.Run(database, func(t *testing.T) {
 			w := prepare(t, behind, nil, "--retention", "36500d")

@@ -15,13 +15,13 @@ var writeSample = flag.Bool("write-sample", false, "make testdata/format-N anew 
 // newestSample is the sample data folder of this checkout's format.
 func newestSample(t *testing.T) string {
 	migrations, err := os.ReadDir(filepath.Join(rig.Root(), "internal/store/migrations"))
-	must(t, err)
+	rig.Must(t, err)
 	return fmt.Sprint("testdata/format-", len(migrations))
 }
 
 func copyOfSample(t *testing.T, sample string) string {
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS(sample)))
+	rig.Must(t, os.CopyFS(dir, os.DirFS(sample)))
 	return dir
 }
 
@@ -40,7 +40,7 @@ func TestSamples(t *testing.T) {
 	t.Log("until a format is released, a change to it needs: go test ./e2e/production -run TestSamples -write-sample")
 	dump(t, filepath.Join(newestSample(t), "errand.db"))
 	samples, err := filepath.Glob("testdata/format-*")
-	must(t, err)
+	rig.Must(t, err)
 	for _, sample := range samples {
 		// With no private address allowed, nothing goes to the ports that the sample names.
 		s := rig.New(t, "serve", rig.Options{Args: []string{"--retention", "36500d"}})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/errand-run/errand/e2e/rig"
 	"github.com/errand-run/errand/internal/store"
 )
 
@@ -25,8 +26,8 @@ func (w *world) fillSignIns() {
 		}
 	}
 	db, err := store.Open(w.t.Context(), options)
-	must(w.t, err)
+	rig.Must(w.t, err)
 	defer db.Close()
 	put := func(ctx context.Context, tx *store.Tx) error { return tx.PutIdentity(ctx, identity) }
-	must(w.t, db.Write(w.t.Context(), put))
+	rig.Must(w.t, db.Write(w.t.Context(), put))
 }

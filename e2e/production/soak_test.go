@@ -17,7 +17,7 @@ import (
 // TestSoak calls every kind of tool at a fixed rate for ERRAND_SOAK, and compares the end of the run with its second quarter.
 func TestSoak(t *testing.T) {
 	length, err := time.ParseDuration(cmp.Or(os.Getenv("ERRAND_SOAK"), "20m"))
-	must(t, err)
+	rig.Must(t, err)
 	w := newWorld(t, nil, "--retention", "1m", "--rediscover", "10s")
 	agent, _ := w.agent("soak")
 	w.Post(v1+"/notifiers", rig.Object{"url": w.service.URL + "/echo/notice"}).Want(201)

@@ -23,8 +23,8 @@ func TestSIGTERMFinishesTheCallsUnderWay(t *testing.T) {
 	answer := w.hold(w.Client, "under-way")
 
 	process, err := os.FindProcess(w.PID())
-	must(t, err)
-	must(t, process.Signal(syscall.SIGTERM))
+	rig.Must(t, err)
+	rig.Must(t, process.Signal(syscall.SIGTERM))
 	awaitReadiness(t, w.Client, http.StatusServiceUnavailable)
 	works(w.Client, "shop.get", nil)
 	(<-watched).Want(200, "data.status", "pending_approval")
@@ -65,11 +65,11 @@ func TestNoCallerOrServiceTakesEverySlot(t *testing.T) {
 // awaitHangUp sends the start of a request, and returns what the server says before it closes the connection.
 func awaitHangUp(t *testing.T, s *rig.Server, sent string, within time.Duration) string {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
-	must(t, err)
+	rig.Must(t, err)
 	defer conn.Close()
 	io.WriteString(conn, sent)
 	s.Get("/readyz").Want(200)
-	must(t, conn.SetDeadline(time.Now().Add(within)))
+	rig.Must(t, conn.SetDeadline(time.Now().Add(within)))
 	answer, err := io.ReadAll(conn)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("the server still waits after %q", sent)

@@ -91,9 +91,9 @@ func TestAReadOnlyDatabaseIsNotReady(t *testing.T) {
 	// Hosts of PostgreSQL do this when its disk runs full.
 	setReadOnly := func(on bool) {
 		admin := server.URL("postgres")
-		must(t, testserver.ExecPostgreSQL(t.Context(), admin,
+		rig.Must(t, testserver.ExecPostgreSQL(t.Context(), admin,
 			fmt.Sprintf("ALTER DATABASE %s SET default_transaction_read_only = %t", name, on)))
-		must(t, testserver.ExecPostgreSQL(t.Context(), admin,
+		rig.Must(t, testserver.ExecPostgreSQL(t.Context(), admin,
 			"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '"+name+"'"))
 	}
 	setReadOnly(true)
@@ -113,12 +113,12 @@ func TestAnOlderNodeServesOnANewerSchema(t *testing.T) {
 	db := openDatabase(t, "pgx", database)
 	for _, table := range rowsOf(t, db, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") {
 		_, err := db.ExecContext(t.Context(), "ALTER TABLE "+table+" ADD COLUMN from_later TEXT NOT NULL DEFAULT ''")
-		must(t, err)
+		rig.Must(t, err)
 	}
 	w.CLI("apply", "--publish").Want(0)
 	after := w.fill()
 	_, err := db.ExecContext(t.Context(), newerFormat)
-	must(t, err)
+	rig.Must(t, err)
 
 	for _, id := range []string{before, after} {
 		w.Post(execution(id)+"/approve", nil).Want(200, "data.status", "succeeded")

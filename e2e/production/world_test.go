@@ -207,10 +207,3 @@ func everyKindWorks(c rig.Client) {
 	works(c, "warehouse.query", `{"query":"SELECT id FROM orders"}`).Want(200, "data.output.rows.0.id", 7)
 	works(c, "books.list", nil).Mentions("data.output", "Bearer [secret]")
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

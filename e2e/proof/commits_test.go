@@ -16,7 +16,7 @@ func TestCodeWhoseFirstCommitFailedKeepsItsRecord(t *testing.T) {
 	t.Parallel()
 	database := testserver.SharedPostgreSQL(t).NewDatabase(t)
 	c := startCluster(t, rig.Options{}, database)
-	must(t, testserver.ExecPostgreSQL(t.Context(), database, `CREATE SEQUENCE tries;
+	rig.Must(t, testserver.ExecPostgreSQL(t.Context(), database, `CREATE SEQUENCE tries;
 		CREATE FUNCTION fail_once() RETURNS trigger LANGUAGE plpgsql AS $$
 			BEGIN IF nextval('tries') = 1 THEN RAISE 'not this time'; END IF; RETURN NEW; END $$;
 		CREATE TRIGGER fail_once BEFORE INSERT ON executions FOR EACH ROW EXECUTE FUNCTION fail_once()`))

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/errand-run/errand/e2e/rig"
 	"github.com/errand-run/errand/internal/testserver"
 )
 
@@ -94,8 +95,8 @@ func (c *cluster) kill(n *node) func() {
 }
 
 func (c *cluster) freeze(n *node) func() {
-	must(c.t, syscall.Kill(n.PID(), syscall.SIGSTOP))
-	return func() { must(c.t, syscall.Kill(n.PID(), syscall.SIGCONT)) }
+	rig.Must(c.t, syscall.Kill(n.PID(), syscall.SIGSTOP))
+	return func() { rig.Must(c.t, syscall.Kill(n.PID(), syscall.SIGCONT)) }
 }
 
 func (c *cluster) stopPostgreSQL(*node) func() {
@@ -106,10 +107,10 @@ func (c *cluster) stopPostgreSQL(*node) func() {
 func (c *cluster) lockSQLite(n *node) func() {
 	options := "?_txlock=immediate&_pragma=busy_timeout(60000)"
 	db, err := sql.Open("sqlite", "file:"+filepath.Join(n.DataDir, "errand.db")+options)
-	must(c.t, err)
+	rig.Must(c.t, err)
 	tx, err := db.BeginTx(c.t.Context(), nil)
-	must(c.t, err)
-	return func() { must(c.t, cmp.Or(tx.Rollback(), db.Close())) }
+	rig.Must(c.t, err)
+	return func() { rig.Must(c.t, cmp.Or(tx.Rollback(), db.Close())) }
 }
 
 // lockSQLiteUnderALiveNode holds the kills back, since no call would otherwise last long enough to be refused.

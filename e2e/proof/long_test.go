@@ -51,7 +51,7 @@ func buildSabotaged(t *testing.T) string {
 	for _, s := range sabotages {
 		if files[s.file] == "" {
 			source, err := os.ReadFile(filepath.Join(sources, s.file))
-			must(t, err)
+			rig.Must(t, err)
 			files[s.file] = string(source)
 		}
 		if strings.Count(files[s.file], s.sound) != 1 {
@@ -65,7 +65,7 @@ func buildSabotaged(t *testing.T) string {
 		replaced[filepath.Join(sources, name)] = filepath.Join(scratch, name)
 	}
 	overlay, err := json.Marshal(map[string]map[string]string{"Replace": replaced})
-	must(t, err)
+	rig.Must(t, err)
 	files["overlay.json"] = string(overlay)
 	rig.Write(t, scratch, files)
 

@@ -64,10 +64,3 @@ func TestARollingRestartLeavesNothingUnknown(t *testing.T) {
 		}
 	}
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

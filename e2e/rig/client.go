@@ -77,7 +77,7 @@ func (c Client) Run(name string, input any) *Response {
 func (c Client) Do(method, path string, body any) *Response {
 	c.t.Helper()
 	response, err := c.Try(method, path, body)
-	must(c.t, err)
+	Must(c.t, err)
 	return response
 }
 

@@ -37,12 +37,12 @@ func (c Command) Run(t testing.TB) *Output {
 	var stdout, stderr bytes.Buffer
 	cmd := c.Prepare(t)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Stdin), &stdout, &stderr
-	must(t, cmd.Start())
+	Must(t, cmd.Start())
 	deadline, cancel := context.WithTimeout(t.Context(), Patience)
 	defer cancel()
 	defer context.AfterFunc(deadline, func() { _ = cmd.Process.Kill() })()
 	if err := cmd.Wait(); !errors.As(err, new(*exec.ExitError)) {
-		must(t, err)
+		Must(t, err)
 	}
 	return &Output{JSON(stdout.String()), cmd.ProcessState.ExitCode(), stdout.String(), stderr.String(), t, c.Args}
 }

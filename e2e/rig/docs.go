@@ -15,7 +15,7 @@ import (
 func Examples(t testing.TB, page string, replacements ...string) Files {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join(Root(), page))
-	must(t, err)
+	Must(t, err)
 	text := strings.NewReplacer(replacements...).Replace(strings.ReplaceAll(string(content), "\r\n", "\n"))
 	examples := Files{}
 	for _, block := range regexp.MustCompile("(?ms)^```\\w+ (\\S+)\n(.*?)^```$").FindAllStringSubmatch(text, -1) {

@@ -47,7 +47,7 @@ func encode(t testing.TB, value any) string {
 		return string(value)
 	}
 	encoded, err := json.Marshal(value, json.Deterministic(true))
-	must(t, err)
+	Must(t, err)
 	return string(encoded)
 }
 

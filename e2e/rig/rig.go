@@ -49,7 +49,7 @@ func Main(m *testing.M) {
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := binary()
-	must(t, err)
+	Must(t, err)
 	return path
 }
 
@@ -84,8 +84,8 @@ func Write(t testing.TB, dir string, files Files) {
 	t.Helper()
 	for name, content := range files {
 		path := filepath.Join(dir, filepath.FromSlash(name))
-		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		must(t, os.WriteFile(path, []byte(content), 0o600))
+		Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		Must(t, os.WriteFile(path, []byte(content), 0o600))
 	}
 }
 
@@ -101,7 +101,8 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 	}
 }
 
-func must(t testing.TB, err error) {
+// Must ends the test if there is an error.
+func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -99,7 +99,7 @@ func (s *Server) Start() {
 	})
 	if s.Token = s.Options.Token; s.Token == "" {
 		token, err := os.ReadFile(filepath.Join(s.DataDir, "owner-token"))
-		must(s.t, err)
+		Must(s.t, err)
 		s.Token = strings.TrimSpace(string(token))
 	}
 }
@@ -116,14 +116,14 @@ func (s *Server) Spawn() {
 		args = append(args, "--data", s.DataDir)
 	}
 	log, err := os.OpenFile(s.logFile, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	must(s.t, err)
+	Must(s.t, err)
 	defer log.Close()
 
 	process, exited := Command{Args: slices.Concat(args, s.Options.Args), Dir: s.Dir, Env: s.Options.Env}.Prepare(s.t), make(chan struct{})
 	process.Path = cmp.Or(s.Options.Binary, process.Path)
 	process.Stdout, process.Stderr = log, log
 	process.Cancel = nil // the test's own cleanups may still need the server
-	must(s.t, process.Start())
+	Must(s.t, process.Start())
 	s.process, s.exited, s.env = process, exited, s.Options.Env
 	go func() {
 		_ = process.Wait()
@@ -178,7 +178,7 @@ func (s *Server) PID() int { return s.process.Process.Pid }
 func (s *Server) Stop() {
 	s.t.Helper()
 	s.http.CloseIdleConnections()
-	must(s.t, s.process.Process.Signal(syscall.SIGTERM))
+	Must(s.t, s.process.Process.Signal(syscall.SIGTERM))
 	s.AwaitExit()
 }
 
@@ -235,7 +235,7 @@ func (s *Server) AwaitLog(text string) {
 func (s *Server) NoLeak(canaries ...string) {
 	s.t.Helper()
 	lacks(s.t, "the log", s.Logs(), canaries)
-	must(s.t, filepath.WalkDir(s.DataDir, func(path string, entry fs.DirEntry, err error) error {
+	Must(s.t, filepath.WalkDir(s.DataDir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}

@@ -23,7 +23,7 @@ type Page struct {
 // Visitor is a new browser with no cookies and no token.
 func (c Client) Visitor() Visitor {
 	jar, err := cookiejar.New(nil)
-	must(c.t, err)
+	Must(c.t, err)
 	withJar := *c.http
 	withJar.Jar = jar
 	c.http, c.header, c.Token = &withJar, http.Header{}, ""
@@ -47,7 +47,7 @@ func (v Visitor) pageAt(address string, response *Response) Page {
 		address = v.client.URL + address
 	}
 	parsed, err := url.Parse(address)
-	must(v.client.t, err)
+	Must(v.client.t, err)
 	return Page{response, parsed, v}
 }
 
@@ -58,7 +58,7 @@ func (p Page) Location() *url.URL {
 		p.t.Fatalf("%s: status %d, want a redirect\n%s", p.request, p.Status, clip(p.Body))
 	}
 	next, err := p.URL.Parse(p.Header.Get("Location"))
-	must(p.t, err)
+	Must(p.t, err)
 	return next
 }
 
@@ -107,7 +107,7 @@ func (p Page) Submit(holding string, pairs ...string) Page {
 			fields.Set(pairs[i], pairs[i+1])
 		}
 		action, err := p.URL.Parse(attributesOf(form[1]).Get("action"))
-		must(p.t, err)
+		Must(p.t, err)
 		client := p.visitor.client.With("Content-Type", "application/x-www-form-urlencoded").With("Sec-Fetch-Site", "same-origin").With("Origin", p.URL.Scheme+"://"+p.URL.Host)
 		return p.visitor.pageAt(action.String(), client.Post(action.String(), fields.Encode()))
 	}

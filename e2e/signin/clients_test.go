@@ -40,7 +40,7 @@ func (d *desktop) allow(t *testing.T, page string) {
 	defer d.mu.Unlock()
 	ctx, cancel := context.WithTimeout(d.tab, rig.Patience)
 	defer cancel()
-	must(t, chromedp.Do(ctx, chromedp.Navigate(page)))
+	rig.Must(t, chromedp.Do(ctx, chromedp.Navigate(page)))
 	// Each page has one way on. The script takes it once, and says when the way has led back to the client.
 	const step = `(() => {
 		if (location.pathname.endsWith("/callback") && !location.pathname.startsWith("/sso/")) return true;
@@ -74,7 +74,7 @@ func startCluster(t *testing.T) (office, string) {
 	for i, address := range []string{o.URL, second.URL} {
 		var err error
 		nodes[i], err = url.Parse(address)
-		must(t, err)
+		rig.Must(t, err)
 	}
 	return o, front.URL
 }
@@ -101,7 +101,7 @@ func TestOfficialClientsSignIn(t *testing.T) {
 				// the test opens the page
 				process.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "BROWSER=true"}
 				input, err := process.StdinPipe()
-				must(t, err)
+				rig.Must(t, err)
 				screen := watch(t, process)
 				t.Cleanup(func() { _ = process.Wait() }) // it was killed
 				if name == "mcp-remote" {
@@ -141,30 +141,30 @@ func signInWithGo(t *testing.T, browser *desktop, endpoint string) {
 			return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
 		},
 	})
-	must(t, err)
+	rig.Must(t, err)
 	transport := &mcp.StreamableClientTransport{Endpoint: endpoint, OAuthHandler: handler}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), transport,
 		nil)
-	must(t, err)
+	rig.Must(t, err)
 	defer session.Close()
 	call := func() {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "shop_total"})
-		must(t, err)
+		rig.Must(t, err)
 		if text := result.Content[0].(*mcp.TextContent).Text; !strings.Contains(text, "42") {
 			t.Fatalf("the tool gave %s", text)
 		}
 	}
 	call()
 	source, err := handler.TokenSource(t.Context())
-	must(t, err)
+	rig.Must(t, err)
 	token, err := source.Token()
-	must(t, err)
+	rig.Must(t, err)
 	time.Sleep(tokenLife + time.Second)
 	asked, err := http.NewRequestWithContext(t.Context(), http.MethodPost, endpoint, nil)
-	must(t, err)
+	rig.Must(t, err)
 	token.SetAuthHeader(asked)
 	refusal, err := http.DefaultClient.Do(asked)
-	must(t, err)
+	rig.Must(t, err)
 	defer refusal.Body.Close()
 	if refusal.StatusCode != http.StatusUnauthorized {
 		t.Fatalf("an access token that has expired gets the status %d", refusal.StatusCode)

@@ -316,7 +316,7 @@ func TestClientMetadataDocuments(t *testing.T) {
 	}))
 	t.Cleanup(site.Close)
 	authority := filepath.Join(t.TempDir(), "ca.pem")
-	must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw}),
+	rig.Must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw}),
 		0o600))
 	o := openOffice(t, nil, "--ca-file", authority)
 	a := o.appWithID(site.URL + "/client.json")

@@ -44,13 +44,6 @@ type office struct {
 	t *testing.T
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func openOffice(t *testing.T, env []string, args ...string) office {
 	t.Helper()
 	// This Slack names its one channel after the token that asks.

@@ -38,9 +38,9 @@ func startProvider(t *testing.T, publicURL string, accounts rig.Object) provider
 // set replaces the accounts, which map a subject to its claims.
 func (p provider) set(accounts rig.Object) {
 	encoded, err := json.Marshal(accounts)
-	must(p.t, err)
-	must(p.t, os.WriteFile(p.file+".new", encoded, 0o600))
-	must(p.t, os.Rename(p.file+".new", p.file))
+	rig.Must(p.t, err)
+	rig.Must(p.t, os.WriteFile(p.file+".new", encoded, 0o600))
+	rig.Must(p.t, os.Rename(p.file+".new", p.file))
 }
 
 func verified(email string, groups ...string) rig.Object {

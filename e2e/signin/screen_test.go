@@ -22,7 +22,7 @@ func watch(t *testing.T, process *exec.Cmd) *screen {
 	t.Helper()
 	s := &screen{t: t}
 	process.Stdout, process.Stderr = s, s
-	must(t, process.Start())
+	rig.Must(t, process.Start())
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("%s printed:\n%s", process.Args, s)

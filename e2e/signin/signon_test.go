@@ -92,7 +92,7 @@ func TestSingleSignOn(t *testing.T) {
 			login := rig.Command{Args: []string{"login", o.URL}, Home: t.TempDir()}
 			process := login.Prepare(t)
 			keyboard, err := process.StdinPipe()
-			must(t, err)
+			rig.Must(t, err)
 			screen := watch(t, process)
 			_, page := o.signOn(screen.await(`http://\S+/sign-in/terminal\S+`), "ada")
 			page = page.Shows(200, "ada@acme.test").Submit("terminal", "do", how).Follow()
@@ -101,7 +101,7 @@ func TestSingleSignOn(t *testing.T) {
 				o.As("").Post(v1+"/login/terminal", rig.Object{"code": code, "verifier": "guessed"}).Want(401)
 				fmt.Fprintln(keyboard, code)
 			}
-			must(t, process.Wait())
+			rig.Must(t, process.Wait())
 			login.Args = []string{"whoami"}
 			login.Run(t).Want(0, "ada@acme.test")
 		}
