@@ -32,11 +32,13 @@ func (m *Masker) Reader(source io.Reader) io.Reader {
 	}
 	// Hex doubles a secret, and two layers of escapes make each of those bytes 18 at most. UTF-16 doubles that.
 	const mostGrowth = 72
-	return &stream{masker: m.With(wide...), source: source, overlap: longest*mostGrowth + lookBehind}
+	masker := m.With(wide...)
+	return &stream{masker: masker, sieve: masker.newSieve(), source: source, overlap: longest*mostGrowth + lookBehind}
 }
 
 type stream struct {
 	masker *Masker
+	sieve  *sieve
 	source io.Reader
 	// overlap is the end of a window that is searched again with the next, so that no secret is cut in two.
 	overlap int
@@ -77,6 +79,16 @@ func (s *stream) fill() {
 
 // mask gives out the window up to end, or to the end of a secret that begins before that.
 func (s *stream) mask(end int) {
+	if s.sieve.catches(s.window) {
+		s.maskSecretsBefore(end)
+	}
+	if s.done < end {
+		s.masked.Write(s.window[s.done:end])
+		s.done = end
+	}
+}
+
+func (s *stream) maskSecretsBefore(end int) {
 	// In bytes that are not text every escape turns up by chance, and each layer would be one more pass.
 	layers := maxLayers
 	if bytes.IndexByte(s.window, 0) >= 0 {
@@ -91,9 +103,5 @@ func (s *stream) mask(end int) {
 			s.masked.Write(appendMask(s.masked.AvailableBuffer(), s.window[max(next.start, s.done):next.end]))
 			s.done = next.end
 		}
-	}
-	if s.done < end {
-		s.masked.Write(s.window[s.done:end])
-		s.done = end
 	}
 }
