@@ -107,7 +107,7 @@ func TestWhichRepliesBecomeFiles(t *testing.T) {
 	asFile(w.Client, "shop.fetch", of("bytes", 9)).Want(200, "data.output.status", 200,
 		"data.output.body.sha256", digest(content(9)), "data.output.body.contentType", "application/pdf")
 	asFile(w.Client, "shop.fetch", of("json", 1)).Want(200, "data.output.body.text", "x")
-	asFile(w.Client, "shop.fetch", of("json", 17*mib)).Want(200, "data.error.code", "TOO_LARGE")
+	w.Run("shop.fetch", of("json", 17*mib)).Want(200, "data.error.code", "TOO_LARGE")
 	compatible := "/v1/stable/api-tool/fetch/execute?projectID=shop&environmentAlias=main"
 	w.Post(compatible, fmt.Sprintf(`{"inputs":{"what":"bytes","size":"%d"}}`, 17*mib)).
 		Want(200, "success", false).Mentions("error", "16 MiB")

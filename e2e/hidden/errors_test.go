@@ -19,8 +19,8 @@ connections:
   chat: {connector: slack, settings: {baseUrl: "%[1]s"}, credentials: {token: "{token}"}}
 hide:
   - {tools: [crm.get], fields: [ssn]}
-  - {tools: [crm.graph], fields: [message]}
-  - {tools: [chat.*], fields: [needed]}
+  - {tools: [crm.graph], fields: [message, code]}
+  - {tools: [chat.*], fields: [needed, error]}
 `
 
 func TestAnErrorDoesNotQuoteAHiddenFieldWithoutItsName(t *testing.T) {
@@ -30,8 +30,8 @@ func TestAnErrorDoesNotQuoteAHiddenFieldWithoutItsName(t *testing.T) {
 		"/list":               `{"ssn":["` + ssn + ` is taken"]}`,
 		"/object":             `{"ssn":{"value":"` + ssn + `"}}`,
 		"/other":              `{"name":"is taken"}`,
-		"/graph":              `{"errors":[{"message":"` + ssn + `"}]}`,
-		"/conversations.list": `{"ok":false,"error":"odd","needed":"` + ssn + `"}`,
+		"/graph":              `{"errors":[{"message":"` + ssn + `","extensions":{"code":"` + ssn + `"}}]}`,
+		"/conversations.list": `{"ok":false,"error":"` + ssn + `","needed":"` + ssn + `"}`,
 	}
 	far := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 	"strconv"
@@ -79,15 +78,14 @@ func withoutNulls(reply httpcall.Reply) *httpcall.Reply {
 
 func (r *run) caseResult(c errorCase, variables expression.Variables, reply *httpcall.Reply, write bool) tool.Result {
 	mask := r.call.Mask
-	code := c.code.text(variables)
-	if !isCode(code, mask) {
-		code = r.Errors.code(reply, mask)
+	shown := quotable(reply, mask)
+	shownVariables := r.replyVariables(shown)
+	code := r.caseCode(c, shownVariables, shown)
+	message := httpcall.Excerpt(c.message.text(shownVariables), mask)
+	if message == "" {
+		message = r.Errors.message(code, shown, mask)
 	}
-	quotable := *reply
-	quotable.Body = mask.Quotable(reply.Body)
-	said := httpcall.Excerpt(c.message.text(r.replyVariables(&quotable)), mask)
-	message := cmp.Or(said, r.Errors.message(code, reply, mask))
-	result := r.Errors.rejected(code, message, reply, write)
+	result := r.Errors.rejected(r.caseCode(c, variables, reply), code, message, reply, write)
 	switch c.means {
 	case meansUnauthorized:
 		result.Unauthorized = true
@@ -101,6 +99,14 @@ func (r *run) caseResult(c errorCase, variables expression.Variables, reply *htt
 		result.Error.RetryAfter = tool.Wait(seconds)
 	}
 	return result
+}
+
+// caseCode is the case's own code, or else the one that the file's paths give.
+func (r *run) caseCode(c errorCase, variables expression.Variables, reply *httpcall.Reply) string {
+	if code := c.code.text(variables); isCode(code, r.call.Mask) {
+		return code
+	}
+	return r.Errors.code(reply, r.call.Mask)
 }
 
 // unreadable is the result of a reply that a formula fails on. The service may well have done a write.

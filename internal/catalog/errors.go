@@ -49,7 +49,7 @@ func (rules *errorRules) judge(reply *httpcall.Reply, write bool, mask *redact.M
 	// A stranger's write can succeed, and then it has happened whatever the credentials were.
 	if rules.signedOut(reply.Header) && (!write || reply.Status >= http.StatusBadRequest) {
 		const message = "The service does not accept the credentials. Replace them, or connect again."
-		result = rules.rejected("unauthorized", cmp.Or(rules.Explain["unauthorized"], message), reply, write)
+		result = rules.rejected("unauthorized", "unauthorized", cmp.Or(rules.Explain["unauthorized"], message), reply, write)
 		result.Unauthorized = true
 		return result, true
 	}
@@ -72,19 +72,30 @@ func (rules *errorRules) judge(reply *httpcall.Reply, write bool, mask *redact.M
 			return result, true
 		}
 	}
-	code := rules.code(reply, mask)
-	return rules.rejected(code, rules.message(code, reply, mask), reply, write), true
+	shown := quotable(reply, mask)
+	code := rules.code(shown, mask)
+	return rules.rejected(rules.code(reply, mask), code, rules.message(code, shown, mask), reply, write), true
 }
 
-func (rules *errorRules) rejected(code, message string, reply *httpcall.Reply, write bool) tool.Result {
-	result := tool.Rejected(write, reply.Status, reply.Header, tool.Errorf(tool.Code(code), "%s: %s", code, message))
+// quotable is the reply without its hidden data. What a caller reads of an error is taken from that.
+func quotable(reply *httpcall.Reply, mask *redact.Masker) *httpcall.Reply {
+	shown := *reply
+	shown.Body = mask.Quotable(reply.Body)
+	return &shown
+}
+
+// rejected judges by the code that was sent, and shows the one that a caller may read.
+func (rules *errorRules) rejected(sentCode, shownCode, message string, reply *httpcall.Reply, write bool) tool.Result {
+	fault := tool.Errorf(tool.Code(shownCode), "%s: %s", shownCode, message)
+	fault.SentCode = tool.Code(sentCode)
+	result := tool.Rejected(write, reply.Status, reply.Header, fault)
 	rules.classify(&result, write)
 	return result
 }
 
 // classify applies the file's lists of codes.
 func (rules *errorRules) classify(result *tool.Result, write bool) {
-	code := string(result.Error.Code)
+	code := string(result.Error.TrueCode())
 	result.Unauthorized = result.Unauthorized || slices.Contains(rules.Unauthorized, code)
 	result.Transient = result.Transient || slices.Contains(rules.Throttled, code)
 	if slices.Contains(rules.Uncertain, code) {
@@ -129,11 +140,11 @@ func (rules *errorRules) code(reply *httpcall.Reply, mask *redact.Masker) string
 	return strings.ReplaceAll(strings.ToLower(cmp.Or(http.StatusText(reply.Status), "http "+strconv.Itoa(reply.Status))), " ", "_")
 }
 
+// message takes a reply that is quotable.
 func (rules *errorRules) message(code string, reply *httpcall.Reply, mask *redact.Masker) string {
 	var parts []string
-	body := mask.Quotable(reply.Body)
 	for _, path := range rules.Message {
-		found := gjson.GetBytes(body, path)
+		found := gjson.GetBytes(reply.Body, path)
 		if !found.Exists() {
 			continue
 		}

@@ -72,5 +72,5 @@ func slackRead(path, form string) httpcall.APITool {
 
 func failedWith(err error, code tool.Code) bool {
 	ended, ok := errors.AsType[*endedError](err)
-	return ok && ended.result.Error.Code == code
+	return ok && ended.result.Error.TrueCode() == code
 }

@@ -34,7 +34,7 @@ func (h *Hider) isOnlyColumn(line []byte) bool {
 // prose, ends at the first line that is no row.
 func (h *Hider) findColumnsBetween(separator byte, text []byte, found *places) {
 	var hidden []int
-	lastsToEnd, headerCells := false, 0
+	lastsToEnd, inMarkdown, headerCells := false, false, 0
 	for at, next := 0, 0; at < len(text); at = next {
 		cells, filled := 0, 0
 		next = eachCell(text, at, separator, func(start, end int) {
@@ -43,7 +43,12 @@ func (h *Hider) findColumnsBetween(separator byte, text []byte, found *places) {
 				filled++
 			}
 		})
+		if inMarkdown = inMarkdown && cells > 1; inMarkdown {
+			h.findBesideLabel(text, at, found)
+		}
 		switch {
+		case separator == '|' && cells > 1 && isRule(text[at:min(next, len(text))]):
+			inMarkdown = true
 		case cells == 1 && !lastsToEnd:
 			if filled > 0 || separator == '|' {
 				hidden = nil
@@ -55,6 +60,22 @@ func (h *Hider) findColumnsBetween(separator byte, text []byte, found *places) {
 			lastsToEnd = hidden != nil && at == 0 && separator != '|'
 		}
 	}
+}
+
+// isRule reports whether a line is the one under a Markdown table's header, such as |--|:-:|.
+func isRule(line []byte) bool {
+	return bytes.IndexByte(line, '-') >= 0 && len(bytes.Trim(line, "|-: \t\r\n")) == 0
+}
+
+// findBesideLabel finds the cells that follow a field's name in a row of a Markdown table.
+func (h *Hider) findBesideLabel(text []byte, row int, found *places) {
+	isLabelled := false
+	eachCell(text, row, '|', func(start, end int) {
+		if isLabelled {
+			found.add(start, end)
+		}
+		isLabelled = isLabelled || h.isField(text[start:end])
+	})
 }
 
 // findCells finds a row's cells in the hidden columns. A row has extra cells if a value holds the separator, as in

@@ -3,6 +3,8 @@ package hide
 import (
 	"encoding/csv"
 	"fmt"
+	"html"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -32,6 +34,24 @@ func FuzzAColumnIsHiddenAmongAnyOthers(f *testing.F) {
 		}
 		if hidden := h.Text(text.String()); strings.Contains(hidden, private) {
 			t.Fatalf("%q became %q", text.String(), hidden)
+		}
+	})
+}
+
+func FuzzAFieldIsHiddenInATableHoweverItIsEscaped(f *testing.F) {
+	f.Add("name", "Ana", uint8(0))
+	f.Add("<td>", "a&b %41", uint8(1))
+	f.Add("ssn", "\\u0041", uint8(2))
+	h := hider(f)
+	f.Fuzz(func(t *testing.T, header, cell string, style uint8) {
+		if strings.Contains(header+cell, private) {
+			return
+		}
+		text := fmt.Sprintf("<table><tr><th>%s<th>ssn<tr><td>%s<td>%[2]s%s</table>",
+			html.EscapeString(header), html.EscapeString(cell), private)
+		text = []string{text, html.EscapeString(text), url.QueryEscape(text)}[style%3]
+		if hidden := h.Text(text); strings.Contains(hidden, private) {
+			t.Fatalf("%s became %s", text, hidden)
 		}
 	})
 }

@@ -83,7 +83,7 @@ type Hider struct {
 	// fields holds each name as appendKey writes it. paths holds, under its last name, each dotted name's parents.
 	fields map[string]bool
 	paths  map[string][][]string
-	// The first valueFinders of the finders know a value by itself. The rest go by the names around it.
+	// The first valueFinders of the finders know a value by itself. The rest go by the text around it.
 	finders      []finder
 	valueFinders int
 }
@@ -115,8 +115,9 @@ func New(rules ...Rule) (*Hider, error) {
 	}
 	h.valueFinders = len(h.finders)
 	if len(h.fields) > 0 {
-		h.finders = append(h.finders, h.findLabelled, h.findColumns)
+		h.finders = append(h.finders, h.findLabelled, h.findColumns, h.findInMarkup)
 	}
+	h.finders = append(h.finders, findEscaped(h.finders))
 	return h, nil
 }
 

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -65,7 +66,12 @@ type Error struct {
 	Challenge []string `json:"-"`
 	// Reason tells apart errors of one Code that a door words in its own way.
 	Reason Reason `json:"-"`
+	// SentCode is the service's own code. Code differs from it where a rule hides that.
+	SentCode Code `json:"-"`
 }
+
+// TrueCode is the code to act on, which a caller may not be allowed to see.
+func (e *Error) TrueCode() Code { return cmp.Or(e.SentCode, e.Code) }
 
 // Reason is a cause that Errand itself acts on. Callers never see it.
 type Reason string

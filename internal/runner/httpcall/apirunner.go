@@ -67,7 +67,8 @@ func (r *apiRunner) Run(ctx context.Context, call *tool.Call) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	reply, err := r.endpoint.exchange(ctx, request, call, expectation{frame: openOutput})
+	expect := expectation{frame: openOutput, passedOn: !r.endpoint.isGraphQL()}
+	reply, err := r.endpoint.exchange(ctx, request, call, expect)
 	if err != nil {
 		return tool.SendFailure(call.Write, err)
 	}

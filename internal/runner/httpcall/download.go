@@ -25,6 +25,8 @@ type expectation struct {
 	// frame, if set, gives the opening of an output in which the body stands.
 	frame    func(*Reply) []byte
 	download *Download
+	// passedOn is true if the sender gives the body to its caller without reading it.
+	passedOn bool
 }
 
 // unread is the part of a reply that has yet to be read.
@@ -45,25 +47,34 @@ func unreadOf(response *http.Response, download *Download) unread {
 func isGood(status int) bool { return status >= http.StatusOK && status < http.StatusMultipleChoices }
 
 // mostInline gives the size past which a reply becomes a file. It is negative for one that never does.
-func (r *Reply) mostInline(body unread, files tool.Files, download *Download) int64 {
+func (r *Reply) mostInline(body unread, files tool.Files, expect expectation) int64 {
 	if files.Keep == nil || !isGood(r.Status) {
 		return -1
 	}
 	disposition := r.Header.Get("Content-Disposition")
-	isFile := download != nil || disposition != "" && strings.HasPrefix(strings.ToLower(disposition), "attachment")
+	isFile := expect.download != nil || disposition != "" && strings.HasPrefix(strings.ToLower(disposition), "attachment")
+	mostJSON := int64(-1)
+	if files.Downloads == tool.FilesAlways && expect.passedOn {
+		mostJSON = egress.MaxReplyBytes
+	}
 	if !isFile && isPlainJSON(body.contentType) {
-		return -1
+		return mostJSON
 	}
 	mediaType, params, _ := mime.ParseMediaType(body.contentType)
 	switch {
 	case !isFile && isJSONType(mediaType):
-		return -1
+		return mostJSON
 	case files.Downloads == tool.FilesAlways:
 		return 0
 	case files.Downloads == tool.FilesForModels && !mayBeText(mediaType, params):
 		return tool.MaxImageBytes
 	}
 	return egress.MaxReplyBytes
+}
+
+// offersFile tells an empty file from a reply that has nothing to give, such as a 204.
+func (r *Reply) offersFile(body unread) bool {
+	return r.Status == http.StatusOK && (body.contentType != "" || r.Header.Get("Content-Disposition") != "")
 }
 
 // lookAhead reads a body of unknown length until it ends or passes most, and then knows which.

@@ -111,9 +111,11 @@ func (b *body) encodeGraphQL(s *scope) ([]byte, error) {
 	return request.JSON(), nil
 }
 
+func (e *Endpoint) isGraphQL() bool { return e.body != nil && e.body.Kind == BodyGraphQL }
+
 // GraphQLFailure judges a reply to this endpoint as Reply.GraphQLFailure does, if its body is GraphQL.
 func (e *Endpoint) GraphQLFailure(reply *Reply, write bool, mask *redact.Masker) (tool.Result, bool) {
-	if e.body == nil || e.body.Kind != BodyGraphQL {
+	if !e.isGraphQL() {
 		return tool.Result{}, false
 	}
 	return reply.GraphQLFailure(write || e.body.Mutation, mask)
@@ -135,12 +137,15 @@ func (r *Reply) GraphQLFailure(write bool, mask *redact.Masker) (result tool.Res
 		result.HTTPStatus = r.Status
 		return result, true
 	}
-	code := graphQLCode(faults[0], mask)
-	if code == "" && r.Status >= http.StatusBadRequest {
-		code = tool.CodeHTTP
+	code, usualCode := graphQLCode(faults[0], mask), tool.CodeQuery
+	if r.Status >= http.StatusBadRequest {
+		usualCode = tool.CodeHTTP
 	}
 	quotable := gjson.GetBytes(mask.Quotable(r.Body), "errors").Array()
-	fault := tool.Errorf(cmp.Or(code, tool.CodeQuery), "%s", Excerpt(graphQLMessages(quotable), mask))
+	fault := tool.Errorf(usualCode, "%s", Excerpt(graphQLMessages(quotable), mask))
+	if fault.SentCode = code; code != "" && len(quotable) > 0 {
+		fault.Code = cmp.Or(graphQLCode(quotable[0], mask), usualCode)
+	}
 	result = tool.Rejected(write, r.Status, r.Header, fault)
 	if !missing(data) {
 		result.Output = r.Body

@@ -84,7 +84,7 @@ func (e *Endpoint) exchange(
 		opening = expect.frame(&reply)
 	}
 	body := unreadOf(response, expect.download)
-	err = e.read(ctx, &reply, opening, body, call, reply.mostInline(body, call.Files, expect.download))
+	err = e.read(ctx, &reply, opening, body, call, reply.mostInline(body, call.Files, expect))
 	_, notKept := errors.AsType[*tool.Error](err)
 	if notKept || errors.Is(err, egress.ErrUndecodable) || errors.Is(err, egress.ErrTooLarge) {
 		reply.framed, reply.unreadable = append(opening, "null"...), err //nolint:gocritic // the opening is its own
@@ -107,7 +107,7 @@ func (e *Endpoint) read(
 			return err
 		}
 	}
-	if mostInline >= 0 && (body.length < 0 || body.length > mostInline) {
+	if mostInline >= 0 && (body.length < 0 || body.length > mostInline) || mostInline == 0 && r.offersFile(body) {
 		return r.keep(ctx, opening, body, call)
 	}
 	bounded, err := egress.Bounded(body.Reader, body.length)

@@ -47,19 +47,23 @@ func (s *Service) OwnCall(accessToken string) *tool.Call {
 
 // Exchange sends one request and returns the reply, whatever its status. Failure judges its error.
 func (s *Service) Exchange(ctx context.Context, endpoint *Endpoint, call *tool.Call) (Reply, error) {
-	return s.ExchangeFor(ctx, endpoint, call, nil)
+	return s.exchange(ctx, endpoint, call, expectation{})
 }
 
 // ExchangeFor is Exchange for a reply that is known to be a download, unless that is nil.
 func (s *Service) ExchangeFor(
 	ctx context.Context, endpoint *Endpoint, call *tool.Call, download *Download,
 ) (Reply, error) {
+	return s.exchange(ctx, endpoint, call, expectation{download: download})
+}
+
+func (s *Service) exchange(ctx context.Context, endpoint *Endpoint, call *tool.Call, expect expectation) (Reply, error) {
 	request, err := endpoint.build(s.baseURL, call)
 	if err != nil {
 		return Reply{}, err
 	}
 	s.credentials.authorize(&request, endpoint.auth, call.AccessToken)
-	return endpoint.exchange(ctx, request, call, expectation{download: download})
+	return endpoint.exchange(ctx, request, call, expect)
 }
 
 // Check gives the refusal that Exchange would, and sends nothing.
@@ -70,7 +74,7 @@ func (s *Service) Check(endpoint *Endpoint, call *tool.Call) error {
 
 // Run sends one request. The output is the reply's body, or {} if it has none.
 func (s *Service) Run(ctx context.Context, endpoint *Endpoint, call *tool.Call) (tool.Result, error) {
-	reply, err := s.Exchange(ctx, endpoint, call)
+	reply, err := s.exchange(ctx, endpoint, call, expectation{passedOn: true})
 	if err != nil {
 		return Failure(call.Write, err)
 	}

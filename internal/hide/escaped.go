@@ -1,0 +1,101 @@
+package hide
+
+import (
+	"bytes"
+	"html"
+	"net/url"
+	"strconv"
+)
+
+// findEscaped finds what the other finders would if the text were not escaped, as in ssn%3D… and &quot;ssn&quot;:….
+// Text that is escaped more than maxLayers times is hidden whole.
+func findEscaped(others []finder) finder {
+	var within func(text []byte, found *places, layer int)
+	within = func(text []byte, found *places, layer int) {
+		decoded := unescaped(text)
+		if decoded == nil {
+			return
+		} else if layer == maxLayers {
+			found.add(0, len(text))
+			return
+		}
+		var inside places
+		inside.find(others, decoded)
+		if within(decoded, &inside, layer+1); len(inside.bits) == 0 {
+			return
+		}
+		at := 0
+		eachUnit(text, func(start, end int, meaning []byte) {
+			if inside.has(at) {
+				found.add(start, end)
+			}
+			at += len(meaning)
+		})
+	}
+	return func(text []byte, found *places) { within(text, found, 0) }
+}
+
+// unescaped takes off one layer of escapes. It is nil if there are none.
+func unescaped(text []byte) []byte {
+	if !hasEscape(text, `%&\`) {
+		return nil
+	}
+	decoded := make([]byte, 0, len(text))
+	eachUnit(text, func(_, _ int, meaning []byte) { decoded = append(decoded, meaning...) })
+	return decoded
+}
+
+// hasEscape looks for one that starts with any of the signs.
+func hasEscape(text []byte, signs string) bool {
+	for {
+		at := bytes.IndexAny(text, signs)
+		if at < 0 {
+			return false
+		} else if _, length := escapeAt(text[at:]); length > 0 {
+			return true
+		}
+		text = text[at+1:]
+	}
+}
+
+// eachUnit visits each escape and each other byte, with what it stands for.
+func eachUnit(text []byte, visit func(start, end int, meaning []byte)) {
+	isForm, space := hasEscape(text, "%"), []byte(" ")
+	for at := 0; at < len(text); {
+		meaning, length := escapeAt(text[at:])
+		if length == 0 {
+			meaning, length = text[at:at+1], 1
+		}
+		if isForm && text[at] == '+' {
+			meaning = space
+		}
+		visit(at, at+length, meaning)
+		at += length
+	}
+}
+
+// escapeAt reads the escape of a URL, HTML or JavaScript with which text starts. Without one, length is 0.
+func escapeAt(text []byte) (meaning []byte, length int) {
+	const longestEntity, longestCodePoint = 32, len(`\u0000`)
+	switch {
+	case len(text) < len("%00"):
+	case text[0] == '%' && isAlphanumeric(text[1]):
+		if decoded, err := url.PathUnescape(string(text[:len("%00")])); err == nil {
+			return []byte(decoded), len("%00")
+		}
+	case text[0] == '&':
+		entity := text[:bytes.IndexByte(text[:min(len(text), longestEntity)], ';')+1]
+		if len(entity) == 0 || bytes.ContainsAny(entity[1:], "&= ") {
+			break
+		}
+		if decoded := html.UnescapeString(string(entity)); decoded != string(entity) {
+			return []byte(decoded), len(entity)
+		}
+	case text[0] == '\\' && (text[1] == 'u' || text[1] == 'x'):
+		written := string(text[:min(len(text), longestCodePoint)])
+		if decoded, _, rest, err := strconv.UnquoteChar(written, '"'); err == nil {
+			return []byte(string(decoded)), len(written) - len(rest)
+		}
+	}
+	return nil, 0
+}
