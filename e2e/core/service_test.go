@@ -97,6 +97,8 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "text":
 		fmt.Fprintf(w, `"%s"`, strings.Repeat("é", number))
 		return
+	case "attachment":
+		w.Header().Set("Content-Disposition", "attachment")
 	case "rows":
 		rows := make([]rig.Object, number)
 		for i := range rows {

@@ -39,7 +39,8 @@ var (
 		"your password. A new invite to it opens it again, and so does `errand recover` on the server's machine.")
 	errOtherUser = forbidden("A person's agent acts only for that person. Leave Errand-User out.")
 	errUser      = tool.Errorf(tool.CodeNotFound,
-		"Errand-User names no person or guest of this workspace. A guest exists from their first token on.")
+		"Errand-User names no person or guest of this workspace. A guest exists from their first token on. "+
+			"An application names anyone but its own guests by the id that Errand has for them.")
 )
 
 // Authenticate finds the caller. It reads the database only for credentials that are new or whose subject changed.
@@ -233,6 +234,11 @@ func (s *Service) actForUser(ctx context.Context, caller *Caller, ref string) er
 	if err != nil {
 		return err
 	}
+	if user.GuestOf != caller.ID && normalEmail(ref) != user.PersonID {
+		if err := s.mustNotBeApplication(ctx, caller); err != nil {
+			return err
+		}
+	}
 	caller.UserID, caller.UserName = user.PersonID, nameOf(user)
 	caller.hostsUser = user.GuestOf == caller.ID && caller.Rights.Guests
 	if user.GuestOf != caller.ID {
@@ -245,6 +251,16 @@ func (s *Service) actForUser(ctx context.Context, caller *Caller, ref string) er
 	caller.UserClaimed = !backed
 	if backed { // a name that is only claimed must not multiply the automation's limits
 		caller.share = share{own: caller.ID + "/" + user.PersonID, pool: caller.ID + "/users"}
+	}
+	return err
+}
+
+// mustNotBeApplication keeps an application's names for its own guests. If one could also mean somebody else,
+// making or removing a guest would change whose accounts it reaches.
+func (s *Service) mustNotBeApplication(ctx context.Context, caller *Caller) error {
+	applications, err := s.store.Applications(ctx, caller.WorkspaceID)
+	if slices.ContainsFunc(applications, func(app store.Application) bool { return app.ID == caller.ID }) {
+		return errUser
 	}
 	return err
 }

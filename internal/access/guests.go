@@ -70,6 +70,9 @@ func addGuest(ctx context.Context, tx *store.Tx, host *Caller, userID string) (s
 		return guest, err
 	}
 	if person, err := tx.Member(ctx, host.WorkspaceID, normalEmail(userID)); err == nil {
+		if person.PersonID == normalEmail(userID) {
+			return guest, tool.InvalidField("userId", "is the id that Errand has for someone else; give your own id for the user")
+		}
 		namesakes = append(namesakes, person)
 	}
 	for _, namesake := range namesakes {

@@ -65,6 +65,7 @@ func (c *call) find(ctx context.Context) (err error) {
 	}
 	if c.found.Tool == nil {
 		r.Tool = store.Text(tool.Cut(c.request.Tool.String(), 200))
+		r.detail.Environment = tool.Cut(c.request.Tool.Environment, 64)
 		r.OwnerID = tools.PersonBehind(ctx, c.caller, c.request.Tool)
 		return err
 	}

@@ -19,6 +19,9 @@ func (s *Service) ByKey(ctx context.Context, caller *access.Caller, key string) 
 	} else if err != nil {
 		return list, err
 	}
+	if !r.isInReachOf(caller) {
+		return list, nil
+	}
 	e := s.describeNow(ctx, caller, r, s.viewOf(ctx, caller, r))
 	s.noteErrorRead(caller, e, r)
 	list.Items = append(list.Items, e)

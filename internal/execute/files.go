@@ -52,7 +52,7 @@ func (c *call) loadFiles(ctx context.Context) error {
 	files.Named = map[string]tool.File{}
 	for _, id := range ids {
 		found, err := c.service.Files.Find(ctx, c.caller.WorkspaceID, id)
-		if errors.Is(err, file.ErrNotFound) || err == nil && !found.BelongsTo(c.caller) {
+		if errors.Is(err, file.ErrNotFound) || err == nil && !c.service.mayRead(ctx, c.caller, found) {
 			continue
 		}
 		if err == nil && !c.dryRun { // before the rules are asked, since sending a file on counts as reading it
@@ -69,6 +69,27 @@ func (c *call) loadFiles(ctx context.Context) error {
 	return file.MakeRoom(c.run.Memory)
 }
 
+// mayRead reports whether a file is the caller's, and they may still read what the tool that downloaded it gave.
+func (s *Service) mayRead(ctx context.Context, caller *access.Caller, found *file.Stored) bool {
+	from := found.Origin
+	return found.BelongsTo(caller) &&
+		(from.Environment == "" || caller.MustReach(from.Environment) == nil) &&
+		(from.OwnerID == "" || s.hasConsent(ctx, caller, personalUse{from.OwnerID, found.Tool, from.Write}))
+}
+
+// ListFiles describes the files that the caller may read, newest first.
+// It leaves out those that were downloaded for a function.
+func (s *Service) ListFiles(ctx context.Context, caller *access.Caller) ([]tool.FileInfo, error) {
+	stored, err := s.Files.All(ctx, caller)
+	files := []tool.FileInfo{}
+	for _, found := range stored {
+		if found.For == 0 && s.mayRead(ctx, caller, found) {
+			files = append(files, found.FileInfo)
+		}
+	}
+	return files, err
+}
+
 func (s *Service) noteFileRead(caller *access.Caller, found *file.Stored) error {
 	if found.Tool == "" {
 		return nil
@@ -78,6 +99,7 @@ func (s *Service) noteFileRead(caller *access.Caller, found *file.Stored) error 
 
 func (c *call) keepFile(ctx context.Context, name, contentType string, content io.Reader) (tool.FileInfo, error) {
 	download := file.New{Name: name, ContentType: contentType, Tool: c.record.Tool, Content: content}
+	download.Origin = file.Origin{Environment: c.found.Environment, OwnerID: c.record.OwnerID, Write: c.run.Write}
 	if c.record.detail.Lacked {
 		download.For = c.record.ParentID
 	}
@@ -143,7 +165,7 @@ func (s *Service) OpenFile(ctx context.Context, caller *access.Caller, id string
 		return tool.File{}, err
 	}
 	found, err := s.Files.Find(ctx, caller.WorkspaceID, id)
-	if err == nil && !found.BelongsTo(caller) {
+	if err == nil && !s.mayRead(ctx, caller, found) {
 		err = s.mustDecideOnFile(ctx, caller, id)
 	}
 	if err == nil {

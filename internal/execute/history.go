@@ -33,7 +33,7 @@ func (v callView) settles(caller *access.Caller) bool {
 }
 
 func (s *Service) viewOf(ctx context.Context, caller *access.Caller, r *record) (v callView) {
-	if r.WorkspaceID != caller.WorkspaceID {
+	if r.WorkspaceID != caller.WorkspaceID || !r.isInReachOf(caller) {
 		return v
 	}
 	v.own = r.CallerID == caller.ID && (r.UserID == caller.UserID || caller.IsAgent()) ||
@@ -48,7 +48,8 @@ func (s *Service) viewOf(ctx context.Context, caller *access.Caller, r *record) 
 	}
 	// A script's result may hold what it read from a personal connection.
 	v.decides = v.decides && !r.detail.Private
-	v.whole = v.own && !r.detail.Lacked || v.decides || caller.ActsAs(r.OwnerID)
+	v.whole = v.decides || caller.ActsAs(r.OwnerID) ||
+		v.own && !r.detail.Lacked && s.hasConsent(ctx, caller, r.personalUses()...)
 	v.sees = v.whole || v.own || caller.IsAdmin()
 	return v
 }

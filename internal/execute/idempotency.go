@@ -85,7 +85,11 @@ func (c *call) replay(ctx context.Context, earlier *record) (*Execution, error) 
 	execution := c.service.answer(earlier)
 	switch {
 	case !c.repeats(earlier):
+		execution.Error = nil // the caller may have no right to read it
 		return execution, ErrKeyReused
+	case !c.service.hasConsent(ctx, c.caller, earlier.personalUses()...):
+		execution.Error = nil
+		return execution, errWithdrawn
 	case earlier.Status == tool.StatusRunning && !earlier.detail.Joinable && (!earlier.detail.Long || !c.request.Queue):
 		return execution, &tool.Error{Code: tool.CodeIdempotencyConflict, RetryAfter: time.Second,
 			Message: "The call with this Idempotency-Key is still running. Repeat the request shortly to get its outcome."}

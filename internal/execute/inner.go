@@ -171,6 +171,9 @@ func (c *call) tryInner(ctx context.Context, request Request) tool.Answer {
 	case c.inner.answered <- struct{}{}:
 	default:
 	}
+	if !c.inner.closed && c.record.detail.Kind == tool.KindScript && namesNoOwner(request.Tool.Name, err) {
+		c.record.detail.Private = true // it may be meant for a personal connection that is not there yet
+	}
 	if execution == nil {
 		return c.refusalFor(err)
 	}
@@ -182,6 +185,12 @@ func (c *call) tryInner(ctx context.Context, request Request) tool.Answer {
 	}
 	c.noteInner(&inner.record)
 	return answerOf(execution, &inner.record)
+}
+
+// namesNoOwner reports whether a tool was refused since its name leads to no project or connection.
+func namesNoOwner(name string, err error) bool {
+	refusal, ok := errors.AsType[*tool.Error](err)
+	return ok && (refusal.Reason == tool.ReasonNoOwner || !strings.Contains(name, "."))
 }
 
 func (c *call) begin(inner *call) bool {
@@ -207,6 +216,7 @@ func (c *call) noteInner(r *record) {
 		return
 	}
 	delete(c.inner.waits, r.ID)
+	d.notePersonalUses(r)
 	d.Wrote = d.Wrote || r.mayHaveWritten()
 	if r.wasRun() {
 		d.Used = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Used, r.sources()))))

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/excerpt"
 	"github.com/errand-run/errand/internal/project"
 	"github.com/errand-run/errand/internal/redact"
@@ -92,6 +93,8 @@ type detail struct {
 	Private bool `json:"private,omitzero"`
 	// Used names the tools that the code ran, at any depth.
 	Used []string `json:"used,omitempty"`
+	// Personal lists those of them that belong to personal connections.
+	Personal []personalUse `json:"personal,omitempty"`
 
 	// Attempt tells one start of a call from another, such as a second approver's.
 	Attempt store.Serial `json:"attempt,omitzero"`
@@ -136,6 +139,11 @@ func (r *record) environment() string {
 		return r.detail.Environment
 	}
 	return cmp.Or(r.detail.Environment, project.Main)
+}
+
+// isInReachOf is false if the caller's token is kept to other environments than the call's.
+func (r *record) isInReachOf(caller *access.Caller) bool {
+	return caller.MustReach(cmp.Or(r.detail.Environment, project.Main)) == nil
 }
 
 // ref names the record's tool in the place where the call was made.

@@ -93,8 +93,10 @@ func (c *call) reread(ctx context.Context, id string) tool.Answer {
 		execution = s.answer(r)
 		if r.suspended() {
 			_, err = s.pointAtApproval(ctx, execution, r)
-		} else {
+		} else if s.hasConsent(ctx, c.caller, r.personalUses()...) {
 			err = s.addOutput(ctx, c.caller, execution, r, 0)
+		} else {
+			execution.Error = errWithdrawn
 		}
 	}
 	if err != nil { // the code waits on, and the next round reads it again

@@ -40,8 +40,17 @@ type Stored struct {
 	// Tool is the full name of the one that downloaded it, if any did.
 	Tool string
 	// For is set if that tool is one which only a function may run. The caller learns the id from that call, or never.
-	For   store.Serial
-	owner string
+	For    store.Serial
+	Origin Origin
+	owner  string
+}
+
+// Origin is what bounds who may read a download, besides whose it is. An upload has none.
+type Origin struct {
+	Environment string `json:"env,omitzero"`
+	// OwnerID is set if the tool is of that person's own connection. Write is true if it may change something.
+	OwnerID string `json:"owner,omitzero"`
+	Write   bool   `json:"write,omitzero"`
 }
 
 // description is the sealed part of a file's row.
@@ -51,6 +60,7 @@ type description struct {
 	SHA256      string       `json:"sha256"`
 	Tool        string       `json:"tool,omitzero"`
 	For         store.Serial `json:"for,omitzero"`
+	Origin      Origin       `json:"origin,omitzero"`
 }
 
 // ErrNotFound is the answer for a file that does not exist, and for one that is not the caller's.
@@ -75,7 +85,7 @@ func (s *Service) open(ctx context.Context, row store.File) (*Stored, error) {
 	if err := json.Unmarshal(row.Content, &described); err != nil {
 		return nil, err
 	}
-	found := &Stored{Tool: described.Tool, For: described.For, owner: row.Owner}
+	found := &Stored{Tool: described.Tool, For: described.For, Origin: described.Origin, owner: row.Owner}
 	found.FileInfo = tool.FileInfo{
 		ID: row.ID, Name: described.Name, ContentType: described.ContentType, Size: row.Size,
 		SHA256: described.SHA256, ExpiresAt: row.ExpiresAt.UTC(),
@@ -88,18 +98,6 @@ func (s *Service) open(ctx context.Context, row store.File) (*Stored, error) {
 
 // MakeRoom takes the memory that one transfer at a time needs.
 func MakeRoom(memory *budget.Lease) error { return memory.Grow(workingBytes) }
-
-// List describes the caller's files, newest first. It leaves out those that were downloaded for a function.
-func (s *Service) List(ctx context.Context, caller *access.Caller) ([]tool.FileInfo, error) {
-	stored, err := s.All(ctx, caller)
-	files := []tool.FileInfo{}
-	for _, found := range stored {
-		if found.For == 0 {
-			files = append(files, found.FileInfo)
-		}
-	}
-	return files, err
-}
 
 // All finds every file of the caller's, newest first.
 func (s *Service) All(ctx context.Context, caller *access.Caller) (files []*Stored, err error) {

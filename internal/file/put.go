@@ -41,6 +41,7 @@ type New struct {
 	Tool string
 	// For is the function's call that it is downloaded for, if the caller may not run that tool.
 	For     store.Serial
+	Origin  Origin
 	Content io.Reader
 }
 
@@ -84,7 +85,7 @@ func (s *Service) Put(ctx context.Context, caller *access.Caller, given New) (to
 // receive stores the content a few pieces at a time, and with the last ones makes the file whole.
 // While one batch is committed, the next is read.
 func (s *Service) receive(ctx context.Context, row *store.File, given New) error {
-	described, hash := description{Tool: given.Tool, For: given.For}, sha256.New()
+	described, hash := description{Tool: given.Tool, For: given.For, Origin: given.Origin}, sha256.New()
 	var batches [2]bytes.Buffer
 	var storing errgroup.Group
 	defer storing.Wait() //nolint:errcheck // it is still under way only after another error

@@ -16,7 +16,7 @@ func fileRoutes() []Route {
 		raw[Bytes, tool.FileInfo]("POST /files", "uploadFile", "Store a file, to give to a tool", upload).
 			with("name").creating(),
 		listed("GET /files", "listFiles", "List the caller's files", func(q *request) ([]tool.FileInfo, error) {
-			return q.Files.List(q.ctx, q.caller)
+			return q.Executions.ListFiles(q.ctx, q.caller)
 		}),
 		raw[None, Bytes]("GET /files/{id}", "downloadFile", "Get a file's content", func(q *request) error {
 			found, err := q.Executions.OpenFile(q.ctx, q.caller, q.path("id"))

@@ -27,7 +27,7 @@ func (c *console) mountFiles() {
 }
 
 func showFiles(v *visit) error {
-	files, err := v.Files.List(v.ctx, v.caller)
+	files, err := v.Executions.ListFiles(v.ctx, v.caller)
 	if err != nil {
 		return err
 	}
