@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/file"
 	"github.com/errand-run/errand/internal/runner/function"
 	"github.com/errand-run/errand/internal/store"
 )
@@ -46,6 +47,9 @@ func (d *Doctor) ExamineFor(ctx context.Context, caller *access.Caller) ([]Findi
 // Examine runs every check. It reads all the data.
 func (d *Doctor) Examine(ctx context.Context) []Finding {
 	described, storeErr := d.Store.Examine(ctx)
+	if storeErr == nil {
+		storeErr = file.ReadEvery(ctx, d.Store)
+	}
 	return []Finding{Found("store", described, storeErr), d.key(ctx), Sandbox(ctx, d.Functions)}
 }
 

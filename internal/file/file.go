@@ -5,7 +5,6 @@ package file
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/budget"
+	"github.com/errand-run/errand/internal/keyring"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -22,9 +22,8 @@ const (
 	// TransferTime is how long a file may take to arrive or to leave.
 	TransferTime = 15 * time.Minute
 
-	pieceBytes = 512 << 10
-	// workingBytes is what one reader holds: a piece, its sealed copy and the driver's.
-	workingBytes = 3 * pieceBytes
+	// workingBytes is what one reader holds: two pieces, a sealed one and the driver's copy of that.
+	workingBytes = 4 * store.PieceBytes
 )
 
 // Service is safe for concurrent use.
@@ -42,7 +41,8 @@ type Stored struct {
 	// For is set if that tool is one which only a function may run. The caller learns the id from that call, or never.
 	For    store.Serial
 	Origin Origin
-	owner  string
+
+	workspaceID, owner string
 }
 
 // Origin is what bounds who may read a download, besides whose it is. An upload has none.
@@ -61,6 +61,8 @@ type description struct {
 	Tool        string       `json:"tool,omitzero"`
 	For         store.Serial `json:"for,omitzero"`
 	Origin      Origin       `json:"origin,omitzero"`
+	// Key seals the file's pieces, so that a new master key need not rewrite them.
+	Key string `json:"key"`
 }
 
 // ErrNotFound is the answer for a file that does not exist, and for one that is not the caller's.
@@ -85,14 +87,21 @@ func (s *Service) open(ctx context.Context, row store.File) (*Stored, error) {
 	if err := json.Unmarshal(row.Content, &described); err != nil {
 		return nil, err
 	}
-	found := &Stored{Tool: described.Tool, For: described.For, Origin: described.Origin, owner: row.Owner}
+	keys, err := keyring.Parse(described.Key)
+	if err != nil {
+		return nil, err
+	}
+	found := &Stored{Tool: described.Tool, For: described.For, Origin: described.Origin}
+	found.workspaceID, found.owner = row.WorkspaceID, row.Owner
 	found.FileInfo = tool.FileInfo{
 		ID: row.ID, Name: described.Name, ContentType: described.ContentType, Size: row.Size,
 		SHA256: described.SHA256, ExpiresAt: row.ExpiresAt.UTC(),
 	}
 	// A write goes on after its caller has left.
 	reading := context.WithoutCancel(ctx)
-	found.Open = func() io.Reader { return &reader{ctx: reading, store: s.Store, id: row.ID, left: row.Size} }
+	found.Open = func() io.Reader {
+		return &reader{ctx: reading, store: s.Store, id: row.ID, keys: keys, left: row.Size}
+	}
 	return found, nil
 }
 
@@ -100,8 +109,15 @@ func (s *Service) open(ctx context.Context, row store.File) (*Stored, error) {
 func MakeRoom(memory *budget.Lease) error { return memory.Grow(workingBytes) }
 
 // All finds every file of the caller's, newest first.
-func (s *Service) All(ctx context.Context, caller *access.Caller) (files []*Stored, err error) {
+func (s *Service) All(ctx context.Context, caller *access.Caller) ([]*Stored, error) {
 	rows, err := s.Store.Files(ctx, caller.Holder().Caller, caller.Key)
+	if err != nil {
+		return nil, err
+	}
+	return s.openWhole(ctx, rows)
+}
+
+func (s *Service) openWhole(ctx context.Context, rows []store.File) (files []*Stored, err error) {
 	for _, row := range rows {
 		if len(row.Content) == 0 { // it is still arriving
 			continue
@@ -112,7 +128,7 @@ func (s *Service) All(ctx context.Context, caller *access.Caller) (files []*Stor
 		}
 		files = append(files, found)
 	}
-	return files, err
+	return files, nil
 }
 
 // Delete removes one of the caller's files.
@@ -134,36 +150,3 @@ func (s *Service) Delete(ctx context.Context, caller *access.Caller, id string) 
 
 // Prune removes the files whose time is up.
 func (s *Service) Prune(ctx context.Context) error { return s.Store.PruneFiles(ctx, TransferTime) }
-
-// reader reads a file's pieces in order.
-type reader struct {
-	ctx   context.Context
-	store *store.Store
-	id    string
-	next  int
-	piece []byte
-	// left counts the bytes of the pieces from next on.
-	left int64
-}
-
-func (r *reader) Read(into []byte) (int, error) {
-	if len(r.piece) == 0 && r.left > 0 {
-		ctx, cancel := context.WithTimeout(r.ctx, tool.ConnectionTimeout)
-		defer cancel()
-		piece, err := r.store.FilePiece(ctx, r.id, r.next)
-		if errors.Is(err, store.ErrNotFound) {
-			return 0, fmt.Errorf("the file %s was removed while it was being read", r.id)
-		} else if err != nil {
-			return 0, err
-		}
-		r.piece, r.next, r.left = piece, r.next+1, r.left-int64(len(piece))
-	}
-	if len(r.piece) == 0 {
-		return 0, io.EOF
-	}
-	n := copy(into, r.piece)
-	if r.piece = r.piece[n:]; len(r.piece) == 0 {
-		r.piece = nil // or a body of many files would hold the last piece of each
-	}
-	return n, nil
-}

@@ -1,21 +1,14 @@
 package file
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"io"
 	"mime"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/go-json-experiment/json"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/budget"
@@ -26,12 +19,6 @@ import (
 const (
 	mostFiles    = 1000
 	maxNameBytes = 255
-
-	// A larger batch would need fewer syncs, but calls wait behind its commit.
-	batchPieces = 3
-	batchBytes  = batchPieces * pieceBytes
-	// receivingBytes is what an arriving file holds: two batches with their buffers' slack, and a piece on its way.
-	receivingBytes = 2*(batchBytes+pieceBytes) + workingBytes
 )
 
 // New is a file to store. Its name and type are made up if they are empty.
@@ -63,88 +50,39 @@ func (s *Service) Put(ctx context.Context, caller *access.Caller, given New) (to
 		ID: store.NewID(tool.FileIDPrefix), WorkspaceID: caller.WorkspaceID, Owner: caller.Key,
 		Quota: caller.Holder().Caller, PersonID: caller.PersonID(), ExpiresAt: store.Now().Add(TransferTime),
 	}
-	if err := s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.AddFile(ctx, row); err != nil {
-			return err
-		}
-		return s.checkQuota(ctx, tx, row.Quota)
-	}); err != nil {
-		return tool.FileInfo{}, err
+	arriving := arrival{service: s, row: row}
+	err := s.withinQuota(ctx, row, func(ctx context.Context, tx *store.Tx) error { return tx.AddFile(ctx, row) })
+	if err == nil {
+		err = arriving.receive(ctx, given)
 	}
-	if err := s.receive(ctx, &row, given); err != nil {
+	if err != nil {
 		_ = s.Store.DeleteFile(ctx, row.ID) // or else pruning does
 		return tool.FileInfo{}, err
 	}
-	stored, err := s.open(ctx, row)
+	stored, err := s.open(ctx, arriving.row)
 	if err != nil {
 		return tool.FileInfo{}, err
 	}
 	return stored.FileInfo, nil
 }
 
-// receive stores the content a few pieces at a time, and with the last ones makes the file whole.
-// While one batch is committed, the next is read.
-func (s *Service) receive(ctx context.Context, row *store.File, given New) error {
-	described, hash := description{Tool: given.Tool, For: given.For, Origin: given.Origin}, sha256.New()
-	var batches [2]bytes.Buffer
-	var storing errgroup.Group
-	defer storing.Wait() //nolint:errcheck // it is still under way only after another error
-	for turn := 0; row.Content == nil; turn++ {
-		batch := &batches[turn%len(batches)]
-		batch.Reset()
-		size, err := batch.ReadFrom(io.LimitReader(given.Content, batchBytes))
-		if err != nil {
-			return &SourceError{err}
-		}
-		if row.Size += size; row.Size > tool.MaxFileBytes {
-			return tool.ErrFileTooLarge
-		}
-		hash.Write(batch.Bytes())
-		if turn == 0 {
-			described.Name, described.ContentType = given.describe(batch.Bytes())
-		}
-		if size < batchBytes {
-			described.SHA256, row.ExpiresAt = hex.EncodeToString(hash.Sum(nil)), store.Now().Add(life)
-			if row.Content, err = json.Marshal(described); err != nil {
-				return err
-			}
-		}
-		if err := storing.Wait(); err != nil {
+// withinQuota commits a change to a file. If its caller then has too much, the same commit ends the file,
+// so that others which are arriving find the room that it took.
+func (s *Service) withinQuota(ctx context.Context, row store.File, change func(context.Context, *store.Tx) error) error {
+	var refusal error
+	err := s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := change(ctx, tx); err != nil {
 			return err
 		}
-		soFar := *row
-		storing.Go(func() error { return s.storeBatch(ctx, soFar, turn*batchPieces, batch.Bytes()) })
-	}
-	return storing.Wait()
-}
-
-// storeBatch commits pieces, numbered from first, together with the row that counts them.
-func (s *Service) storeBatch(ctx context.Context, row store.File, first int, content []byte) error {
-	return s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.UpdateFile(ctx, row); err != nil {
-			return access.OrNotFound(err, "The file was removed while it arrived.")
-		}
-		if err := s.checkQuota(ctx, tx, row.Quota); err != nil {
+		usage, err := tx.FileUsage(ctx, row.Quota)
+		if err != nil || usage.Count <= mostFiles && usage.Bytes <= s.QuotaBytes {
 			return err
 		}
-		number := first
-		for piece := range slices.Chunk(content, pieceBytes) {
-			if err := tx.PutFilePiece(ctx, row.ID, number, piece); err != nil {
-				return err
-			}
-			number++
-		}
-		return nil
-	})
-}
-
-func (s *Service) checkQuota(ctx context.Context, tx *store.Tx, quota string) error {
-	usage, err := tx.FileUsage(ctx, quota)
-	if err == nil && (usage.Count > mostFiles || usage.Bytes > s.QuotaBytes) {
-		return tool.Errorf(tool.CodeTooLarge, "One caller may have %d files, and %d MiB, at a time. "+
+		refusal = tool.Errorf(tool.CodeTooLarge, "One caller may have %d files, and %d MiB, at a time. "+
 			"Delete some, or raise the server's --file-quota.", mostFiles, s.QuotaBytes>>20)
-	}
-	return err
+		return tx.EndFile(ctx, row.ID)
+	})
+	return cmp.Or(err, refusal)
 }
 
 // describe gives a name that is safe in a header and as a file's name, and a well-formed type.

@@ -55,9 +55,14 @@ func (r *Keyring) save(list string) error {
 	if err := atomic.WriteFile(r.file, strings.NewReader(list+"\n")); err != nil {
 		return err
 	}
-	if dir, err := os.Open(filepath.Dir(r.file)); err == nil {
+	SyncFolder(filepath.Dir(r.file))
+	return r.set(list)
+}
+
+// SyncFolder makes the names in a folder outlast a crash.
+func SyncFolder(path string) {
+	if dir, err := os.Open(path); err == nil {
 		_ = dir.Sync() // Windows cannot sync a folder, and needs no such step
 		_ = dir.Close()
 	}
-	return r.set(list)
 }

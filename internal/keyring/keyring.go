@@ -22,6 +22,8 @@ const (
 	keySize = 32
 	// HeaderSize covers the format and the key id.
 	HeaderSize = 5
+	// Overhead is how much longer a value is when sealed.
+	Overhead = HeaderSize + 12 + 16
 )
 
 // Keyring is a list of master keys. The first seals and all open.
@@ -89,10 +91,13 @@ func (r *Keyring) Holds(id string) bool {
 }
 
 // Seal encrypts plain so that it opens only at place, the identity of its row.
-func (r *Keyring) Seal(place string, plain []byte) []byte {
+func (r *Keyring) Seal(place string, plain []byte) []byte { return r.AppendSealed(nil, place, plain) }
+
+// AppendSealed is Seal onto the end of a buffer.
+func (r *Keyring) AppendSealed(buffer []byte, place string, plain []byte) []byte {
 	first := (*r.keys.Load())[0]
-	sealed := make([]byte, 0, HeaderSize+len(plain)+first.aead.Overhead())
-	return first.aead.Seal(append(sealed, first.header...), nil, plain, []byte(place))
+	buffer = slices.Grow(buffer, Overhead+len(plain))
+	return first.aead.Seal(append(buffer, first.header...), nil, plain, []byte(place))
 }
 
 // MissingKeyError reports a value sealed by a key that the ring does not hold.
@@ -104,12 +109,17 @@ func (e *MissingKeyError) Error() string {
 
 // Open decrypts what Seal made for the same place.
 func (r *Keyring) Open(place string, sealed []byte) ([]byte, error) {
+	return r.AppendOpened([]byte{}, place, sealed)
+}
+
+// AppendOpened is Open onto the end of a buffer.
+func (r *Keyring) AppendOpened(buffer []byte, place string, sealed []byte) ([]byte, error) {
 	if len(sealed) < HeaderSize || sealed[0] != format {
 		return nil, errors.New("a sealed value is damaged, or was written by a newer release")
 	}
 	for _, candidate := range *r.keys.Load() {
 		if bytes.HasPrefix(sealed, candidate.header) {
-			plain, err := candidate.aead.Open([]byte{}, nil, sealed[HeaderSize:], []byte(place))
+			plain, err := candidate.aead.Open(buffer, nil, sealed[HeaderSize:], []byte(place))
 			if err != nil {
 				return nil, fmt.Errorf("the sealed value of %s is damaged: %w", place, err)
 			}

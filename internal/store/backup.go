@@ -45,7 +45,7 @@ func WriteBackup(ctx context.Context, options Options, file string) (backup Back
 		if err != nil {
 			return err
 		}
-		contents, err := tx.transfer(ctx, &Queries{db: snapshot, postgres: from.postgres}, tables)
+		contents, err := tx.transfer(ctx, &Queries{db: snapshot, postgres: from.postgres, spools: from.spools}, tables)
 		if err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func (b Backup) Unpack(ctx context.Context, file, dir string) (err error) {
 	if err := (&Queries{db: db}).matches(ctx, b.Digest); err != nil {
 		return fmt.Errorf("%s is damaged; restore another backup (%w)", file, err)
 	}
-	_, err = db.ExecContext(ctx, "DROP TABLE backup")
+	_, err = db.ExecContext(ctx, "DROP TABLE backup; "+endFilesWithoutPieces)
 	return err
 }
 

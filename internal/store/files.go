@@ -3,11 +3,11 @@ package store
 import (
 	"cmp"
 	"context"
-	"strconv"
 	"time"
 )
 
-// File is a stored file without its pieces. Content holds its name, type and hash, and is empty until it is whole.
+// File is a stored file without its pieces. Content holds its name, type, hash and key,
+// and is empty until it is whole.
 type File struct {
 	ID          string `db:"id"`
 	WorkspaceID string `db:"workspace_id"`
@@ -22,16 +22,6 @@ type File struct {
 }
 
 func (f *File) sealed() (string, *[]byte) { return "files/" + f.ID, &f.Content }
-
-type filePiece struct {
-	ID      string `db:"id"`
-	FileID  string `db:"file_id"`
-	Content []byte `db:"content"`
-}
-
-func (p *filePiece) sealed() (string, *[]byte) { return "file_pieces/" + p.ID, &p.Content }
-
-func pieceID(fileID string, number int) string { return fileID + "." + strconv.Itoa(number) }
 
 const (
 	unfinishedHolders = `FROM file_holds h JOIN executions e ON e.id = h.execution_id
@@ -55,17 +45,6 @@ func (tx *Tx) UpdateFile(ctx context.Context, f File) error {
 	return err
 }
 
-// PutFilePiece writes one piece of a file's content.
-func (tx *Tx) PutFilePiece(ctx context.Context, fileID string, number int, content []byte) error {
-	return put(ctx, tx, "file_pieces", "id", filePiece{pieceID(fileID, number), fileID, content})
-}
-
-// FilePiece reads one piece of a file's content.
-func (q *Queries) FilePiece(ctx context.Context, fileID string, number int) ([]byte, error) {
-	piece, err := one[filePiece](ctx, q, selectFrom[filePiece]("file_pieces")+"WHERE id = ?", pieceID(fileID, number))
-	return piece.Content, err
-}
-
 // File reads a file that still lasts.
 func (q *Queries) File(ctx context.Context, workspaceID, id string) (File, error) {
 	return one[File](ctx, q, selectFrom[File]("files")+"WHERE id = ? AND workspace_id = ? AND "+fileLasts,
@@ -78,9 +57,20 @@ func (q *Queries) Files(ctx context.Context, quota, owner string) ([]File, error
 		" ORDER BY expires_at DESC, id", quota, owner, Now())
 }
 
+// EveryFile lists the files that still last, in all workspaces.
+func (q *Queries) EveryFile(ctx context.Context) ([]File, error) {
+	return all[File](ctx, q, selectFrom[File]("files")+"WHERE "+fileLasts, Now())
+}
+
 // FileUsage sums the files that count against a quota, those that are still arriving included.
-func (q *Queries) FileUsage(ctx context.Context, quota string) (Usage, error) {
-	return one[Usage](ctx, q, `SELECT count(*) AS count, CAST(coalesce(sum(size), 0) AS BIGINT) AS bytes
+// Other transactions that ask for the same sum wait for this one's end.
+func (tx *Tx) FileUsage(ctx context.Context, quota string) (Usage, error) {
+	if tx.postgres {
+		if err := tx.run(ctx, "SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", "files/"+quota); err != nil {
+			return Usage{}, err
+		}
+	}
+	return one[Usage](ctx, &tx.Queries, `SELECT count(*) AS count, CAST(coalesce(sum(size), 0) AS BIGINT) AS bytes
 		FROM files WHERE quota = ? AND `+fileLasts, quota, Now())
 }
 
@@ -111,6 +101,7 @@ func (s *Store) DeleteFile(ctx context.Context, id string) error {
 			}
 		}
 	}
+	_ = s.removeSpool(id) // or else pruning does
 	return nil
 }
 
@@ -124,7 +115,7 @@ func (s *Store) PruneFiles(ctx context.Context, longestCall time.Duration) error
 			return err
 		}
 	}
-	return err
+	return cmp.Or(err, s.pruneSpools(ctx))
 }
 
 // EndFile ends a file at once. Pruning removes it.

@@ -28,6 +28,8 @@ type Queries struct {
 	keys     *keyring.Keyring
 	postgres bool
 	pipeline *pipeline
+	// spools is the folder of large files, which PostgreSQL has none of.
+	spools string
 }
 
 // NewID makes an id that cannot be guessed, such as con_f3k….

@@ -21,7 +21,7 @@ var sealedColumns = [][2]string{
 	{"state", "key_check"}, {"signing_keys", "secret"}, {"links", "content"}, {"releases", "content"}, {"secrets", "value"},
 	{"connector_settings", "content"}, {"connections", "content"}, {"listings", "content"}, {"oauth_grants", "content"},
 	{"workspace_rules", "content"}, {"payloads", "content"}, {"notifiers", "content"}, {"identities", "content"}, {"environment_checks", "content"},
-	{"files", "content"}, {"file_pieces", "content"},
+	{"files", "content"},
 }
 
 func (q *Queries) unseal(row any) (err error) {

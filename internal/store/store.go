@@ -100,7 +100,7 @@ func (s *Store) connect(ctx context.Context, options Options) error {
 	if err := refuseMoved(options.Dir); err != nil {
 		return err
 	}
-	s.room.dir = options.Dir
+	s.room.dir, s.spools = options.Dir, filepath.Join(options.Dir, spoolFolder)
 	file := filepath.Join(options.Dir, FileName)
 	if err := s.openSQLite(ctx, file); err != nil {
 		return fmt.Errorf("%s: %w", file, err)

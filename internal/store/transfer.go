@@ -113,7 +113,7 @@ func (tx *Tx) transferTable(ctx context.Context, from *Queries, t table, read *C
 		batch, size = batch[:0], 0
 		return err
 	}
-	if err := from.eachRow(ctx, t.query(), func(row []any) error {
+	add := func(row []any) error {
 		read.add(t.Name, row)
 		for _, value := range row {
 			blob, _ := value.([]byte)
@@ -123,8 +123,14 @@ func (tx *Tx) transferTable(ctx context.Context, from *Queries, t table, read *C
 			return nil
 		}
 		return flush()
-	}); err != nil {
+	}
+	if err := from.eachRow(ctx, t.query(), add); err != nil {
 		return err
+	}
+	if t.Name == piecesTable {
+		if err := from.eachSpooledPiece(ctx, add); err != nil {
+			return err
+		}
 	}
 	return flush()
 }
