@@ -61,7 +61,7 @@ func (s *Service) Authenticate(ctx context.Context, credentials Credentials) (*C
 	if caller.expiresAt != 0 && caller.expiresAt <= now {
 		return nil, errExpired
 	}
-	if caller.confirmedUntil != 0 && caller.confirmedUntil <= now {
+	if caller.hasLapsed() {
 		return nil, errLapsed
 	}
 	marked := caller.markedAt.Load()
@@ -84,10 +84,13 @@ func (s *Service) Person(ctx context.Context, workspaceID, personID string) (*Ca
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.confirmedUntil(ctx, personID); err != nil {
+	until, err := s.confirmedUntil(ctx, personID)
+	if err != nil {
 		return nil, err
 	}
-	return s.memberCaller(ctx, member)
+	caller, err := s.memberCaller(ctx, member)
+	caller.confirmedUntil = until
+	return caller, err
 }
 
 func (s *Service) memberCaller(ctx context.Context, member store.Member) (caller *Caller, err error) {
@@ -142,7 +145,7 @@ func (s *Service) load(
 		return nil, nil, err
 	}
 	caller.markedAt.Store(int64(token.LastUsedAt))
-	return caller, []string{caller.ID, caller.UserID, groupsScope(caller.WorkspaceID)}, nil
+	return caller, caller.scopes(), nil
 }
 
 func (s *Service) loadPerson(ctx context.Context, token store.Token, asked Credentials) (*Caller, error) {

@@ -40,9 +40,10 @@ type Service struct {
 	first   string
 	trusted []string
 
-	callers store.Cache[Credentials, *Caller]
-	keys    store.Cache[struct{}, []store.SigningKey]
-	limits  *limits
+	callers  store.Cache[Credentials, *Caller]
+	standing store.Cache[standingKey, *Caller]
+	keys     store.Cache[struct{}, []store.SigningKey]
+	limits   *limits
 	// hashing bounds the memory that password hashes take at once.
 	hashing chan struct{}
 	// renewing lets one renewal of the owner's token file run at a time.
@@ -60,6 +61,7 @@ func (s *Service) URL(path string) string { return s.options.PublicURL + path }
 // Sweep forgets the callers that were idle since the last Sweep.
 func (s *Service) Sweep() {
 	s.callers.Sweep()
+	s.standing.Sweep()
 	s.limits.sweep()
 }
 

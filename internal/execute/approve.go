@@ -109,7 +109,7 @@ func (c *call) approve(ctx context.Context, approver *access.Caller, stored *rec
 	if counts {
 		r.assent(approver)
 	}
-	approved, err := s.approversOf(ctx, r)
+	approved, err := s.approversOf(ctx, r, r.assenters()...)
 	if err != nil {
 		return nil, err
 	}
@@ -211,7 +211,7 @@ func (c *call) startApproved(approved []policy.Approver, stored *record) error {
 	return nil
 }
 
-// resume makes the call of a record that waits, with its requester as they stand now.
+// resume makes the call of a record that waits, with its requester as they stood at the last poll.
 func (c *call) resume(ctx context.Context) (err error) {
 	s, r := c.service, &c.record
 	if c.waiting, err = s.waitingCall(ctx, r); err != nil {
@@ -220,9 +220,9 @@ func (c *call) resume(ctx context.Context) (err error) {
 	c.request.Tool = r.ref(c.waiting.ToolID)
 	c.request.Input, c.request.Queue, c.request.Downloads = c.waiting.Input, true, c.waiting.Downloads
 	if c.waiting.TokenID != "" {
-		c.caller, err = s.Access.Automation(ctx, c.waiting.TokenID, r.UserID)
+		c.caller, err = s.Access.CachedAutomation(ctx, c.waiting.TokenID, r.UserID)
 	} else {
-		c.caller, err = s.Access.Person(ctx, r.WorkspaceID, r.CallerID)
+		c.caller, err = s.Access.CachedPerson(ctx, r.WorkspaceID, r.CallerID)
 	}
 	return err
 }

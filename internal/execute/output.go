@@ -35,16 +35,19 @@ func (e *Execution) fit(output jsontext.Value, maxBytes int) {
 
 // payload reads a stored request or output, once the request's lease has room for it.
 func (s *Service) payload(ctx context.Context, id store.Serial, kind store.PayloadKind) (store.Payload, error) {
-	size, err := s.Store.PayloadSize(ctx, id, kind)
+	payload, whole, err := s.Store.PayloadIfSmall(ctx, id, kind)
 	if err != nil {
-		return store.Payload{}, err
+		return payload, err
 	}
 	// For a moment it is there twice: sealed and open.
 	memory := budget.From(ctx)
-	if err := memory.Grow(2 * size); err != nil {
+	if err := memory.Grow(2 * payload.Size); err != nil {
 		return store.Payload{}, err
 	}
-	defer memory.Shrink(size)
+	defer memory.Shrink(payload.Size)
+	if whole {
+		return payload, nil
+	}
 	return s.Store.Payload(ctx, id, kind)
 }
 

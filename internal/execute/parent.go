@@ -39,7 +39,7 @@ func (c *call) takeParentsApproval(ctx context.Context) error {
 	}
 	asIfAsking := c.record
 	asIfAsking.detail.Source, asIfAsking.detail.Approval = c.found.OwnerID(), &Approval{Assents: given.Assents}
-	approved, err := s.approversOf(ctx, &asIfAsking)
+	approved, err := s.approversOf(ctx, &asIfAsking, asIfAsking.assenters()...)
 	if err == nil && policy.Usual.Missing(approved) == 0 {
 		c.decision.Outcome, c.decision.Needs = policy.Allow, nil
 		c.record.detail.Approval = &Approval{Automatic: true, Approved: true, Assents: given.Assents}

@@ -99,17 +99,18 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 	if err := c.run.Memory.Grow(int64(len(content))); err != nil {
 		return nil, err
 	}
+	request := store.Payload{
+		ID: c.record.ID, Kind: store.PayloadRequest, Caller: c.record.quotaKey(),
+		ExpiresAt: c.record.DueAt.Add(time.Hour), Content: content,
+	}
 	var full bool
 	earlier, err := c.claim([]string{"waiting/" + c.record.quotaKey()}, func(ctx context.Context, tx *store.Tx) error {
-		usage, err := tx.PayloadUsage(ctx, c.record.quotaKey(), store.PayloadRequest)
+		added, err := tx.AddRequest(ctx, request, store.Usage{Count: maxWaiting, Bytes: maxStoredBytes})
 		if err != nil {
 			return err
 		}
-		if full = usage.Count >= maxWaiting || usage.Bytes+int64(len(content)) > maxStoredBytes; full {
+		if full = !added; full {
 			return tx.DeleteExecution(ctx, c.record.ID) // an error would fail the other calls of this commit too
-		}
-		if err := tx.PutPayload(ctx, store.Payload{ID: c.record.ID, Kind: store.PayloadRequest, Caller: c.record.quotaKey(), ExpiresAt: c.record.DueAt.Add(time.Hour), Content: content}); err != nil {
-			return err
 		}
 		if err := c.holdFiles(ctx, tx); err != nil {
 			return err

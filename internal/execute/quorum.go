@@ -84,18 +84,26 @@ func (r *record) assent(person *access.Caller) {
 	}
 }
 
-// approversOf lists those who approved a call as they stand now: someone who has left no longer counts.
-func (s *Service) approversOf(ctx context.Context, r *record) (approved []policy.Approver, err error) {
+// assenters lists the ids of those who approved a call.
+func (r *record) assenters() (ids []string) {
 	for _, assent := range r.detail.Approval.Assents {
-		person, err := s.Access.Person(ctx, r.WorkspaceID, assent.ID)
+		ids = append(ids, assent.ID)
+	}
+	return ids
+}
+
+// approversOf is how people stand to a call as of the last poll. It leaves out those who have left.
+func (s *Service) approversOf(ctx context.Context, r *record, ids ...string) (approvers []policy.Approver, err error) {
+	for _, id := range ids {
+		person, err := s.Access.CachedPerson(ctx, r.WorkspaceID, id)
 		if tool.HasCode(err, tool.CodeForbidden) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		approved = append(approved, s.approverOf(ctx, person, r))
+		approvers = append(approvers, s.approverOf(ctx, person, r))
 	}
-	return approved, nil
+	return approvers, nil
 }
 
 // errNotTheirs says why a person's approval counts toward none of the needs.

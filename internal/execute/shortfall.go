@@ -3,6 +3,7 @@ package execute
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/tool"
@@ -30,10 +31,8 @@ func (s *Service) hintAtShortfalls(ctx context.Context, r *record) error {
 // countApprovers counts the people whose approval the need takes, up to its quorum.
 func (s *Service) countApprovers(ctx context.Context, r *record, need policy.Need) (able int, err error) {
 	count := func(personID string) error {
-		person, err := s.Access.Person(ctx, r.WorkspaceID, personID)
-		if tool.HasCode(err, tool.CodeForbidden) {
-			return nil
-		} else if err == nil && need.Takes(s.approverOf(ctx, person, r)) {
+		found, err := s.approversOf(ctx, r, personID)
+		if slices.ContainsFunc(found, need.Takes) {
 			able++
 		}
 		return err

@@ -17,6 +17,9 @@ const Everything = "*"
 // trustedFor is how long a node serves from its caches without asking for changes.
 const trustedFor = 750 * time.Millisecond
 
+// checkKeysEvery spares most polls of a busy node that check, since each approval polls.
+const checkKeysEvery = 100 * time.Millisecond
+
 // generations follows the changes. The database numbers them in the order of their commits, but a node may
 // learn of them in another, so caches compare stamps: the order in which this node did.
 type generations struct {
@@ -29,6 +32,8 @@ type generations struct {
 	polledAt atomic.Pointer[time.Time]
 	failedAt time.Time
 	failure  error
+
+	keysCheckedAt time.Time
 }
 
 type lastChange struct{ number, stamp int64 }
@@ -119,8 +124,11 @@ func (s *Store) Poll(ctx context.Context) error {
 	defer cancel()
 	started := time.Now()
 	changes, err := all[generation](ctx, &s.Queries, selectFrom[generation]("generations")+"WHERE number > ?", g.polled)
-	if err == nil {
-		err = s.checkKeys(ctx) // another node may have sealed the data with a key that this one lacks
+	if err == nil && started.Sub(g.keysCheckedAt) >= checkKeysEvery {
+		// Another node may have sealed the data with a key that this one lacks.
+		if err = s.checkKeys(ctx); err == nil {
+			g.keysCheckedAt = started
+		}
 	}
 	if err != nil {
 		g.failedAt, g.failure = time.Now(), err

@@ -57,13 +57,43 @@ func (q *Queries) PayloadUsage(ctx context.Context, caller string, kind PayloadK
 	return one[Usage](ctx, q, "SELECT count(*) AS count, CAST(coalesce(sum(size), 0) AS BIGINT) AS bytes FROM payloads WHERE caller = ? AND kind = ?", caller, string(kind))
 }
 
+// AddRequest stores a call's request if its caller then has no more than most waiting. The change must hold a lock for
+// that caller, so one read serves every call of the commit.
+func (tx *Tx) AddRequest(ctx context.Context, p Payload, most Usage) (added bool, err error) {
+	usage, known := tx.waiting[p.Caller]
+	if !known {
+		if usage, err = tx.PayloadUsage(ctx, p.Caller, p.Kind); err != nil {
+			return false, err
+		}
+	}
+	usage.Count++
+	usage.Bytes += int64(len(p.Content))
+	if usage.Count > most.Count || usage.Bytes > most.Bytes {
+		return false, nil
+	}
+	if tx.waiting == nil {
+		tx.waiting = map[string]Usage{}
+	}
+	tx.waiting[p.Caller] = usage
+	return true, tx.PutPayload(ctx, p)
+}
+
 // TrimOutputs drops a caller's oldest outputs until the rest fit in so many bytes.
 func (tx *Tx) TrimOutputs(ctx context.Context, caller string, bytes int64) error {
 	return tx.run(ctx, `DELETE FROM payloads WHERE id IN (SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id DESC) AS kept
 		FROM payloads WHERE caller = ? AND kind = 'output') AS newest WHERE kept > ?)`, caller, bytes)
 }
 
-// PayloadSize is the size of what Payload would read.
-func (q *Queries) PayloadSize(ctx context.Context, id Serial, kind PayloadKind) (int64, error) {
-	return one[int64](ctx, q, "SELECT size FROM payloads WHERE id = ? AND kind = ? AND expires_at > ?", id, string(kind), Now())
+// PayloadIfSmall is Payload, but gives only the size of one that is too large to read unawares.
+func (q *Queries) PayloadIfSmall(ctx context.Context, id Serial, kind PayloadKind) (p Payload, whole bool, err error) {
+	const smallBytes = 16 << 10
+	type unopened Payload
+	row, err := one[unopened](ctx, q, `SELECT id, kind, caller, size, expires_at,
+		CASE WHEN size <= ? THEN content END AS content FROM payloads WHERE id = ? AND kind = ? AND expires_at > ?`,
+		smallBytes, id, string(kind), Now())
+	if p = Payload(row); err != nil || p.Size > smallBytes {
+		return p, false, err
+	}
+	err = q.unseal(&p)
+	return p, true, err
 }

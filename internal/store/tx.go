@@ -27,6 +27,8 @@ type Tx struct {
 	locks map[string]bool
 	// tallies holds what is used of each tally that was read under its lock.
 	tallies map[string]*big.Rat
+	// waiting holds the same for the requests that each caller has waiting.
+	waiting map[string]Usage
 }
 
 type writer struct {
