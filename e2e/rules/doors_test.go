@@ -14,7 +14,7 @@ rules:
   - {name: after-payroll, tools: *all, when: 'input.text.startsWith("ran") && ran("shop.payroll", "1h")', then: deny}
   - {name: lifts, tools: [shop.gated], when: 'input.text.startsWith("allow")', then: allow}
 limits:
-  - {name: full, tools: *all, when: 'input.text.startsWith("limit")', per: workspace, sum: size(input.text), max: 1, window: 1h}
+  - {name: full, tools: *all, when: 'input.text.startsWith("limit")', per: workspace, calls: 1, window: 1h}
   - {name: soft, tools: *all, when: 'input.text.startsWith("soft")', per: workspace, sum: size(input.text), max: 1, window: 1h, then: ask}
 `
 
@@ -25,6 +25,7 @@ func TestEveryDoorMeetsEveryKindOfRule(t *testing.T) {
 	console.Open("/sign-in").Submit("password", "email", "ana@acme.example", "password", password)
 	w.applyToWorkspace(everyKind).Want(0, "rule denies", "limit soft")
 	ran(admin.Run("shop.payroll", nil))
+	ran(admin.Run("shop.send", text("limit is used up")))
 
 	const inMain = "/execute?projectID=shop&environmentAlias=main"
 	message := func(words string) rig.Object { return rig.Object{"channel": "C0123456789", "text": words} }

@@ -101,10 +101,26 @@ limits:
 			ran(app.With("Errand-User", fmt.Sprint("u", i)).Run("shop.payroll", nil))
 		}
 		app.With("Errand-User", "u0").Run("shop.payroll", nil).Want(429)
-		ran(app.With("Errand-User", "ana@acme.example").Run("shop.payroll", nil))
-		app.With("Errand-User", "owner@localhost").Run("shop.payroll", nil).Want(429)
+		ran(app.With("Errand-User", ana.Get(v1+"/me").Text("data.id")).Run("shop.payroll", nil))
+		app.With("Errand-User", w.Get(v1+"/me").Text("data.id")).Run("shop.payroll", nil).Want(429)
 		ran(ana.Run("shop.payroll", nil))
 	})
+}
+
+func TestACallThatCanNeverFitIsNotToldToWait(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `limits:
+  - {name: refunds, tools: [shop.refund], per: workspace, sum: input.amount, max: 100, window: 1h}
+  - {name: few, tools: [shop.refund], per: workspace, calls: 1, window: 2h}`)
+	ran(w.Run("shop.refund", `{"amount":60}`))
+	for input, mayWait := range map[string]bool{`{"amount":100}`: true, `{"amount":101}`: false, `{}`: false} {
+		refused := w.Run("shop.refund", input).Want(429, "error.code", "LIMIT_REACHED")
+		if wait := refused.Header.Get("Retry-After"); (wait != "") != mayWait {
+			t.Errorf("%s got Retry-After %q", input, wait)
+		} else if !mayWait {
+			refused.Mentions("error.message", "refunds", "Waiting will not help")
+		}
+	}
 }
 
 func TestRanFollowsTheCaller(t *testing.T) {

@@ -21,6 +21,7 @@ type Member struct {
 	Application  string    `json:"application,omitzero" doc:"The automation whose guest this is."`
 	Locked       bool      `json:"locked,omitzero" doc:"They need a new invite: another workspace reset their password."`
 	SingleSignOn bool      `json:"singleSignOn,omitzero" doc:"They sign in at the identity provider."`
+	Stopped      bool      `json:"stopped,omitzero" doc:"The identity provider refused them, or has not confirmed them lately."`
 }
 
 // RoleChange gives a person another role.
@@ -44,9 +45,17 @@ func (s *Service) People(ctx context.Context, caller *Caller, page paging.Page) 
 	rows, err := s.store.Members(ctx, caller.WorkspaceID, page.Cursor, page.Limit+1)
 	people := pageOfMembers(rows, page)
 	for i := range people.Items {
-		people.Items[i].SingleSignOn = rows[i].Linked && s.options.Provider != nil
+		people.Items[i] = s.personOf(rows[i])
 	}
 	return people, err
+}
+
+// personOf is memberOf with how they stand at the identity provider.
+func (s *Service) personOf(row store.Member) Member {
+	person := memberOf(row)
+	person.SingleSignOn = row.Linked && s.options.Provider != nil
+	person.Stopped = person.SingleSignOn && row.ConfirmedAt.Add(s.options.MaxAge) <= store.Now()
+	return person
 }
 
 func pageOfMembers(rows []store.Member, page paging.Page) paging.List[Member] {
@@ -63,7 +72,7 @@ func (s *Service) Member(ctx context.Context, caller *Caller, ref string) (Membe
 		return Member{}, err
 	}
 	row, err := findMember(ctx, &s.store.Queries, caller, ref)
-	return memberOf(row), err
+	return s.personOf(row), err
 }
 
 // ChangeRole gives a person, named by id or email, another role.
@@ -89,7 +98,7 @@ func (s *Service) ChangeRole(ctx context.Context, caller *Caller, ref string, ch
 		}
 		detail := member.Role + " to " + string(change.Role)
 		member.Role = string(change.Role)
-		changed = memberOf(member)
+		changed = s.personOf(member)
 		if err := tx.PutMember(ctx, member); err != nil {
 			return err
 		}

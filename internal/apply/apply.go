@@ -59,10 +59,10 @@ func (s *Service) Apply(ctx context.Context, caller *access.Caller, request Requ
 	if err := project.MustDeploy(caller, request.Project.Name); err != nil {
 		return project.Report{}, err
 	}
-	if err := s.check(request.Project); err != nil {
-		return project.Report{}, err
-	}
 	a := &application{Service: s, Request: request, caller: caller}
+	if err := s.check(request.Project); err != nil {
+		return project.Report{}, a.withFaultsOfRules(ctx, err)
+	}
 	if err := a.checkUses(ctx); err != nil {
 		return project.Report{}, err
 	}

@@ -17,6 +17,10 @@ import (
 // check repeats on the server what a call will rely on, since any client may have compiled the project.
 func (s *Service) check(file *manifest.Project) error {
 	bad := file.Rules.Check("")
+	for _, name := range slices.Sorted(maps.Keys(file.Connections)) {
+		rules := file.Connections[name].Rules
+		bad = append(bad, rules.Check("connections."+name+".")...)
+	}
 	for name, declared := range file.Secrets {
 		for _, host := range declared.Hosts {
 			if err := egress.CheckHostPattern(host); err != nil {

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -48,6 +49,16 @@ func (a *application) checkRules(ctx context.Context) (bad []tool.FieldError, er
 	others, err := a.Projects.Inventory(ctx, a.caller.WorkspaceID, rules)
 	in.Others = slices.Concat(others.Tools, others.Unlisted)
 	return append(bad, rules.Check(in)...), err
+}
+
+// withFaultsOfRules adds those of checkRules to a refusal of the file, so that one apply names them all.
+func (a *application) withFaultsOfRules(ctx context.Context, refusal error) error {
+	invalid, ok := errors.AsType[*tool.Error](refusal)
+	if !ok || invalid.Code != tool.CodeValidation {
+		return refusal
+	}
+	more, _ := a.checkRules(ctx) // the file is refused whether or not they can be checked
+	return tool.Invalid(slices.Concat(invalid.Details, more)...)
 }
 
 // reportStrayRules tells of groups that do not exist, and of rules that turn out to match nothing now that the

@@ -131,13 +131,13 @@ func collectDescription(
 
 func newConnectionUpdateCommand() *cobra.Command {
 	var (
-		cmd                  *cobra.Command
-		rules                tool.Rules
-		settings             []string
-		credentials, enabled bool
+		cmd                           *cobra.Command
+		rules                         tool.Rules
+		settings                      []string
+		credentials, enabled, untried bool
 	)
 	cmd = clientCommand("update NAME", "Change a connection's settings, credentials or rules, or switch it off", cobra.ExactArgs(1), func(c *client, args []string) error {
-		change := connection.Change{Approval: rules.Approval, Enabled: ifGiven(cmd, "enabled", &enabled),
+		change := connection.Change{Approval: rules.Approval, Enabled: ifGiven(cmd, "enabled", &enabled), Untried: untried,
 			Allow: ifGiven(cmd, "allow", &rules.Allow), Approvers: ifGiven(cmd, "approvers", &rules.Approvers)}
 		view, err := get[connection.View](c, connectionPath(args[0]))
 		if err != nil {
@@ -161,6 +161,7 @@ func newConnectionUpdateCommand() *cobra.Command {
 	})
 	settingsFlag(cmd, &settings)
 	cmd.Flags().BoolVar(&credentials, "credentials", false, "replace the credentials, from standard input or a prompt")
+	cmd.Flags().BoolVar(&untried, "untried", false, "save the credentials even if their check fails")
 	cmd.Flags().BoolVar(&enabled, "enabled", false, "switch it on, or off with --enabled=false")
 	ruleFlags(cmd, &rules)
 	cmd.MarkFlagsOneRequired("set", "credentials", "enabled", "approval", "allow", "approvers")

@@ -67,6 +67,7 @@ func newMCPConfigCommand() *cobra.Command {
 }
 
 func (m mcpClient) configure(c *client, asked access.NewToken) error {
+	named := asked.Tools
 	self, err := os.Executable() // a desktop program does not have the shell's PATH
 	if err == nil && len(asked.Tools) == 0 {
 		asked.Tools, err = presentTools(c)
@@ -78,6 +79,7 @@ func (m mcpClient) configure(c *client, asked access.NewToken) error {
 	if err != nil {
 		return err
 	}
+	noteUnknownTools(c, named)
 	entry := mcpServerEntry{Type: m.transport, URL: c.URL + "/mcp", Headers: map[string]string{"Authorization": "Bearer " + made.data.Token}}
 	if m.needsBridge {
 		entry = mcpServerEntry{Command: self, Args: []string{"mcp"}, Env: map[string]string{"ERRAND_URL": c.URL, tokenVariable: made.data.Token}}

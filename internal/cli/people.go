@@ -16,8 +16,8 @@ import (
 func newPeopleCommand() *cobra.Command {
 	return newGroup("people", "Manage the workspace's people",
 		clientCommand("list", "List the people", cobra.NoArgs, func(c *client, _ []string) error {
-			return printList(c, "/people", "EMAIL, ROLE, JOINED, ID", func(m access.Member) []string {
-				return []string{m.Email, string(m.Role), when(m.JoinedAt), m.ID}
+			return printList(c, "/people", "EMAIL, ROLE, JOINED, ID, STATE", func(m access.Member) []string {
+				return []string{m.Email, string(m.Role), when(m.JoinedAt), m.ID, stateOf(m)}
 			})
 		}),
 		newRoleCommand(),
@@ -168,4 +168,14 @@ func newWorkspaceCommand() *cobra.Command {
 			return printList(c, "/workspaces", "NAME, KIND, YOUR ROLE, ID", func(w access.Workspace) []string { return []string{w.Name, w.Kind, string(w.Role), w.ID} })
 		}),
 	)
+}
+
+func stateOf(person access.Member) string {
+	switch {
+	case person.Stopped:
+		return "stopped by the provider"
+	case person.Locked:
+		return "needs a new invite"
+	}
+	return "active"
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/tool"
+	"github.com/errand-run/errand/internal/toolset"
 )
 
 func newTokenCommand() *cobra.Command {
@@ -68,13 +70,25 @@ func newTokenCreateCommand() *cobra.Command {
 // noteUnknownTools points out a likely misspelling. It is no error: the tool may come later, or be another person's.
 func noteUnknownTools(c *client, patterns []string) {
 	for _, name := range patterns {
-		if strings.Contains(name, "*") {
-			continue
-		}
-		if _, err := c.send(http.MethodGet, route("/tools/%s", name), nil); tool.HasCode(err, tool.CodeNotFound) {
+		if name != "*" && matchesNoTool(c, name) {
 			c.note("You have no published tool %s. Check its spelling with `errand tools`.", name)
 		}
 	}
+}
+
+// matchesNoTool is false if the server cannot say.
+func matchesNoTool(c *client, pattern string) bool {
+	if !strings.Contains(pattern, "*") {
+		_, err := c.send(http.MethodGet, route("/tools/%s", pattern), nil)
+		return tool.HasCode(err, tool.CodeNotFound)
+	}
+	errMatched := errors.New("matched")
+	return each(c, "/tools", 0, func(listed answer[toolset.Summary]) error {
+		if tool.MatchName(listed.data.Name, pattern) || tool.MatchName(listed.data.ID, pattern) {
+			return errMatched
+		}
+		return nil
+	}) == nil
 }
 
 func rightsText(rights access.Rights) string {

@@ -207,6 +207,9 @@ func (s *Service) Consent(ctx context.Context, caller *access.Caller, ref string
 	row := store.Consent{ID: store.NewID("cns"), ConnectionID: c.ID, Tool: asked.storedTool(), Target: string(c.Fingerprint(session)), CreatedAt: store.Now()}
 	_, err = s.edit(ctx, c, func(ctx context.Context, tx *store.Tx, c *Connection) error {
 		automation, err := tx.AutomationFor(ctx, c.WorkspaceID, c.OwnerID, asked.Automation)
+		if err == nil {
+			err = mustBeUnambiguous(ctx, tx, "automation", asked.Automation, automation)
+		}
 		if err != nil {
 			return access.OrNotFound(err, "Automation not found. It exists from its first token on.")
 		}
@@ -217,6 +220,19 @@ func (s *Service) Consent(ctx context.Context, caller *access.Caller, ref string
 		return caller.Audit(ctx, tx, "consent.grant", c.Name+"."+row.Tool, automation.Name)
 	})
 	return consentOf(row), err
+}
+
+// mustBeUnambiguous refuses a name that was found as the person's own agent, if the workspace has one of that name too.
+func mustBeUnambiguous(ctx context.Context, tx *store.Tx, field, ref string, found store.Automation) error {
+	if found.OwnerID == "" || found.ID == ref {
+		return nil
+	}
+	namesakes, err := tx.AutomationsNamed(ctx, found.WorkspaceID, ref)
+	if i := slices.IndexFunc(namesakes, func(a store.Automation) bool { return a.OwnerID == "" }); i >= 0 {
+		return tool.InvalidField(field, "%s names both your own agent, %s, and the workspace's automation, %s; give the id",
+			ref, found.ID, namesakes[i].ID)
+	}
+	return err
 }
 
 // Withdraw ends a consent from the next call on.

@@ -222,6 +222,9 @@ func (s *Service) checkLink(ctx context.Context, tx *store.Tx, c *Connection, l 
 		}
 		bad = append(bad, consent.checkEffect(path+".effect")...)
 		automation, err := tx.AutomationFor(ctx, c.WorkspaceID, c.OwnerID, consent.Automation)
+		if err == nil {
+			err = mustBeUnambiguous(ctx, tx, path+".automation", consent.Automation, automation)
+		}
 		if errors.Is(err, store.ErrNotFound) {
 			report(path+".automation", "is no automation of this workspace; one exists from its first token on")
 		} else if err != nil {

@@ -55,7 +55,7 @@ func (s *Service) Paste(ctx context.Context, code string, typed url.Values, tick
 		return Connected{}, tool.InvalidField("", "Nothing was pasted, so nothing was changed.")
 	}
 	credentials := append(forGrant(v.c.content.Credentials), given...).JSON()
-	if err := s.try(ctx, v.c, credentials); err != nil {
+	if err := s.try(ctx, v.c, nil, credentials); err != nil {
 		return Connected{}, err
 	}
 	return s.complete(ctx, v, v.c.address(), v.allowed(ticked), func(ctx context.Context, tx *store.Tx, c *Connection) error {

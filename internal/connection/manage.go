@@ -37,6 +37,7 @@ type Change struct {
 
 	Settings    jsontext.Value `json:"settings,omitzero"`
 	Credentials jsontext.Value `json:"credentials,omitzero"`
+	Untried     bool           `json:"untried,omitzero" doc:"Saves the credentials even if their check fails."`
 	Enabled     *bool          `json:"enabled,omitzero" doc:"Switches it on or off."`
 	Approval    tool.Approval  `json:"approval,omitzero" enum:"never,writes,always" doc:"Which tools wait for a person."`
 	Allow       *[]string      `json:"allow,omitzero" doc:"Who may run its tools."`
@@ -209,9 +210,12 @@ func (c *Connection) declaredElsewhere(what string) error {
 	return tool.Errorf(tool.CodeConflict, "The errand.yaml of the project %s declares %s of %s. Change it there, and publish.", c.content.Declared.Project, what, c.Name)
 }
 
-// Update changes a connection. Credentials are replaced whole.
+// Update changes a connection. Credentials are tried first, and replaced whole.
 func (s *Service) Update(ctx context.Context, caller *access.Caller, ref string, change Change) (View, error) {
 	c, err := s.Managed(ctx, caller, ref)
+	if err == nil {
+		err = s.tryChange(ctx, caller, c, change)
+	}
 	if err != nil {
 		return View{}, err
 	}

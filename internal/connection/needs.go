@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/errand-run/errand/internal/access"
-	"github.com/errand-run/errand/internal/search"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -108,24 +107,19 @@ func (s *Service) Needs(ctx context.Context, caller *access.Caller, text string)
 		return nil, err
 	}
 	var candidates []Need
-	var documents []search.Document
-	add := func(connector *tool.Connector, name, reason string) {
-		candidates = append(candidates, needOf(connector, name, reason))
-		documents = append(documents, documentOf(connector))
-	}
 	for _, c := range known {
 		if c.IsPersonal() && c.needsConnecting() {
-			add(c.connector, c.Name, needsReconnect)
+			candidates = append(candidates, needOf(c.connector, c.Name, needsReconnect))
 		}
 	}
 	for _, name := range s.ConnectorNames() {
 		isTaken := func(c *Connection) bool { return c.Name == name || c.IsPersonal() && c.Connector == name }
 		isFree := !slices.ContainsFunc(known, isTaken) && !slices.Contains(projects, name)
 		if connector, ok := s.connector(name); ok && isFree && isWanted(caller, connector) {
-			add(connector, name, notConnected)
+			candidates = append(candidates, needOf(connector, name, notConnected))
 		}
 	}
-	for _, need := range matching(candidates, documents, text) {
+	for _, need := range s.matchingNeeds(candidates, text) {
 		connectable := true
 		if connector, _ := s.connector(need.Connector); need.Reason == notConnected {
 			if connectable, err = s.isConnectable(ctx, caller, connector); err != nil {
@@ -152,23 +146,17 @@ func (s *Service) projectNames(ctx context.Context, caller *access.Caller) (name
 	return names, err
 }
 
-func documentOf(connector *tool.Connector) search.Document {
-	words := []string{connector.Description}
-	for _, action := range connector.Tools {
-		words = append(words, action.Name)
-	}
-	return search.Document{
-		Name: connector.Name, Title: connector.Title, Keywords: connector.Keywords, Description: strings.Join(words, " "),
-	}
-}
-
-func matching(needs []Need, documents []search.Document, text string) (matches []Need) {
+// matchingNeeds keeps those whose connectors match text, best first.
+func (s *Service) matchingNeeds(needs []Need, text string) (matches []Need) {
 	if text == "" {
 		return needs
 	}
-	groups := []search.Group{{Index: search.NewIndex(documents)}}
-	for _, i := range search.Search(groups, text, 0, func(int) bool { return true }) {
-		matches = append(matches, needs[i])
+	for _, name := range s.matchingConnectors(text) {
+		for _, need := range needs {
+			if need.Connector == name {
+				matches = append(matches, need)
+			}
+		}
 	}
 	return matches
 }

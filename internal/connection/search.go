@@ -50,22 +50,45 @@ func (s *Service) matchingConnectors(text string) []string {
 	if strings.TrimSpace(text) == "" {
 		return s.hostedLast(names)
 	}
-	documents := make([]search.Document, len(names))
-	for i, name := range names {
-		documents[i].Name = name
-		if connector, ok := s.connector(name); ok {
-			documents[i].Title, documents[i].Description = connector.Title, connector.Description
-			documents[i].Keywords = append([]string{connector.Title, string(kindOf(connector))}, connector.Keywords...)
-			for _, action := range connector.Tools {
-				documents[i].Inputs = append(documents[i].Inputs, action.Name)
-			}
-		}
-	}
 	var matching []string
-	for _, position := range search.Search([]search.Group{{Index: search.NewIndex(documents)}}, text, 0, nil) {
+	for _, position := range search.Search([]search.Group{{Index: s.indexOf(names)}}, text, 0, nil) {
 		matching = append(matching, names[position])
 	}
 	return matching
+}
+
+// indexOf indexes the connectors in that order, and keeps the index for as long as none of them changes.
+func (s *Service) indexOf(names []string) *search.Index {
+	var key strings.Builder
+	connectors := make([]*tool.Connector, len(names))
+	for i, name := range names {
+		key.WriteString(" " + name)
+		if connector, ok := s.connector(name); ok {
+			connectors[i] = connector
+			key.WriteString("@" + connector.Revision)
+		}
+	}
+	index, _ := s.indexes.Get(key.String(), func() (*search.Index, error) {
+		documents := make([]search.Document, len(names))
+		for i, name := range names {
+			documents[i] = documentOf(name, connectors[i])
+		}
+		return search.NewIndex(documents), nil
+	})
+	return index
+}
+
+func documentOf(name string, connector *tool.Connector) search.Document {
+	document := search.Document{Name: name}
+	if connector == nil {
+		return document
+	}
+	document.Title, document.Description = connector.Title, connector.Description
+	document.Keywords = append([]string{connector.Title, string(kindOf(connector))}, connector.Keywords...)
+	for _, action := range connector.Tools {
+		document.Inputs = append(document.Inputs, action.Name)
+	}
+	return document
 }
 
 // hostedLast keeps the many hosted MCP servers from pushing other connectors off a list's first page.

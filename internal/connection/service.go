@@ -16,6 +16,7 @@ import (
 	"github.com/errand-run/errand/internal/grant"
 	"github.com/errand-run/errand/internal/memo"
 	"github.com/errand-run/errand/internal/oauth"
+	"github.com/errand-run/errand/internal/search"
 	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -44,6 +45,8 @@ type Service struct {
 	listings memo.Map[string, *Listing]
 	// extended holds the connectors that have a connection's own actions.
 	extended memo.Map[string, *tool.Connector]
+	// indexes holds what a search of the connectors looks in.
+	indexes memo.Map[string, *search.Index]
 
 	grants grant.Keeper
 
@@ -79,6 +82,7 @@ func (s *Service) Sweep() {
 	s.settings.Sweep()
 	s.listings.Sweep()
 	s.extended.Sweep()
+	s.indexes.Sweep()
 	s.checkedAt.Clear()
 	s.sessions.closeUnused()
 }

@@ -130,10 +130,18 @@ func (d *Decision) Exceed(charge Charge, wait time.Duration) {
 	case l.Then == Ask && d.Outcome != Deny:
 		charge.need.Message = message
 		d.need(charge.need)
-	case l.Then != Ask && (d.Outcome != Deny || wait > d.Refusal.RetryAfter):
-		refusal := &tool.Error{Code: tool.CodeLimitReached, Rule: l.Name, Message: message, RetryAfter: max(wait, time.Second)}
-		*d = Decision{Outcome: Deny, Rule: l.Name, Refusal: refusal}
+	case l.Then == Ask:
+	case !charge.Fits(new(big.Rat)):
+		d.stopAt(l, sentences(message, "Waiting will not help, since this call alone is too much."), 0)
+	case d.Outcome != Deny || d.Refusal.RetryAfter > 0 && wait > d.Refusal.RetryAfter:
+		d.stopAt(l, message, max(wait, time.Second))
 	}
+}
+
+// stopAt refuses the call for a limit. wait is zero if the call will never fit.
+func (d *Decision) stopAt(l *CompiledLimit, message string, wait time.Duration) {
+	refusal := &tool.Error{Code: tool.CodeLimitReached, Rule: l.Name, Message: message, RetryAfter: wait}
+	*d = Decision{Outcome: Deny, Rule: l.Name, Refusal: refusal}
 }
 
 // Decimal writes an amount as a JSON number.

@@ -3,6 +3,7 @@ package sso
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -46,6 +47,11 @@ func (c claims) text(name string) string {
 	return text
 }
 
+// dropNulls takes a claim that is null for one that was left out.
+func (c claims) dropNulls() {
+	maps.DeleteFunc(c, func(_ string, value jsontext.Value) bool { return value.Kind() == 'n' })
+}
+
 // identify reads the ID token, which may be nil, and asks the UserInfo endpoint for what that leaves out.
 func (p *Provider) identify(
 	ctx context.Context, at *endpoints, tokens *oauth2.Token, idToken *oidc.IDToken, subject string,
@@ -56,6 +62,7 @@ func (p *Provider) identify(
 			return identity, failed("Reading its ID token", err)
 		}
 	}
+	said.dropNulls()
 	lacksGroups := p.GroupsClaim != "" && said[p.GroupsClaim] == nil
 	if (said["email_verified"] == nil || said["email"] == nil || lacksGroups) && at.UserInfoEndpoint() != "" {
 		if err := addUserInfo(ctx, at, tokens, subject, said); err != nil {
@@ -70,16 +77,12 @@ func (p *Provider) identify(
 }
 
 func addUserInfo(ctx context.Context, at *endpoints, tokens *oauth2.Token, subject string, said claims) error {
-	info, err := at.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+	more, err := userInfo(ctx, at, tokens)
 	if err != nil {
 		return err
 	}
-	if info.Subject != subject {
+	if more.text("sub") != subject {
 		return errors.New("they are another person's")
-	}
-	var more claims
-	if err := info.Claims(&more); err != nil {
-		return err
 	}
 	if said["email"] != nil && !strings.EqualFold(said.text("email"), more.text("email")) {
 		delete(more, "email_verified") // it speaks of another address

@@ -31,6 +31,8 @@ type Member struct {
 	LockedAt Time `db:"locked_at"`
 	// Linked is true for a person whom an identity provider has signed in.
 	Linked bool
+	// ConfirmedAt is when that provider last accepted them, and zero once it has refused them.
+	ConfirmedAt Time
 	// Application names the automation or the admin that GuestOf is.
 	Application   string
 	Email         string
@@ -40,7 +42,8 @@ type Member struct {
 
 var selectMembers = "SELECT " + columns[Member]("m.") + `, p.email, w.name AS workspacename, w.kind AS workspacekind,
 	coalesce((SELECT label FROM automations WHERE id = m.guest_of), (SELECT email FROM people WHERE id = m.guest_of), '')
-	AS application, EXISTS (SELECT 1 FROM identities WHERE id = m.person_id) AS linked
+	AS application, EXISTS (SELECT 1 FROM identities WHERE id = m.person_id) AS linked,
+	coalesce((SELECT confirmed_at FROM identities WHERE id = m.person_id), 0) AS confirmedat
 	FROM members m JOIN people p ON p.id = m.person_id
 	JOIN workspaces w ON w.id = m.workspace_id WHERE `
 

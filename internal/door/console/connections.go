@@ -188,12 +188,8 @@ func saveCredentials(v *visit) error {
 	} else if !page.Credentials.InUse() { // the fields always start empty, so a slip must not erase what is stored
 		return tool.InvalidField("", "Fill in the new credentials first. The stored ones are as they were.")
 	}
-	if !v.form.Has("untried") {
-		if err := v.Connections.TryCredentials(v.ctx, v.caller, page.ID, credentials); err != nil {
-			return err
-		}
-	}
-	return v.updateConnection(connection.Change{Credentials: credentials}, "The credentials are replaced.")
+	change := connection.Change{Credentials: credentials, Untried: v.form.Has("untried")}
+	return v.updateConnection(change, "The credentials are replaced.")
 }
 
 func saveConnectionRules(v *visit) error {

@@ -63,7 +63,7 @@ func (x *exchange) callTool(asked request) (result, *mcpwire.Error) {
 	if fault.Code == tool.CodeNotFound && !isBuiltIn(name) {
 		return result{}, mcpwire.Errorf(mcpwire.CodeInvalidParams, "Unknown tool %q. %s", tool.Cut(name, 200), fault.Message)
 	}
-	return answered.refused(fault), nil
+	return answered.refused(fault, x.resultBytes), nil
 }
 
 // run gives, with a refusal, a result that names its record.
@@ -80,7 +80,7 @@ func (x *exchange) run(name string, input jsontext.Value, idempotencyKey string)
 	execution, err := x.Executions.Run(x.r.Context(), x.caller, call)
 	door.Announce(x.w, execution)
 	if explained := x.Connections.Explain(x.r.Context(), x.caller, call.Tool.Name, err); explained != nil {
-		return result{execution: execution}.refused(explained), nil
+		return result{execution: execution}.refused(explained, x.resultBytes), nil
 	} else if err != nil {
 		return result{execution: execution}, err
 	}

@@ -32,7 +32,7 @@ func (x *exchange) resultOf(e *execute.Execution) result {
 	if e.Kind != tool.KindMCP {
 		r.images = x.takeImages(e)
 	}
-	if words := verdict(e); words != "" {
+	if words := verdict(e, x.resultBytes-len(e.Output)); words != "" {
 		r.texts = append(r.texts, []byte(words))
 	}
 	if e.Output != nil {
@@ -52,11 +52,13 @@ func (x *exchange) resultOf(e *execute.Execution) result {
 
 const fileNotice = `The file is stored for 24 hours. To pass it to a tool that takes a file, give its id as "file".`
 
-// verdict is what needs saying of a finished call besides its output.
-func verdict(e *execute.Execution) string {
+// verdict is what needs saying of a finished call besides its output. Its error is cut to the room that is left.
+func verdict(e *execute.Execution, room int) string {
 	cause := "Its status is " + string(e.Status) + "."
 	if e.Error != nil {
+		const leastRoom = 200
 		cause = string(e.Error.Code) + ": " + strings.TrimPrefix(e.Error.Message, string(e.Error.Code)+": ")
+		cause = cutError(cause, max(room, leastRoom))
 	}
 	switch {
 	case e.Status == tool.StatusUnknown:
@@ -71,6 +73,13 @@ func verdict(e *execute.Execution) string {
 		return "The call succeeded. There is no output to show."
 	}
 	return ""
+}
+
+func cutError(text string, room int) string {
+	if len(text) <= room {
+		return text
+	}
+	return tool.Cut(text, room-len("…")) + "…"
 }
 
 func unfinished(e *execute.Execution) result {
@@ -99,8 +108,8 @@ func unfinished(e *execute.Execution) result {
 }
 
 // refused turns a result into that of a call for which nothing was done.
-func (r result) refused(fault *tool.Error) result {
-	words := fmt.Appendf(nil, "%s: %s", fault.Code, fault.Message)
+func (r result) refused(fault *tool.Error, room int) result {
+	words := []byte(cutError(string(fault.Code)+": "+fault.Message, room))
 	if fault.RetryAfter > 0 {
 		words = fmt.Appendf(words, "\nTry again in %.0f s.", math.Ceil(fault.RetryAfter.Seconds()))
 	}

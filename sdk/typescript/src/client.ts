@@ -206,8 +206,9 @@ export class Errand {
   }
 
   /** Gives a stored file's content. */
-  download(id: string): Promise<Blob> {
-    return send(this.#transport, this.#exchange("GET", `/files/${segment(id)}`, {}), (answer) => answer.blob());
+  download(id: string): Promise<Uint8Array> {
+    const exchange = this.#exchange("GET", `/files/${segment(id)}`, {});
+    return send(this.#transport, exchange, async (answer) => new Uint8Array(await answer.arrayBuffer()));
   }
 
   /** Makes a short-lived token for a guest, who is made if new. */

@@ -111,7 +111,7 @@ test("a file goes to a tool and comes back", async () => {
   assert.deepEqual([stored.name, stored.contentType], ["résumé 1.bin", "application/pdf"]);
   const { output } = await errand.run("shop.copy", { document: { file: stored.id } }, { files: true });
   const copy = await errand.download(/** @type {{body: {file: string}}} */ (output).body.file);
-  assert.deepEqual(new Uint8Array(await copy.arrayBuffer()), content);
+  assert.deepEqual(copy, content);
 });
 
 test("an application acts for its guests", async () => {
