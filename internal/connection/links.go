@@ -222,7 +222,7 @@ func (s *Service) checkLink(ctx context.Context, tx *store.Tx, c *Connection, l 
 		}
 		bad = append(bad, consent.checkEffect(path+".effect")...)
 		automation, err := tx.AutomationFor(ctx, c.WorkspaceID, c.OwnerID, consent.Automation)
-		if err == nil {
+		if err == nil && l.AgentID == "" {
 			err = mustBeUnambiguous(ctx, tx, path+".automation", consent.Automation, automation)
 		}
 		if errors.Is(err, store.ErrNotFound) {

@@ -50,9 +50,6 @@ func (s *Service) LinkForNeed(
 		}
 		declined = without(wider, []NewConsent{needed})
 		wanted.Consents = append([]NewConsent{needed}, declined...)
-		for i := range wanted.Consents { // another automation may have its name
-			wanted.Consents[i].Automation = agent.ID
-		}
 	}
 	l, err := s.completeLink(ctx, caller, wanted)
 	if err != nil {
