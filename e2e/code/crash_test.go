@@ -19,7 +19,7 @@ func TestCodeOnTwoNodesThatAreKilled(t *testing.T) {
 
 // killNodesUnderCode runs three writes with an approval between them, again and again, while nodes die at random.
 func killNodesUnderCode(t *testing.T, kills int) {
-	database := onPostgreSQL(t)
+	database := rig.OnPostgreSQL(t)
 	first := newWorld(t, database)
 	agent, _ := first.agent("agent", "shop.flow")
 	nodes := []*world{first, prepare(t, first.service, database)}

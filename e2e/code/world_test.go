@@ -11,8 +11,6 @@ import (
 	"testing"
 
 	"github.com/errand-run/errand/e2e/rig"
-	"github.com/errand-run/errand/internal/keyring"
-	"github.com/errand-run/errand/internal/testserver"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -150,20 +148,8 @@ func newWorld(t *testing.T, env []string, args ...string) *world {
 	return w
 }
 
-func onPostgreSQL(t *testing.T) []string {
-	return []string{"ERRAND_MASTER_KEY=" + keyring.Generate(), "ERRAND_DATABASE=" + testserver.SharedPostgreSQL(t).NewDatabase(t)}
-}
-
 func onBothStores(t *testing.T, test func(*testing.T, *world)) {
-	t.Parallel()
-	t.Run("SQLite", func(t *testing.T) {
-		t.Parallel()
-		test(t, newWorld(t, nil))
-	})
-	t.Run("PostgreSQL", func(t *testing.T) {
-		t.Parallel()
-		test(t, newWorld(t, onPostgreSQL(t)))
-	})
+	rig.OnBothStores(t, func(t *testing.T, env []string) { test(t, newWorld(t, env)) })
 }
 
 func (w *world) agent(name string, tools ...string) (agent rig.Client, tokenID string) {

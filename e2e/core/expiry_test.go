@@ -2,29 +2,10 @@ package core
 
 import (
 	"database/sql"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/errand-run/errand/e2e/rig"
-	"github.com/errand-run/errand/internal/store"
 )
-
-// database opens the server's store beside it.
-func (w *world) database() *sql.DB {
-	driver, address := "sqlite", filepath.Join(w.DataDir, store.FileName)+"?_pragma=busy_timeout(60000)"
-	for _, entry := range w.Options.Env {
-		if url, ok := strings.CutPrefix(entry, "ERRAND_DATABASE="); ok {
-			driver, address = "pgx", url
-		}
-	}
-	db, err := sql.Open(driver, address)
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	w.t.Cleanup(func() { db.Close() })
-	return db
-}
 
 func (w *world) exec(db *sql.DB, statement string) {
 	w.t.Helper()
@@ -38,7 +19,7 @@ func TestTimePassing(t *testing.T) {
 	onBothStores(t, "dev", func(t *testing.T, w *world) {
 		w.Options.Args = append(w.Options.Args, "--retention", "1s")
 		w.Restart()
-		db := w.database()
+		db := w.OpenStore()
 		pass := func(hours string) {
 			w.exec(db, "UPDATE executions SET due_at = due_at - "+hours+" * 3600000.0 WHERE due_at > 0")
 			w.exec(db, "UPDATE payloads SET expires_at = expires_at - "+hours+" * 3600000.0")

@@ -5,7 +5,7 @@ import "testing"
 // An agent that waited for a person may be resumed days after they decided.
 func TestTheKeyOfAnApprovedCallLastsAWeek(t *testing.T) {
 	onBothStores(t, "dev", func(t *testing.T, w *world) {
-		db, agent := w.database(), keyed(w.Client, "resumed")
+		db, agent := w.OpenStore(), keyed(w.Client, "resumed")
 		const input = `{"id":"weekly"}`
 		call := ask(agent, "shop.gated", input)
 		w.Post(call+"/approve", nil).Want(200, "data.status", "succeeded")

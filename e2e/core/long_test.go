@@ -32,7 +32,7 @@ func TestAMillionRecords(t *testing.T) {
 		member := w.person("member")
 		agent, _ := automation(w.Client, "busy", `"tools":["*"]`)
 		automation(w.Client, "idle", `"tools":["*"]`)
-		start, db := time.Now().Add(-20*24*time.Hour), w.database()
+		start, db := time.Now().Add(-20*24*time.Hour), w.OpenStore()
 		w.exec(db, fmt.Sprintf(`WITH RECURSIVE n(i) AS (SELECT CAST(0 AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < 999999)
 			INSERT INTO executions (id, workspace_id, caller_id, user_id, owner_id, tool, status, call_key, due_at, node, detail, input)
 			SELECT %d + i * 4194304000, '%s', CASE WHEN i %% 1000 = 0 THEN '%s' ELSE '%s' END, '', '', CASE WHEN i %% 2 = 0 THEN 'shop.get' ELSE 'shop.tool' || (i %% 199) END,

@@ -69,7 +69,7 @@ func TestLockedDatabase(t *testing.T) {
 		if strings.HasSuffix(t.Name(), "postgres") {
 			lock = "BEGIN; LOCK TABLE executions IN EXCLUSIVE MODE"
 		}
-		conn, err := w.database().Conn(t.Context())
+		conn, err := w.OpenStore().Conn(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/errand-run/errand/e2e/rig"
-	"github.com/errand-run/errand/internal/keyring"
 	"github.com/errand-run/errand/internal/testserver"
 )
 
@@ -132,15 +131,7 @@ func (w *world) apply(flags string, replacements ...string) *rig.Output {
 }
 
 func onBothStores(t *testing.T, mode string, test func(*testing.T, *world)) {
-	t.Parallel()
-	t.Run("sqlite", func(t *testing.T) {
-		t.Parallel()
-		test(t, openWorld(t, mode, nil))
-	})
-	t.Run("postgres", func(t *testing.T) {
-		t.Parallel()
-		test(t, openWorld(t, mode, []string{"ERRAND_DATABASE=" + testserver.SharedPostgreSQL(t).NewDatabase(t), "ERRAND_MASTER_KEY=" + keyring.Generate()}))
-	})
+	rig.OnBothStores(t, func(t *testing.T, env []string) { test(t, openWorld(t, mode, env)) })
 }
 
 // part runs one part of a test that shares its world with the others.

@@ -13,7 +13,7 @@ const large = 16*mib + 1
 
 func TestAFunctionsDownloadIsItsCallersOnlyIfItIsReturned(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "", "--file-quota", "20")
+	w := newWorld(t, nil, "--file-quota", "20")
 	made := w.Post(v1+"/tokens", rig.Object{"automation": "narrow", "tools": []string{"shop.*relay"}}).Want(201)
 	narrow := w.As(made.Text("data.token"))
 
@@ -45,7 +45,7 @@ func TestCodeKeepsItsFilesWhileItWaits(t *testing.T) {
 			rig.Object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}).Want(200)
 		call := v1 + "/executions/" + asked.Text("result.structuredContent.id")
 
-		_, err := w.stored().ExecContext(t.Context(), "UPDATE files SET expires_at = 1")
+		_, err := w.OpenStore().ExecContext(t.Context(), "UPDATE files SET expires_at = 1")
 		rig.Must(t, err)
 		agent.Get(v1 + "/files/" + spare).Want(404)
 		agent.Do(http.MethodDelete, v1+"/files/"+named, nil).Want(409)

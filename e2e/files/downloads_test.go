@@ -9,7 +9,7 @@ import (
 
 func TestAskingForFilesGivesOneOfAnySize(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "")
+	w := newWorld(t, nil)
 	empty := asFile(w.Client, "shop.fetch", rig.Object{"size": 0}).Want(200, "data.output.body.size", 0)
 	w.Get(v1 + "/files/" + empty.Text("data.output.body.file")).Want(200)
 
@@ -20,7 +20,7 @@ func TestAskingForFilesGivesOneOfAnySize(t *testing.T) {
 
 func TestADownloadEndsWithItsConsent(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "")
+	w := newWorld(t, nil)
 	const mine = v1 + "/connectors/instances/mine"
 	service := w.Get(v1 + "/connectors/instances/drive").Want(200).Text("data.settings.baseUrl")
 	w.Do(http.MethodPut, v1+"/connectors/google_drive", rig.Object{"settings": rig.Object{"baseUrl": service}}).Want(200)

@@ -50,7 +50,7 @@ func TestAFileIsItsCallersAloneAndSealed(t *testing.T) {
 
 func TestToolsTakeStoredFiles(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "")
+	w := newWorld(t, nil)
 	const size = mib + 7
 	id, sum := upload(w.Client, "scan.pdf", text(content(size))), digest(content(size))
 
@@ -79,7 +79,7 @@ func TestToolsTakeStoredFiles(t *testing.T) {
 
 func TestALargeFileGoesFromDriveToAMail(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "")
+	w := newWorld(t, nil)
 	const size = 17 * mib
 	sum := digest(content(size))
 	fetched := works(w.Client, "drive.download_file", rig.Object{"fileId": fmt.Sprint(size)}).Want(200,
@@ -101,7 +101,7 @@ func TestALargeFileGoesFromDriveToAMail(t *testing.T) {
 
 func TestWhichRepliesBecomeFiles(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "")
+	w := newWorld(t, nil)
 	of := func(what string, size int) rig.Object { return rig.Object{"what": what, "size": size} }
 	works(w.Client, "shop.fetch", of("bytes", 9)).Want(200, "data.output.body.file", rig.Absent{})
 	asFile(w.Client, "shop.fetch", of("bytes", 9)).Want(200, "data.output.status", 200,
@@ -161,7 +161,7 @@ func TestAnApprovalShowsAndKeepsItsFiles(t *testing.T) {
 		}
 		outsider.Open(link + "/files/" + spare).Shows(404)
 
-		db := w.stored()
+		db := w.OpenStore()
 		_, err := db.ExecContext(t.Context(), "UPDATE files SET expires_at = 1")
 		rig.Must(t, err)
 		remain := func(files int) {
@@ -182,7 +182,7 @@ func TestAnApprovalShowsAndKeepsItsFiles(t *testing.T) {
 
 func TestEachCallerHasAQuota(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "", "--file-quota", "2")
+	w := newWorld(t, nil, "--file-quota", "2")
 	agent, body := w.agent("agent"), text(content(3*mib/2))
 	first := upload(agent, "first", body)
 	agent.Post(v1+"/files", body).Want(413).Mentions("error.message", "--file-quota")
@@ -196,7 +196,7 @@ func TestEachCallerHasAQuota(t *testing.T) {
 
 func TestFilesAtTheCommandLine(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "")
+	w := newWorld(t, nil)
 	body := text(content(mib))
 	w.Write(rig.Files{"scan.pdf": body})
 	w.CLI("run", "shop.put", "--file", "document=scan.pdf").Want(0, digest(content(mib)))
@@ -218,7 +218,7 @@ func TestFilesAtTheCommandLine(t *testing.T) {
 
 func TestAFileIsNoWayRoundARuleThatHides(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "")
+	w := newWorld(t, nil)
 	w.Do(http.MethodPut, v1+"/rules", `{"hide":[{"tools":["shop.fetch"],"kinds":["card"]}]}`).Want(200)
 	asFile(w.Client, "shop.fetch", rig.Object{"what": "text", "size": 1}).
 		Want(200, "data.output.body", "row,Bearer [secret]\n")

@@ -23,7 +23,7 @@ func exists(path string) bool {
 
 func TestALargeFileSurvivesRotationBackupAndMove(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "")
+	w := newWorld(t, nil)
 	agent, bodies := w.agent("agent"), map[string]string{}
 	// Around the size from which a file lies beside the database, and around its first sync.
 	for _, size := range []int64{3*mib/2 - 1, 3 * mib / 2, 12 * mib, 12*mib + 1} {
@@ -71,7 +71,7 @@ func TestALargeFileSurvivesRotationBackupAndMove(t *testing.T) {
 
 func TestALargeFileIsCheckedAndLeavesNothing(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "", "--retention", "1s")
+	w := newWorld(t, nil, "--retention", "1s")
 	id := upload(w.Client, "large", text(content(2*mib)))
 	stray, foreign := w.spool("fil_"+strings.Repeat("a", 20)), w.spool("notes.txt")
 	for _, path := range []string{foreign, stray} {

@@ -9,7 +9,7 @@ import (
 
 func TestAFilesIDAloneIsNeverReadAsBase64(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "")
+	w := newWorld(t, nil)
 	id, sum := upload(w.Client, "terms.txt", "the terms"), digest(strings.NewReader("the terms"))
 	works(w.Client, "shop.form", rig.Object{"first": rig.Object{"base64": id}, "second": id}).
 		Want(200, "data.output.body.parts.1.sha256", sum, "data.output.body.parts.2.sha256", sum)
@@ -19,7 +19,7 @@ func TestAFilesIDAloneIsNeverReadAsBase64(t *testing.T) {
 
 func TestAnApproverReadsOnlyAFilesTrueSizeAndHash(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "")
+	w := newWorld(t, nil)
 	id, sum := upload(w.Client, "terms.txt", "the terms"), digest(strings.NewReader("the terms"))
 	ask := func(size int, hash string) *rig.Response {
 		return w.Run("shop.gated", rig.Object{"document": rig.Object{"file": id, "size": size, "sha256": hash}})
@@ -32,7 +32,7 @@ func TestAnApproverReadsOnlyAFilesTrueSizeAndHash(t *testing.T) {
 
 func TestAnUploadRepeatedWithItsKeyIsTheSameCall(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "")
+	w := newWorld(t, nil)
 	run := func(content string) *rig.Output {
 		w.Write(rig.Files{"terms.txt": content})
 		return w.CLI("run", "shop.put", "--file", "document=terms.txt", "--idempotency-key", "once", "--json")

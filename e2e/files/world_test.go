@@ -3,7 +3,6 @@ package files
 
 import (
 	"crypto/sha256"
-	"database/sql"
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
@@ -16,17 +15,13 @@ import (
 	"net/mail"
 	"net/url"
 	"path"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
-	_ "github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/errand-run/errand/e2e/rig"
-	"github.com/errand-run/errand/internal/keyring"
-	"github.com/errand-run/errand/internal/testserver"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -196,49 +191,24 @@ func describeUpload(w http.ResponseWriter, r *http.Request) {
 type world struct {
 	*rig.Server
 	t *testing.T
-	// database is empty for SQLite.
-	database string
 }
 
-func newWorld(t *testing.T, database string, args ...string) *world {
+func newWorld(t *testing.T, env []string, args ...string) *world {
 	service := httptest.NewServer(http.HandlerFunc(serve))
 	t.Cleanup(service.Close)
 	options := rig.Options{
-		Args: rig.AllowLoopback(args...), Env: []string{"KEY=" + key},
+		Args: rig.AllowLoopback(args...), Env: append(env, "KEY="+key),
 		Files: rig.Files{
 			"errand.yaml": strings.ReplaceAll(manifest, "SERVICE", service.URL), "api.json": description, "relay.js": relay,
 		},
 	}
-	if database != "" {
-		options.Env = append(options.Env, "ERRAND_DATABASE="+database, "ERRAND_MASTER_KEY="+keyring.Generate())
-	}
-	w := &world{rig.Serve(t, options), t, database}
+	w := &world{rig.Serve(t, options), t}
 	w.CLI("apply", "--publish").Want(0)
 	return w
 }
 
 func onBothStores(t *testing.T, test func(*testing.T, *world), args ...string) {
-	t.Parallel()
-	t.Run("sqlite", func(t *testing.T) {
-		t.Parallel()
-		test(t, newWorld(t, "", args...))
-	})
-	t.Run("postgres", func(t *testing.T) {
-		t.Parallel()
-		test(t, newWorld(t, testserver.SharedPostgreSQL(t).NewDatabase(t), args...))
-	})
-}
-
-// stored opens the server's own database.
-func (w *world) stored() *sql.DB {
-	driver, address := "pgx", w.database
-	if address == "" {
-		driver, address = "sqlite", "file:"+filepath.Join(w.DataDir, "errand.db")+"?_pragma=busy_timeout(20000)"
-	}
-	db, err := sql.Open(driver, address)
-	rig.Must(w.t, err)
-	w.t.Cleanup(func() { db.Close() })
-	return db
+	rig.OnBothStores(t, func(t *testing.T, env []string) { test(t, newWorld(t, env, args...)) })
 }
 
 func (w *world) agent(name string) rig.Client {

@@ -14,8 +14,6 @@ import (
 	"time"
 
 	"github.com/errand-run/errand/e2e/rig"
-	"github.com/errand-run/errand/internal/keyring"
-	"github.com/errand-run/errand/internal/testserver"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -196,9 +194,7 @@ func TestALongCallIsSentOnceAndItsOutcomeKept(t *testing.T) {
 }
 
 func TestCancellingHangsUpOnAnyNode(t *testing.T) {
-	env := []string{
-		"ERRAND_DATABASE=" + testserver.SharedPostgreSQL(t).NewDatabase(t), "ERRAND_MASTER_KEY=" + keyring.Generate(),
-	}
+	env := rig.OnPostgreSQL(t)
 	w := newWorld(t, env...)
 	token := func(name string) string {
 		return w.Post(v1+"/tokens", rig.Object{"automation": name, "tools": []string{"*"}}).Want(201).Text("data.token")

@@ -11,13 +11,8 @@ import (
 	"testing"
 
 	"github.com/errand-run/errand/e2e/rig"
-	"github.com/errand-run/errand/internal/keyring"
 	"github.com/errand-run/errand/internal/testserver"
 )
-
-func onPostgreSQL(database string) (env []string) {
-	return []string{"ERRAND_DATABASE=" + database, "ERRAND_MASTER_KEY=" + keyring.Generate()}
-}
 
 func TestABackupOutlivesARotation(t *testing.T) {
 	t.Parallel()
@@ -42,7 +37,7 @@ func TestABackupOutlivesARotation(t *testing.T) {
 func TestLocalCommandsReadTheServicesSettings(t *testing.T) {
 	t.Parallel()
 	database := testserver.SharedPostgreSQL(t).NewDatabase(t)
-	settings := onPostgreSQL(database)
+	settings := rig.OnDatabase(database)
 	s := rig.Serve(t, rig.Options{Env: settings})
 	text := "\uFEFF# Settings\r\n" + strings.Join(settings, "\r\n") + "\r\nERRAND_PUBLIC_URL=https://errand.example\r\n"
 	file := filepath.Join(rig.Folder(t, rig.Files{"env": text}), "env")
@@ -86,7 +81,7 @@ func TestAReadOnlyDatabaseIsNotReady(t *testing.T) {
 	t.Parallel()
 	server := testserver.SharedPostgreSQL(t)
 	database := server.NewDatabase(t)
-	s := rig.Serve(t, rig.Options{Env: onPostgreSQL(database)})
+	s := rig.Serve(t, rig.Options{Env: rig.OnDatabase(database)})
 	name := rowsOf(t, openDatabase(t, "pgx", database), "SELECT current_database()")[0]
 	// Hosts of PostgreSQL do this when its disk runs full.
 	setReadOnly := func(on bool) {
@@ -108,7 +103,7 @@ func TestAReadOnlyDatabaseIsNotReady(t *testing.T) {
 func TestAnOlderNodeServesOnANewerSchema(t *testing.T) {
 	t.Parallel()
 	database := testserver.SharedPostgreSQL(t).NewDatabase(t)
-	w := newWorld(t, onPostgreSQL(database))
+	w := newWorld(t, rig.OnDatabase(database))
 	before := w.Run("shop.gated", `{"id":"before"}`).Want(202).Text("data.id")
 	db := openDatabase(t, "pgx", database)
 	for _, table := range rowsOf(t, db, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") {

@@ -13,7 +13,7 @@ import (
 
 func TestRacingCallsOnTwoNodesSendExactlyTheLimit(t *testing.T) {
 	t.Parallel()
-	shared := onPostgres(t)
+	shared := rig.OnPostgreSQL(t)
 	w := newWorld(t, `
 limits:
   - {name: sends, tools: [shop.send], per: caller, calls: 20, window: 1h}

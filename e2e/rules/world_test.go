@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/errand-run/errand/e2e/rig"
-	"github.com/errand-run/errand/internal/keyring"
 	"github.com/errand-run/errand/internal/testserver"
 )
 
@@ -132,20 +131,8 @@ func newWorld(t *testing.T, rules string, env ...string) *world {
 	return w
 }
 
-func onPostgres(t *testing.T) []string {
-	return []string{"ERRAND_DATABASE=" + testserver.SharedPostgreSQL(t).NewDatabase(t), "ERRAND_MASTER_KEY=" + keyring.Generate()}
-}
-
 func onBothStores(t *testing.T, rules string, test func(*testing.T, *world)) {
-	t.Parallel()
-	t.Run("sqlite", func(t *testing.T) {
-		t.Parallel()
-		test(t, newWorld(t, rules))
-	})
-	t.Run("postgres", func(t *testing.T) {
-		t.Parallel()
-		test(t, newWorld(t, rules, onPostgres(t)...))
-	})
+	rig.OnBothStores(t, func(t *testing.T, env []string) { test(t, newWorld(t, rules, env...)) })
 }
 
 func (w *world) apply(rules string, flags ...string) *rig.Output {

@@ -69,7 +69,7 @@ func startCluster(t *testing.T) (office, string) {
 	// The guide's settings, with this test's addresses.
 	settings := rig.Example(t, "docs/sign-in.md", "settings", "https://errand.acme.example", front.URL,
 		"https://acme.okta.com", p.issuer, "acme.example", "acme.test", "CLIENT-ID", "errand", "CLIENT-SECRET", "secret-canary")
-	o := openOffice(t, append(onPostgreSQL(t), strings.Fields(settings)...), "--access-token-life", tokenLife.String())
+	o := openOffice(t, append(rig.OnPostgreSQL(t), strings.Fields(settings)...), "--access-token-life", tokenLife.String())
 	second := rig.Serve(t, rig.Options{Args: o.Options.Args, Env: o.Options.Env, Token: o.Token})
 	for i, address := range []string{o.URL, second.URL} {
 		var err error

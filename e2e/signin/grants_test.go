@@ -22,7 +22,7 @@ import (
 
 func TestGrants(t *testing.T) {
 	t.Parallel()
-	for name, env := range map[string][]string{"sqlite": nil, "postgres": onPostgreSQL(t)} {
+	for name, env := range map[string][]string{"sqlite": nil, "postgres": rig.OnPostgreSQL(t)} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			o := openOffice(t, env)

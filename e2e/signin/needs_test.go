@@ -9,7 +9,7 @@ import (
 
 func TestAnAssistantAsksForAnAccountThatItsNamesakeDoesNotGet(t *testing.T) {
 	t.Parallel()
-	o := openOffice(t, onPostgreSQL(t))
+	o := openOffice(t, rig.OnPostgreSQL(t))
 	ada := o.hire("member")
 	asking, namesake := o.allow(ada.browser, "Helper"), o.allow(ada.browser, "Helper")
 	advice := asking.call("slack_list_channels", "{}").Want(200, "result.isError", true)

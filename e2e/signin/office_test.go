@@ -13,8 +13,6 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/errand-run/errand/e2e/rig"
-	"github.com/errand-run/errand/internal/keyring"
-	"github.com/errand-run/errand/internal/testserver"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -64,11 +62,6 @@ func openOffice(t *testing.T, env []string, args ...string) office {
 	s.CLI("apply", "--publish").Want(0)
 	s.Do(http.MethodPut, v1+"/connectors/slack", rig.Object{"settings": rig.Object{"baseUrl": slack.URL}}).Want(200)
 	return office{s, t}
-}
-
-func onPostgreSQL(t *testing.T) []string {
-	return []string{"ERRAND_DATABASE=" + testserver.SharedPostgreSQL(t).NewDatabase(t),
-		"ERRAND_MASTER_KEY=" + keyring.Generate()}
 }
 
 // part runs one part of a test that shares its office with the others.

@@ -118,7 +118,7 @@ func TestSingleSignOn(t *testing.T) {
 func TestTheProviderHasTheLastWord(t *testing.T) {
 	t.Parallel()
 	const maxAge = 6 * time.Second
-	o := openOffice(t, onPostgreSQL(t))
+	o := openOffice(t, rig.OnPostgreSQL(t))
 	accounts := rig.Object{"ada": verified("ada@acme.test", "finance"), "bob": verified("bob@acme.test")}
 	p := startProvider(t, o.URL, accounts)
 	o.restartWith(signOnFlags(p.issuer, "--oidc-groups-claim", "groups", "--oidc-max-age", maxAge.String(),
