@@ -8,6 +8,12 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// Past these bounds more is hidden, so that no page takes long: the rest of it, or the rest of the table.
+const (
+	deepestTable = 32
+	mostColumns  = 128
+)
+
 // findInMarkup finds the values that HTML or XML sets apart from their field's name: the cells under or beside it in
 // a table, and elsewhere the element that follows it.
 func (h *Hider) findInMarkup(text []byte, found *places) {
@@ -24,11 +30,15 @@ func (h *Hider) findInMarkup(text []byte, found *places) {
 			page.readText(tokens.Text(), at, end)
 		case html.StartTagToken, html.SelfClosingTagToken:
 			page.open(tokens.Token(), at, end)
+			tokens.NextIsNotRawText() // a table in a <noscript>, or after XML's <title/>, is one too
 		case html.EndTagToken:
 			name, _ := tokens.TagName()
 			page.close(atom.Lookup(name), at)
 		}
-		at = end
+		if at = end; len(page.tables) > deepestTable {
+			found.add(at, len(text))
+			break
+		}
 	}
 	for len(page.tables) > 0 {
 		page.close(atom.Table, len(text))
@@ -71,14 +81,9 @@ func (m *markup) readText(text []byte, start, end int) {
 }
 
 func (m *markup) open(tag html.Token, start, end int) {
-	const deepest = 64
 	m.lastTag = tag.DataAtom
 	switch tag.DataAtom {
 	case atom.Table:
-		if len(m.tables) == deepest {
-			m.found.add(start, m.found.textBytes)
-			m.tables = m.tables[:0]
-		}
 		m.tables = append(m.tables, new(table))
 	case atom.Tr:
 		m.endCell(start)
@@ -119,9 +124,6 @@ func (m *markup) endCell(at int) {
 		m.found.add(t.cell.start, at)
 	}
 }
-
-// mostColumns is the most that HTML lets one cell span. Past it, a table's columns are not told apart.
-const mostColumns = 1000
 
 // table knows which of its cells are hidden. A name may head its column or label its row, and where the markup does
 // not say which, both are hidden.
@@ -180,7 +182,7 @@ func (t *table) readText(text []byte, isName bool) {
 
 // endCell reports whether the cell is hidden.
 func (t *table) endCell(isName bool) (isHidden bool) {
-	first, end := t.column, min(t.column+t.cell.width, mostColumns)
+	first, end := min(t.column, mostColumns-1), min(t.column+t.cell.width, mostColumns)
 	t.inCell, t.column, t.isAdrift = false, end, t.isAdrift || end == mostColumns
 	t.labelsRows = t.labelsRows || t.labelled && !t.labelledPlainly && !t.cell.isHeader
 	isRowLabel := t.labelsRows && t.cell.isHeader && first == 0
