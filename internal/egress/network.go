@@ -19,7 +19,13 @@ import (
 	"golang.org/x/net/http2"
 )
 
-const dialTimeout = 10 * time.Second
+const (
+	dialTimeout         = 10 * time.Second
+	idleConnTimeout     = 50 * time.Second
+	maxIdleConns        = 2048
+	maxIdleConnsPerHost = 512
+	maxReplyHeadBytes   = 256 << 10
+)
 
 // Options configure a Network.
 type Options struct {
@@ -72,6 +78,7 @@ func (n *Network) Gate(trusted bool) *Gate {
 // Close drops the idle connections.
 func (n *Network) Close() {
 	for _, r := range []*route{n.trusted.route, n.untrusted.route} {
+		r.inline.idle.closeIdleFor(0)
 		r.direct.CloseIdleConnections()
 		r.proxied.CloseIdleConnections()
 	}
@@ -104,6 +111,7 @@ type route struct {
 	roots    *x509.CertPool
 	proxyFor func(*url.URL) (*url.URL, error)
 	direct   *http.Transport
+	inline   inline
 	// proxied dials only the operator's proxy, which may be private; the target is checked before.
 	proxied *http.Transport
 }
@@ -113,6 +121,7 @@ func newRoute(g guard, roots *x509.CertPool, standIn http.RoundTripper) *route {
 	r.guard.Store(&g)
 	r.direct = newTransport(roots)
 	r.direct.DialContext = withPermits(r.dial)
+	r.inline.dial = r.dial
 	r.proxied = newTransport(roots)
 	r.proxied.DialContext = withPermits((&net.Dialer{Timeout: dialTimeout}).DialContext)
 	r.proxied.Proxy = func(request *http.Request) (*url.URL, error) { return r.proxyFor(request.URL) }
@@ -124,10 +133,10 @@ func newTransport(roots *x509.CertPool) *http.Transport {
 		TLSClientConfig:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout:    dialTimeout,
 		DisableCompression:     true,
-		MaxIdleConns:           2048,
-		MaxIdleConnsPerHost:    512,
-		IdleConnTimeout:        50 * time.Second,
-		MaxResponseHeaderBytes: 256 << 10,
+		MaxIdleConns:           maxIdleConns,
+		MaxIdleConnsPerHost:    maxIdleConnsPerHost,
+		IdleConnTimeout:        idleConnTimeout,
+		MaxResponseHeaderBytes: maxReplyHeadBytes,
 		// Without pings, every call to a host would wait on one connection that died in silence.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 20 * time.Second, PingTimeout: dialTimeout},
 	}

@@ -93,11 +93,10 @@ func (g *Gate) Open(ctx context.Context, request Request) (*http.Response, error
 		request.Header = http.Header{}
 	}
 	var leaving departure
-	ctx = leaving.watch(ctx, request.Write)
 	defer leaving.done()
 	method := request.Method
 	for hops := 0; ; hops++ {
-		response, err := g.roundTrip(ctx, request)
+		response, err := g.roundTrip(ctx, request, &leaving)
 		if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
 			err = fmt.Errorf("%w; start the server with --ca-file to trust a private authority", err)
 		}
@@ -126,7 +125,7 @@ var (
 	defaultEncoding  = []string{"gzip"}
 )
 
-func (g *Gate) roundTrip(ctx context.Context, request Request) (*http.Response, error) {
+func (g *Gate) roundTrip(ctx context.Context, request Request, leaving *departure) (*http.Response, error) {
 	if scheme := request.URL.Scheme; scheme != "http" && scheme != "https" {
 		return nil, &BlockedError{fmt.Sprintf("Only http and https addresses can be called, not %q.", scheme)}
 	}
@@ -148,6 +147,10 @@ func (g *Gate) roundTrip(ctx context.Context, request Request) (*http.Response, 
 		password, _ := user.Password()
 		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 	}
+	goesInline := transport == g.route.direct && fitsInline(&request)
+	if !goesInline {
+		ctx = leaving.watch(ctx, request.Write)
+	}
 	outgoing := (&http.Request{Method: request.Method, URL: request.URL, Header: header}).WithContext(ctx)
 	if len(request.Body) > 0 {
 		outgoing.ContentLength = int64(len(request.Body))
@@ -156,6 +159,9 @@ func (g *Gate) roundTrip(ctx context.Context, request Request) (*http.Response, 
 	} else if request.Stream != nil && request.Stream.Size > 0 {
 		outgoing.ContentLength, outgoing.GetBody = request.Stream.Size, request.Stream.body
 		outgoing.Body, _ = outgoing.GetBody()
+	}
+	if goesInline {
+		return g.route.inline.roundTrip(outgoing, leaving)
 	}
 	if request.Write {
 		forbidReplay(outgoing)
