@@ -50,6 +50,7 @@ type prepared struct {
 	params   []*dataType
 	header   *engine.Header
 	encoders []encoder
+	formats  []int16
 }
 
 // ownSession does once what every transaction must do behind a pooler.
@@ -101,7 +102,7 @@ func (c *conn) queueBegin() {
 
 func (c *conn) queueEnd() {
 	if c.direct {
-		c.queueExecute(unlockName, 0)
+		c.queueExecute(unlockName, 0, nil)
 	} else {
 		c.queue(unlockSQL)
 	}
@@ -154,7 +155,9 @@ func (c *conn) prepare(key string, checked statement.Select, hints []uint32) (*p
 		return nil, err
 	}
 	for i := range columns {
-		columns[i].Type, described.encoders = types[i].name, append(described.encoders, types[i].encoder())
+		encode, format := types[i].columnEncoder()
+		columns[i].Type = types[i].name
+		described.encoders, described.formats = append(described.encoders, encode), append(described.formats, format)
 	}
 	described.header, described.params, described.expires = engine.NewHeader(columns), types[len(columns):], time.Now().Add(preparedLife)
 	return described, nil
@@ -184,7 +187,7 @@ func (c *conn) execute(described *prepared, query engine.Query) (output jsontext
 	if !c.direct {
 		c.queueParse("", described.sql, described.hints...)
 	}
-	place := c.queueExecute(described.name, engine.MaxRows+1, params...)
+	place := c.queueExecute(described.name, engine.MaxRows+1, described.formats, params...)
 	c.queueEnd()
 	table := engine.NewTable(described.header, query.Memory)
 	err = c.exchange(place, func(message pgproto3.BackendMessage) error {

@@ -2,7 +2,10 @@ package postgres
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
+	"fmt"
+	"math"
 	"strconv"
 	"time"
 
@@ -14,6 +17,15 @@ import (
 // encoder appends a value, given in PostgreSQL's text form, as JSON.
 // Whatever the server sends, the JSON is valid: text that is not as expected stays a string.
 type encoder func(dst, text []byte) []byte
+
+// columnEncoder also says in which format to ask for a column. Text serves every type, but for a moment in time the
+// server would spend long on a zone's rules, only for them to be undone here.
+func (t *dataType) columnEncoder() (encoder, int16) {
+	if t.oid == pgtype.TimestamptzOID {
+		return appendBinaryInstant, pgtype.BinaryFormatCode
+	}
+	return t.encoder(), pgtype.TextFormatCode
+}
 
 func (t *dataType) encoder() encoder {
 	if t.element != nil {
@@ -118,6 +130,28 @@ func appendInstant(dst, text []byte) []byte {
 		return engine.AppendText(dst, text)
 	}
 	return append(instant.UTC().AppendFormat(append(dst, '"'), time.RFC3339Nano), '"')
+}
+
+// appendBinaryInstant is appendInstant for a count of microseconds since the year 2000.
+func appendBinaryInstant(dst, value []byte) []byte {
+	const year2000, perSecond = 946_684_800, 1_000_000
+	if len(value) != 8 {
+		return engine.AppendText(dst, value)
+	}
+	micros := int64(binary.BigEndian.Uint64(value))
+	instant := time.Unix(year2000+micros/perSecond, micros%perSecond*1000).UTC()
+	const afterYear = "-01-02 15:04:05.999999-07"
+	switch year := instant.Year(); {
+	case micros == math.MaxInt64:
+		return append(dst, `"infinity"`...)
+	case micros == math.MinInt64:
+		return append(dst, `"-infinity"`...)
+	case year < 1:
+		return fmt.Appendf(dst, `"%04d%s BC"`, 1-year, instant.Format(afterYear))
+	case year > 9999:
+		return fmt.Appendf(dst, `"%d%s"`, year, instant.Format(afterYear))
+	}
+	return append(instant.AppendFormat(append(dst, '"'), time.RFC3339Nano), '"')
 }
 
 // appendZonedTime gives an offset of whole hours the minutes that RFC 3339 asks for.

@@ -38,8 +38,9 @@ func (w *wire) queueParse(name, sql string, paramTypes ...uint32) {
 }
 
 // queueExecute runs a parsed statement and returns its place in the batch. A maxRows of 0 is no limit.
-func (w *wire) queueExecute(name string, maxRows uint32, params ...[]byte) int {
-	w.pg.Frontend().SendBind(&pgproto3.Bind{PreparedStatement: name, Parameters: params})
+// Without formats, every column comes as text.
+func (w *wire) queueExecute(name string, maxRows uint32, formats []int16, params ...[]byte) int {
+	w.pg.Frontend().SendBind(&pgproto3.Bind{PreparedStatement: name, Parameters: params, ResultFormatCodes: formats})
 	w.pg.Frontend().SendExecute(&pgproto3.Execute{MaxRows: maxRows})
 	w.executes++
 	return w.executes - 1
@@ -47,7 +48,7 @@ func (w *wire) queueExecute(name string, maxRows uint32, params ...[]byte) int {
 
 func (w *wire) queue(sql string, params ...[]byte) int {
 	w.queueParse("", sql)
-	return w.queueExecute("", 0, params...)
+	return w.queueExecute("", 0, nil, params...)
 }
 
 // exchange sends the batch and reads the whole answer. handle gets the messages that belong to
