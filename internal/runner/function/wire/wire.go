@@ -49,7 +49,7 @@ const (
 	Fetch                  // Head: a Request; Body: its body
 	Abort                  // gives up the Fetch with this ID
 	Sleep                  // ID: milliseconds until the next timer
-	Done                   // Head: an Outcome; Body: the call's output
+	Done                   // Head: an Outcome, unless that is empty; Body: the call's output
 	Call                   // Head: a tool's name; Body: its input
 	Idle                   // a replayable call needs a frame. ID: 0, or one more than the milliseconds until the next timer
 )

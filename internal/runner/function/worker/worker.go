@@ -32,7 +32,7 @@ type worker struct {
 
 // Main serves calls until the server goes away. It does not return.
 func Main() {
-	w := &worker{server: wire.NewConn(input{}, os.Stdout)}
+	w := &worker{server: wire.NewConn(pipes{}, pipes{})}
 	if err := w.start(); err != nil {
 		w.send(wire.Frame{Kind: wire.Ready, Head: []byte(err.Error())})
 		os.Exit(1)
@@ -82,7 +82,10 @@ func (w *worker) serve(key string, input []byte, replayable *replayable) {
 	spent := w.runGuarded(key, input)
 	outcome, output := w.call.result()
 	outcome.Spent = spent
-	head, _ := json.Marshal(&outcome) // its strings are valid UTF-8
+	var head []byte
+	if outcome != (wire.Outcome{}) {
+		head, _ = json.Marshal(&outcome) // its strings are valid UTF-8
+	}
 	w.send(wire.Frame{Kind: wire.Done, Head: head, Body: output})
 	if spent {
 		os.Exit(0)
