@@ -6,13 +6,13 @@ import (
 
 // CallCount sums the calls of one tool in one hour.
 type CallCount struct {
-	WorkspaceID string `db:"workspace_id"`
-	Hour        Time   `db:"hour"`
-	Tool        string `db:"tool"`
-	Calls       int64  `db:"calls"`
-	Failures    int64  `db:"failures"`
-	TotalMs     int64  `db:"total_ms"`
-	MaxMs       int64  `db:"max_ms"`
+	WorkspaceID string `db:"workspace_id" json:"workspace_id,omitempty"`
+	Hour        Time   `db:"hour" json:"hour,omitempty"`
+	Tool        string `db:"tool" json:"tool,omitempty"`
+	Calls       int64  `db:"calls" json:"calls,omitempty"`
+	Failures    int64  `db:"failures" json:"failures,omitempty"`
+	TotalMs     int64  `db:"total_ms" json:"total_ms,omitempty"`
+	MaxMs       int64  `db:"max_ms" json:"max_ms,omitempty"`
 }
 
 // Each call is summed for its hour, its day and its week, so that a long period takes few rows for each tool.

@@ -10,28 +10,28 @@ import (
 
 // Execution is the record of one call.
 type Execution struct {
-	ID          Serial `db:"id"`
-	WorkspaceID string `db:"workspace_id"`
-	CallerID    string `db:"caller_id"`
+	ID          Serial `db:"id" json:"id,omitempty"`
+	WorkspaceID string `db:"workspace_id" json:"workspace_id,omitempty"`
+	CallerID    string `db:"caller_id" json:"caller_id,omitempty"`
 	// UserID is the person whom an automation acted for.
-	UserID string `db:"user_id"`
+	UserID string `db:"user_id" json:"user_id,omitempty"`
 	// OwnerID is the owner of the personal connection that the call used.
-	OwnerID string      `db:"owner_id"`
-	Tool    string      `db:"tool"`
-	Status  tool.Status `db:"status"`
-	Key     string      `db:"call_key"`
-	DueAt   Time        `db:"due_at"`
-	Node    int64       `db:"node"`
+	OwnerID string      `db:"owner_id" json:"owner_id,omitempty"`
+	Tool    string      `db:"tool" json:"tool,omitempty"`
+	Status  tool.Status `db:"status" json:"status,omitempty"`
+	Key     string      `db:"call_key" json:"call_key,omitempty"`
+	DueAt   Time        `db:"due_at" json:"due_at,omitempty"`
+	Node    int64       `db:"node" json:"node,omitempty"`
 	// Detail is JSON that no query looks into.
-	Detail string `db:"detail"`
+	Detail string `db:"detail" json:"detail,omitempty"`
 	// Input is masked and bounded.
-	Input string `db:"input"`
+	Input string `db:"input" json:"input,omitempty"`
 	// Asked is 1 if the call waited, or waits, for a person.
-	Asked int64 `db:"asked"`
+	Asked int64 `db:"asked" json:"asked,omitempty"`
 	// InputDigest is the same for identical calls. Only writes and calls that wait have one.
-	InputDigest string `db:"input_digest"`
+	InputDigest string `db:"input_digest" json:"input_digest,omitempty"`
 	// ParentID is the function or script that made the call, or 0.
-	ParentID Serial `db:"parent_id"`
+	ParentID Serial `db:"parent_id" json:"parent_id,omitempty"`
 }
 
 // A partial index serves only a query that repeats its condition.

@@ -25,6 +25,8 @@ type journal struct {
 	asides chan struct{}
 	// running counts the calls under way, each of which will soon have something to commit. It is nil until PaceBy.
 	running atomic.Pointer[func() int]
+	// streak counts the latest batches that held nothing but ended calls.
+	streak int
 }
 
 // entry is a plain insert, or any other change.
@@ -103,17 +105,17 @@ func (j *journal) run() {
 			batch = append(batch, <-j.queue)
 		}
 		began := time.Now()
-		j.commit(batch)
-		// The journal is busy while it commits for at least half the time, and not for one caller alone.
+		j.stageOrCommit(batch)
+		// The journal is busy while it commits for over a tenth of the time, and not for one caller alone.
 		if len(batch) > 1 {
-			busyUntil = time.Now().Add(time.Since(began))
+			busyUntil = time.Now().Add(8 * time.Since(began))
 		}
 	}
 }
 
 // fill waits a moment for half of the calls under way to join a batch. The other half then run while it is synced.
 func (j *journal) fill(batch []*entry, running int) []*entry {
-	const enough, patience = 16, time.Millisecond
+	const enough, patience = 16, 2 * time.Millisecond
 	timer := time.NewTimer(patience)
 	defer timer.Stop()
 	for len(batch) < min(running/2, enough) {
@@ -142,6 +144,23 @@ func (j *journal) gather() {
 	}
 }
 
+// stageOrCommit stages a batch of ended calls, unless others came just before. Between those it would add a commit.
+func (j *journal) stageOrCommit(batch []*entry) {
+	const leastStreak = 3
+	j.streak++
+	if j.store.postgres || slices.ContainsFunc(batch, func(e *entry) bool { return !e.isEndedCall() }) {
+		j.streak = 0
+	}
+	if j.streak < leastStreak {
+		j.commit(batch)
+		return
+	}
+	err := j.store.stage(callsOf(batch))
+	for _, e := range batch {
+		e.done <- err
+	}
+}
+
 // commit halves a batch that failed in one of its statements, so that one bad entry fails alone.
 func (j *journal) commit(batch []*entry) {
 	statementFailed := false
@@ -166,6 +185,8 @@ func (j *journal) commit(batch []*entry) {
 
 func (e *entry) isChange() bool { return e.change != nil }
 
+func (e *entry) isEndedCall() bool { return e.count.Calls > 0 }
+
 // commitInserts goes on without a batch's changes, one of which met another node's lock. Each is tried by itself.
 func (j *journal) commitInserts(batch []*entry) {
 	var inserts []*entry
@@ -184,32 +205,44 @@ func (j *journal) commitInserts(batch []*entry) {
 // isBusy recognises a wait that ran out, which every half would sit through again.
 func isBusy(err error) bool { return errors.Is(err, context.DeadlineExceeded) || isLockTimeout(err) }
 
+// callsOf gives the plain inserts of a batch.
+func callsOf(batch []*entry) newCalls {
+	calls := newCalls{Records: make([]*Execution, 0, len(batch)), Counts: make([]CallCount, 0, len(batch))}
+	for _, e := range batch {
+		if !e.isChange() {
+			calls.Records = append(calls.Records, e.insert)
+		}
+		if e.isEndedCall() {
+			calls.Counts = append(calls.Counts, e.count)
+		}
+	}
+	calls.Counts = summed(calls.Counts)
+	return calls
+}
+
+func (tx *Tx) addCalls(ctx context.Context, calls newCalls, suffix string) error {
+	for _, sum := range summed(calls.Counts) {
+		if err := tx.Count(ctx, sum); err != nil {
+			return err
+		}
+	}
+	// In order, each row lands at the end of its tree, which is far cheaper than the middle.
+	slices.SortFunc(calls.Records, func(a, b *Execution) int { return cmp.Compare(a.ID, b.ID) })
+	_, err := tx.insertExecutions(ctx, calls.Records, suffix)
+	return err
+}
+
 func (tx *Tx) apply(ctx context.Context, batch []*entry) error {
-	inserts := make([]*Execution, 0, len(batch))
-	counts := make([]CallCount, 0, len(batch))
 	var changes []func(context.Context, *Tx) error
 	for _, e := range batch {
 		if e.isChange() {
 			changes = append(changes, e.change)
-			continue
-		}
-		inserts = append(inserts, e.insert)
-		if e.count.Calls > 0 {
-			counts = append(counts, e.count)
 		}
 	}
 	if tx.postgres && len(changes) > 0 {
 		changes = slices.Insert(changes, 0, func(ctx context.Context, tx *Tx) error { return tx.run(ctx, briefLockWait) })
 	}
-	// In order, each row lands at the end of its tree, which is far cheaper than the middle.
-	slices.SortFunc(inserts, func(a, b *Execution) int { return cmp.Compare(a.ID, b.ID) })
-	changes = append(changes, func(ctx context.Context, tx *Tx) error {
-		if err := tx.countAll(ctx, counts); err != nil {
-			return err
-		}
-		_, err := tx.insertExecutions(ctx, inserts, "")
-		return err
-	})
+	changes = append(changes, func(ctx context.Context, tx *Tx) error { return tx.addCalls(ctx, callsOf(batch), "") })
 	if tx.postgres {
 		return tx.interleave(ctx, changes)
 	}

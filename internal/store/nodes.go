@@ -43,7 +43,7 @@ func (q *Queries) clock() string {
 func (s *Store) joinNodes(ctx context.Context) error {
 	s.node.instance = NewID("node")
 	newest, err := one[Serial](ctx, &s.Queries, `SELECT max(id) FROM (SELECT max(id) AS id FROM executions
-		UNION ALL SELECT max(id) FROM audit UNION ALL SELECT 0) AS newest`)
+		UNION ALL SELECT max(id) FROM audit UNION ALL SELECT max(id) FROM staged_calls UNION ALL SELECT 0) AS newest`)
 	s.node.serials.last = int64(newest>>timeShift+1) << countBits
 	switch {
 	case err != nil:

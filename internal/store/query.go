@@ -28,6 +28,8 @@ type Queries struct {
 	keys     *keyring.Keyring
 	postgres bool
 	pipeline *pipeline
+	// beforeRead is set for the reads of SQLite outside a transaction.
+	beforeRead func(context.Context)
 	// spools is the folder of large files, which PostgreSQL has none of.
 	spools string
 }
@@ -75,13 +77,21 @@ func (q *Queries) bind(query string) string {
 	return query
 }
 
+// catchUp finishes the writes that a read must see.
+func (q *Queries) catchUp(ctx context.Context) error {
+	if q.beforeRead != nil {
+		q.beforeRead(ctx)
+	}
+	return q.pipeline.send(ctx)
+}
+
 // one reads a single row or value.
 func one[Row any](ctx context.Context, q *Queries, query string, args ...any) (Row, error) {
 	var row Row
 	if !storable(args) {
 		return row, ErrNotFound
 	}
-	if err := q.pipeline.send(ctx); err != nil {
+	if err := q.catchUp(ctx); err != nil {
 		return row, err
 	}
 	if err := sqlx.GetContext(ctx, q.db, &row, q.bind(query), args...); err != nil {
@@ -95,7 +105,7 @@ func all[Row any](ctx context.Context, q *Queries, query string, args ...any) ([
 	if !storable(args) {
 		return nil, nil
 	}
-	if err := q.pipeline.send(ctx); err != nil {
+	if err := q.catchUp(ctx); err != nil {
 		return nil, err
 	}
 	if err := sqlx.SelectContext(ctx, q.db, &rows, q.bind(query), args...); err != nil {

@@ -1,6 +1,10 @@
 package store
 
-import "context"
+import (
+	"context"
+	"maps"
+	"slices"
+)
 
 // A call's count is committed with its record, so that no crash can part them. It goes into a table
 // to which rows are only added, where nodes never wait for each other, and is summed later.
@@ -14,19 +18,14 @@ func (tx *Tx) Count(ctx context.Context, c CallCount) error {
 		VALUES (?, ?, ?, ?, ?, ?, ?)`, c.WorkspaceID, int64(c.Hour), c.Tool, c.Calls, c.Failures, c.TotalMs, c.MaxMs)
 }
 
-// countAll stores one row for all the counts of a tool and hour.
-func (tx *Tx) countAll(ctx context.Context, counts []CallCount) error {
+// summed gives one count for each tool and hour.
+func summed(counts []CallCount) []CallCount {
 	sums := map[CallCount]CallCount{}
 	for _, count := range counts {
 		key := CallCount{WorkspaceID: count.WorkspaceID, Hour: count.Hour, Tool: count.Tool}
 		sums[key] = count.plus(sums[key])
 	}
-	for _, sum := range sums {
-		if err := tx.Count(ctx, sum); err != nil {
-			return err
-		}
-	}
-	return nil
+	return slices.Collect(maps.Values(sums))
 }
 
 func (c CallCount) plus(other CallCount) CallCount {

@@ -51,6 +51,7 @@ type Store struct {
 	visitor     bool
 	generations generations
 	journal     *journal
+	staged      staged
 	node        node
 	room        room
 	rotating    sync.Mutex
@@ -88,7 +89,10 @@ func (s *Store) open(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	s.journal = startJournal(s)
-	return s.joinNodes(ctx)
+	if err := s.joinNodes(ctx); err != nil || s.visitor { // a running server places its own
+		return err
+	}
+	return s.placeLeftovers(ctx)
 }
 
 // connect is enough to read and write rows as they are stored.
@@ -198,7 +202,7 @@ func (s *Store) openSQLite(ctx context.Context, file string) (err error) {
 	}
 	s.readers.SetMaxOpenConns(4)
 	s.readers.SetMaxIdleConns(4)
-	s.db = s.readers
+	s.db, s.beforeRead = s.readers, s.showStaged
 	if err := (&Queries{db: s.writers}).refuseBackup(ctx); err != nil {
 		return err
 	}
@@ -208,6 +212,10 @@ func (s *Store) openSQLite(ctx context.Context, file string) (err error) {
 	conn, err := s.writers.Connx(ctx)
 	if err != nil {
 		return err
+	}
+	// Or else each large statement would keep its way back in a new file. A migration may need more than fits in memory.
+	if _, err := conn.ExecContext(ctx, "PRAGMA temp_store = MEMORY"); err != nil {
+		return errors.Join(err, conn.Close())
 	}
 	s.lone = make(chan *writer, 1)
 	s.lone <- &writer{Conn: conn, prepared: map[string]*sqlx.Stmt{}}
@@ -222,6 +230,7 @@ func (s *Store) Close() error {
 	var errs []error
 	if s.journal != nil {
 		s.journal.stop()
+		s.showStaged(context.Background())
 		errs = append(errs, s.leaveNodes())
 	}
 	if s.lone != nil {

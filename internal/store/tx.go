@@ -69,37 +69,54 @@ func (s *Store) Write(ctx context.Context, change func(context.Context, *Tx) err
 	return s.write(ctx, change)
 }
 
-func (s *Store) write(ctx context.Context, change func(context.Context, *Tx) error) (err error) {
+func (s *Store) write(ctx context.Context, change func(context.Context, *Tx) error) error {
+	return s.withWriter(ctx, func(w *writer) error {
+		if err := s.placeStaged(ctx, w); err != nil {
+			return err
+		}
+		return s.transact(ctx, w, change)
+	})
+}
+
+// withWriter lends a connection for writing. One to PostgreSQL has its transaction open.
+func (s *Store) withWriter(ctx context.Context, use func(*writer) error) (err error) {
 	defer func() { s.room.noteWrite(err) }()
-	w, err := s.begin(ctx)
-	if err != nil {
-		return failure(err)
+	if s.postgres {
+		w, err := s.beginPostgres(ctx)
+		if err != nil {
+			return failure(err)
+		}
+		defer w.Close()
+		return use(w)
+	}
+	select {
+	case w := <-s.lone:
+		defer func() { s.lone <- w }()
+		return use(w)
+	case <-ctx.Done():
+		return failure(ctx.Err())
+	}
+}
+
+func (s *Store) transact(ctx context.Context, w *writer, change func(context.Context, *Tx) error) error {
+	if !s.postgres {
+		if _, err := w.exec(ctx, "BEGIN IMMEDIATE", nil); err != nil {
+			return failure(err)
+		}
 	}
 	committed := false
-	defer func() { s.end(ctx, w, committed) }()
+	defer func() {
+		if !committed {
+			s.rollBack(ctx, w)
+		}
+	}()
 	tx := &Tx{Queries: Queries{db: w, keys: s.keys, postgres: s.postgres}, writer: w, node: &s.node}
 	if err := change(ctx, tx); err != nil {
 		return err
 	}
-	err = tx.commit(ctx)
+	err := tx.commit(ctx)
 	committed = err == nil
 	return err
-}
-
-func (s *Store) begin(ctx context.Context) (*writer, error) {
-	if s.postgres {
-		return s.beginPostgres(ctx)
-	}
-	select {
-	case w := <-s.lone:
-		if _, err := w.exec(ctx, "BEGIN IMMEDIATE", nil); err != nil {
-			s.lone <- w
-			return nil, err
-		}
-		return w, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }
 
 func (s *Store) beginPostgres(ctx context.Context) (*writer, error) {
@@ -115,23 +132,17 @@ func (s *Store) beginPostgres(ctx context.Context) (*writer, error) {
 		if err == nil {
 			return w, nil
 		}
-		s.end(ctx, w, false)
+		s.rollBack(ctx, w)
+		_ = w.Close()
 		if stale <= 0 {
 			return nil, err
 		}
 	}
 }
 
-func (s *Store) end(ctx context.Context, w *writer, committed bool) {
-	if !committed {
-		// SQLite has already rolled back after some errors, and says so.
-		if _, err := w.exec(ctx, "ROLLBACK", nil); err != nil && s.postgres {
-			_ = w.Raw(func(any) error { return driver.ErrBadConn })
-		}
-	}
-	if s.postgres {
-		_ = w.Close()
-	} else {
-		s.lone <- w
+func (s *Store) rollBack(ctx context.Context, w *writer) {
+	// SQLite has already rolled back after some errors, and says so.
+	if _, err := w.exec(ctx, "ROLLBACK", nil); err != nil && s.postgres {
+		_ = w.Raw(func(any) error { return driver.ErrBadConn })
 	}
 }

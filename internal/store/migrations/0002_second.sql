@@ -173,3 +173,6 @@ CREATE TABLE awaited_calls (
   parent_id BIGINT NOT NULL
 );
 CREATE INDEX awaited_calls_by_parent ON awaited_calls (parent_id);
+
+-- Batches of ended calls, as JSON, that are not yet in executions.
+CREATE TABLE staged_calls (id ROW_ID, content BYTEA NOT NULL);

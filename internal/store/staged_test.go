@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/errand-run/errand/internal/keyring"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// recordEnded records calls one by one, the last of which are then staged.
+func recordEnded(t *testing.T, s *Store, count int) (records []Execution) {
+	t.Helper()
+	for range count {
+		record := Execution{
+			ID: s.NewSerial(), WorkspaceID: "w", CallerID: "c", UserID: "u", OwnerID: "o", Tool: "t", DueAt: 7,
+			Status: tool.StatusFailed, Detail: `{"by":"<é\u2028>"}`, Input: "{\"a\":\"\u2028😀\\\\\"}", Asked: 1,
+			InputDigest: "d", ParentID: 1<<62 + 1,
+		}
+		counted := CallCount{WorkspaceID: "w", Hour: HourOf(record.ID), Tool: "t", Calls: 1, Failures: 1, TotalMs: 2}
+		if err := s.Record(&record, counted); err != nil {
+			t.Fatal(err)
+		}
+		records = append(records, record)
+	}
+	if !s.staged.holdsAny.Load() {
+		t.Fatal("nothing is staged")
+	}
+	return records
+}
+
+func wantEachOnce(t *testing.T, s *Store, want []Execution) {
+	t.Helper()
+	got, err := all[Execution](t.Context(), &s.Queries, selectFrom[Execution]("executions")+"ORDER BY id")
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("%v\n%s", err, diff)
+	}
+	const sums = "SELECT sum(calls) + sum(failures) + sum(total_ms) FROM recent_counts"
+	if sum, err := one[int](t.Context(), &s.Queries, sums); sum != 4*len(want) {
+		t.Errorf("the counts of %d calls come to %d: %v", len(want), sum, err)
+	}
+	items, err := one[string](t.Context(), &s.Queries, "SELECT group_concat(items, '') FROM events")
+	if events := len(strings.Fields(items)); events != len(want) {
+		t.Errorf("%d calls have %d events: %v", len(want), events, err)
+	}
+}
+
+func TestStagedCallsAreSeenAtOnceAndOutlastACrash(t *testing.T) {
+	open := func(options Options) *Store {
+		s, err := Open(t.Context(), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = s.Close() })
+		return s
+	}
+	dir, crashed, key := t.TempDir(), filepath.Join(t.TempDir(), "copy"), keyring.Generate()
+	s := open(Options{Dir: dir, MasterKey: key})
+	records := recordEnded(t, s, mostStaged+20)
+	if err := os.CopyFS(crashed, os.DirFS(dir)); err != nil {
+		t.Fatal(err)
+	}
+	open(Options{Dir: dir, MasterKey: key, Visitor: true})
+	wantEachOnce(t, s, records)
+
+	restarted := open(Options{Dir: crashed, MasterKey: key})
+	wantEachOnce(t, restarted, records)
+	if next := restarted.NewSerial(); next <= records[len(records)-1].ID {
+		t.Errorf("the id %s comes again", next)
+	}
+}
+
+func TestAChangeReachesStagedCalls(t *testing.T) {
+	s, err := Open(t.Context(), Options{Dir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	records := recordEnded(t, s, 10)
+	if err := s.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
+		if _, err := s.Execution(ctx, records[9].ID); err != nil { // by another connection
+			return err
+		}
+		return tx.EraseCallsOf(ctx, "w", "u")
+	}); err != nil {
+		t.Fatal(err)
+	}
+	for i := range records {
+		records[i].Input = ""
+	}
+	wantEachOnce(t, s, records)
+}
