@@ -38,8 +38,6 @@ func TestPostgresValuesAreExactInBothDirections(t *testing.T) {
 		{"timestamp with time zone", "2024-01-02 03:04:05.5+05:30", `"2024-01-01T21:34:05.5Z"`}, {"timestamp with time zone", "1800-01-01 00:00Z", `"1800-01-01T00:00:00Z"`},
 		{"timestamp with time zone", "-infinity", `"-infinity"`}, {"timestamp with time zone", "infinity", `"infinity"`},
 		{"timestamp with time zone", "1999-12-31 23:59:59.999999Z", `"1999-12-31T23:59:59.999999Z"`},
-		{"timestamp with time zone", "0044-03-15 12:00:00.25Z BC", `"0044-03-15 12:00:00.25+00 BC"`},
-		{"timestamp with time zone", "294276-12-30 23:59:59Z", `"294276-12-30 23:59:59+00"`},
 		{"interval", "1 year 2 days -00:00:03.5", `"P1Y2DT-3.5S"`}, {"interval", "0", `"PT0S"`}, {"interval", "-14 mons +10 days 100:20:00.000001", `"P-1Y-2M10DT100H20M0.000001S"`},
 		{"interval", "-1 day +00:00:10", `"P-1DT10S"`}, {"interval", "1 mon", `"P1M"`}, {"interval", "-90 min", `"PT-1H-30M"`},
 		{"json", "{ \"id\": 9007199254740993,\n\"x\": 1.10 }", `{"id":9007199254740993,"x":1.10}`}, {"jsonb", `[1, "a", null]`, `[1,"a",null]`}, {"jsonb", `"12"`, `"12"`}, {"jsonb", `true`, `true`},
@@ -76,6 +74,8 @@ func TestPostgresValuesAreExactInBothDirections(t *testing.T) {
 		}
 	}
 	client := db.open(t)
+	wantRows(t, client.query(`SELECT '0044-03-15 12:00:00.25Z BC'::timestamptz AS early, '294276-12-30 23:59:59Z'::timestamptz AS late`),
+		`[{"early":"0044-03-15 12:00:00.25+00 BC","late":"294276-12-30 23:59:59+00"}]`)
 	wantRows(t, client.query(`SELECT '[0:1]={1,2}'::int[] AS bounds, '{"a":1,"a":2}'::json AS repeated, 7::id AS domain, '2024-06-01 23:00Z'::timestamptz::date AS "in the database's zone"`),
 		`[{"bounds":[1,2],"repeated":"{\"a\":1,\"a\":2}","domain":7,"in the database's zone":"2024-06-02"}]`)
 	wantRows(t, client.query(`SELECT $1::bigint - 9007199254740992 AS a, $2::numeric AS b, $3::jsonb AS c, $4::bytea AS d, $5::bytea AS e, $6::int[] AS f`,
