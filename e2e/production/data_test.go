@@ -93,11 +93,11 @@ func openDatabase(t *testing.T, driver, address string) *sql.DB {
 }
 
 // dump reads each table of a SQLite file, none of which may be empty. Only nodes on PostgreSQL use nodes and leases,
-// and recent_counts is emptied every few seconds.
+// and recent_counts and staged_calls are emptied every few seconds.
 func dump(t *testing.T, file string) map[string][]string {
 	t.Helper()
 	db, tables := openDatabase(t, "sqlite", "file:"+file+"?immutable=1"), map[string][]string{}
-	for _, table := range rowsOf(t, db, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('nodes', 'leases', 'recent_counts', 'format_versions', 'sqlite_sequence', 'backup')") {
+	for _, table := range rowsOf(t, db, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('nodes', 'leases', 'recent_counts', 'staged_calls', 'format_versions', 'sqlite_sequence', 'backup')") {
 		if tables[table] = rowsOf(t, db, "SELECT * FROM "+table); len(tables[table]) == 0 {
 			t.Errorf("the table %s of %s is empty; have fill use it", table, file)
 		}

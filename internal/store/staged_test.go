@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/errand-run/errand/internal/keyring"
+	"github.com/errand-run/errand/internal/testserver"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -44,8 +46,8 @@ func wantEachOnce(t *testing.T, s *Store, want []Execution) {
 	if sum, err := one[int](t.Context(), &s.Queries, sums); sum != 4*len(want) {
 		t.Errorf("the counts of %d calls come to %d: %v", len(want), sum, err)
 	}
-	items, err := one[string](t.Context(), &s.Queries, "SELECT group_concat(items, '') FROM events")
-	if events := len(strings.Fields(items)); events != len(want) {
+	items, err := all[string](t.Context(), &s.Queries, "SELECT items FROM events")
+	if events := len(strings.Fields(strings.Join(items, ""))); events != len(want) {
 		t.Errorf("%d calls have %d events: %v", len(want), events, err)
 	}
 }
@@ -94,4 +96,29 @@ func TestAChangeReachesStagedCalls(t *testing.T) {
 		records[i].Input = ""
 	}
 	wantEachOnce(t, s, records)
+}
+
+// A row of staged_calls is stored data, which every later release must read.
+func TestCallsStagedInFormat2ArePlacedOnEitherDatabase(t *testing.T) {
+	const row = `{"records":[{"id":5,"workspace_id":"w","caller_id":"c","user_id":"u","owner_id":"o","tool":"t",
+		"status":"failed","due_at":7,"detail":"{}","input":"[]","asked":1,"input_digest":"d","parent_id":4}],
+		"counts":[{"workspace_id":"w","hour":1,"tool":"t","calls":1,"failures":1,"total_ms":2,"max_ms":2}]}`
+	for _, url := range []string{"", testserver.SharedPostgreSQL(t).NewDatabase(t)} {
+		options := Options{Dir: t.TempDir(), URL: url, MasterKey: keyring.Generate()}
+		s, err := Open(t.Context(), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = s.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
+			return tx.run(ctx, "INSERT INTO staged_calls (id, content) VALUES (6, ?)", []byte(row))
+		})
+		if err := errors.Join(err, s.Close()); err != nil {
+			t.Fatal(err)
+		}
+		if s, err = Open(t.Context(), options); err != nil {
+			t.Fatal(err)
+		}
+		wantEachOnce(t, s, []Execution{{5, "w", "c", "u", "o", "t", tool.StatusFailed, "", 7, s.node.id.Load(), "{}", "[]", 1, "d", 4}})
+		_ = s.Close()
+	}
 }
