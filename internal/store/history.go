@@ -25,6 +25,16 @@ type ExecutionFilter struct {
 	OldestFirst  bool
 }
 
+func (f *ExecutionFilter) statusIsNarrowest() bool {
+	switch f.Status {
+	case "", tool.StatusSucceeded:
+		return false
+	case tool.StatusFailed, tool.StatusRefused, tool.StatusUnknown:
+		return !f.Asked // programs make far more of these than people decide
+	}
+	return true
+}
+
 // Executions lists records, newest first unless the filter says otherwise.
 func (q *Queries) Executions(ctx context.Context, filter ExecutionFilter) ([]Execution, error) {
 	conditions, args := []string{"id >= ?", "id < ?"}, []any{filter.From, filter.Before}
@@ -42,9 +52,8 @@ func (q *Queries) Executions(ctx context.Context, filter ExecutionFilter) ([]Exe
 		conditions, args = append(conditions, "parent_id = ? AND parent_id <> 0"), append(args, filter.ParentID)
 		indexed = true
 	}
-	if filter.Status != "" && indexed {
-		where("status", string(filter.Status), "")
-	} else if filter.Status != "" && filter.Status != tool.StatusSucceeded {
+	byStatus := !indexed && filter.statusIsNarrowest()
+	if byStatus {
 		if !q.postgres { // it would take the workspace's index for being narrower
 			from += " INDEXED BY executions_by_status"
 		}
@@ -80,7 +89,7 @@ func (q *Queries) Executions(ctx context.Context, filter ExecutionFilter) ([]Exe
 		where("caller_id", filter.CallerID, "")
 	}
 	where("workspace_id", filter.WorkspaceID, "")
-	if filter.Status == tool.StatusSucceeded {
+	if filter.Status != "" && !byStatus {
 		where("status", string(filter.Status), "")
 	}
 	if filter.UserID != nil && *filter.UserID == "" {
