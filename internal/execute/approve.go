@@ -17,10 +17,9 @@ const maxNoteBytes = 2 << 10
 
 // decidable finds a call that the caller may decide, and expires it if its time is up.
 func (s *Service) decidable(ctx context.Context, caller *access.Caller, id string) (*record, error) {
-	if err := s.Store.Poll(ctx); err != nil { // a decision is rare enough to wait for other nodes' changes
-		return nil, err
-	}
-	r, view, err := s.visible(ctx, caller, id)
+	// This also learns of other nodes' changes, so that a decision meets things as they stand now.
+	row, request, err := s.Store.ExecutionToDecide(ctx, store.ParseSerial(id))
+	r, view, err := s.openVisible(ctx, caller, row, err)
 	switch {
 	case err != nil:
 		return nil, err
@@ -35,6 +34,7 @@ func (s *Service) decidable(ctx context.Context, caller *access.Caller, id strin
 		}
 		return openRecord(s.Store.Execution(ctx, r.ID))
 	}
+	r.request = request
 	return r, nil
 }
 

@@ -55,7 +55,15 @@ func (s *Service) viewOf(ctx context.Context, caller *access.Caller, r *record) 
 }
 
 func (s *Service) visible(ctx context.Context, caller *access.Caller, id string) (*record, callView, error) {
-	r, err := openRecord(s.Store.Execution(ctx, store.ParseSerial(id)))
+	row, err := s.Store.Execution(ctx, store.ParseSerial(id))
+	return s.openVisible(ctx, caller, row, err)
+}
+
+// openVisible is openRecord for a record that the caller must be allowed to see.
+func (s *Service) openVisible(
+	ctx context.Context, caller *access.Caller, row store.Execution, err error,
+) (*record, callView, error) {
+	r, err := openRecord(row, err)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, callView{}, errNotFound
 	} else if err != nil {

@@ -35,19 +35,16 @@ func (e *Execution) fit(output jsontext.Value, maxBytes int) {
 
 // payload reads a stored request or output, once the request's lease has room for it.
 func (s *Service) payload(ctx context.Context, id store.Serial, kind store.PayloadKind) (store.Payload, error) {
-	payload, whole, err := s.Store.PayloadIfSmall(ctx, id, kind)
+	size, err := s.Store.PayloadSize(ctx, id, kind)
 	if err != nil {
-		return payload, err
+		return store.Payload{}, err
 	}
 	// For a moment it is there twice: sealed and open.
 	memory := budget.From(ctx)
-	if err := memory.Grow(2 * payload.Size); err != nil {
+	if err := memory.Grow(2 * size); err != nil {
 		return store.Payload{}, err
 	}
-	defer memory.Shrink(payload.Size)
-	if whole {
-		return payload, nil
-	}
+	defer memory.Shrink(size)
 	return s.Store.Payload(ctx, id, kind)
 }
 

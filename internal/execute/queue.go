@@ -132,17 +132,20 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 }
 
 func (s *Service) waitingCall(ctx context.Context, r *record) (*waitingCall, error) {
-	kind := store.PayloadRequest
+	kind, content := store.PayloadRequest, r.request
 	if r.suspended() {
-		kind = store.PayloadReplay
+		kind, content = store.PayloadReplay, nil
 	}
-	payload, err := s.payload(ctx, r.ID, kind)
-	if err != nil {
-		return nil, err
+	if content == nil {
+		payload, err := s.payload(ctx, r.ID, kind)
+		if err != nil {
+			return nil, err
+		}
+		content = payload.Content
 	}
-	if err := budget.From(ctx).Grow(payload.Size); err != nil { // its fields are copies
+	if err := budget.From(ctx).Grow(int64(len(content))); err != nil { // its fields are copies
 		return nil, err
 	}
 	waiting := new(waitingCall)
-	return waiting, json.Unmarshal(payload.Content, waiting)
+	return waiting, json.Unmarshal(content, waiting)
 }

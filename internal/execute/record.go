@@ -25,6 +25,8 @@ const (
 type record struct {
 	store.Execution
 	detail detail
+	// request is the payload of a waiting call, if it was read with the row.
+	request []byte
 
 	// These say what to store with the record's end: that nothing was sent, and that its caller ran the tool.
 	unsent bool

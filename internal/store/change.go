@@ -17,9 +17,6 @@ const Everything = "*"
 // trustedFor is how long a node serves from its caches without asking for changes.
 const trustedFor = 750 * time.Millisecond
 
-// checkKeysEvery spares most polls of a busy node that check, since each approval polls.
-const checkKeysEvery = 100 * time.Millisecond
-
 // generations follows the changes. The database numbers them in the order of their commits, but a node may
 // learn of them in another, so caches compare stamps: the order in which this node did.
 type generations struct {
@@ -28,12 +25,10 @@ type generations struct {
 
 	raising  sync.Mutex
 	polling  sync.Mutex
-	polled   int64
+	polled   atomic.Int64
 	polledAt atomic.Pointer[time.Time]
 	failedAt time.Time
 	failure  error
-
-	keysCheckedAt time.Time
 }
 
 type lastChange struct{ number, stamp int64 }
@@ -95,8 +90,9 @@ type generation struct {
 	Number int64  `db:"number"`
 }
 
-func (s *Store) startGenerations(ctx context.Context) (err error) {
-	s.generations.polled, err = one[int64](ctx, &s.Queries, "SELECT generation FROM state")
+func (s *Store) startGenerations(ctx context.Context) error {
+	latest, err := one[int64](ctx, &s.Queries, "SELECT generation FROM state")
+	s.generations.polled.Store(latest)
 	s.generations.polledAt.Store(new(time.Now()))
 	return err
 }
@@ -122,13 +118,10 @@ func (s *Store) Poll(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
-	started := time.Now()
-	changes, err := all[generation](ctx, &s.Queries, selectFrom[generation]("generations")+"WHERE number > ?", g.polled)
-	if err == nil && started.Sub(g.keysCheckedAt) >= checkKeysEvery {
-		// Another node may have sealed the data with a key that this one lacks.
-		if err = s.checkKeys(ctx); err == nil {
-			g.keysCheckedAt = started
-		}
+	started, polled := time.Now(), g.polled.Load()
+	changes, err := all[generation](ctx, &s.Queries, selectFrom[generation]("generations")+"WHERE number > ?", polled)
+	if err == nil {
+		err = s.checkKeys(ctx) // another node may have sealed the data with a key that this one lacks
 	}
 	if err != nil {
 		g.failedAt, g.failure = time.Now(), err
@@ -136,8 +129,9 @@ func (s *Store) Poll(ctx context.Context) error {
 	}
 	for _, change := range changes {
 		g.raise(change.Number, change.Scope)
-		g.polled = max(g.polled, change.Number)
+		polled = max(polled, change.Number)
 	}
+	g.polled.Store(polled)
 	g.polledAt.Store(&started)
 	return nil
 }

@@ -89,7 +89,7 @@ func (tx *Tx) tryLocks(ctx context.Context, names []string) (held bool, err erro
 	for _, name := range names {
 		held, asked := tx.locks[name]
 		if !asked {
-			held, err = one[bool](ctx, &tx.Queries, "SELECT pg_try_advisory_xact_lock(hashtextextended(?, 0))", name)
+			err = tx.scan(ctx, "SELECT pg_try_advisory_xact_lock(hashtextextended(?, 0))", []any{name}, &held)
 			tx.locks[name] = held
 		}
 		if !held {

@@ -67,21 +67,21 @@ func (tx *Tx) noteEnd(e *Execution, from tool.Status) {
 	}
 }
 
-// commit stores the noted events and commits. On PostgreSQL the two share a round trip.
+// commit stores the noted events and commits. On PostgreSQL those share a round trip with what is still queued.
 func (tx *Tx) commit(ctx context.Context) error {
-	finish := func(ctx context.Context, tx *Tx) error {
-		for workspaceID, items := range tx.events {
-			const insert = "INSERT INTO events (id, workspace_id, turn, items) VALUES (?, ?, 0, ?)"
-			if err := tx.run(ctx, insert, int64(tx.node.nextSerial()), workspaceID, string(items)); err != nil {
-				return err
-			}
+	if tx.postgres && tx.pipeline == nil {
+		tx.pipeline = &pipeline{writer: tx.writer}
+	}
+	for workspaceID, items := range tx.events {
+		const insert = "INSERT INTO events (id, workspace_id, turn, items) VALUES (?, ?, 0, ?)"
+		if err := tx.run(ctx, insert, int64(tx.node.nextSerial()), workspaceID, string(items)); err != nil {
+			return err
 		}
-		return tx.run(ctx, "COMMIT")
 	}
-	if tx.postgres && tx.events != nil {
-		return tx.interleave(ctx, []func(context.Context, *Tx) error{finish})
+	if err := tx.run(ctx, "COMMIT"); err != nil {
+		return err
 	}
-	return finish(ctx, tx)
+	return tx.pipeline.send(ctx)
 }
 
 // feedRows is how many rows one read takes, and one turn is given to.

@@ -173,7 +173,8 @@ func (j *journal) commit(batch []*entry) {
 		j.commitInserts(batch)
 		return
 	}
-	if statementFailed && len(batch) > 1 && !isBusy(err) {
+	// On PostgreSQL the last statements are sent with the commit.
+	if (statementFailed || isRefusal(err)) && len(batch) > 1 && !isBusy(err) {
 		j.commit(batch[:len(batch)/2])
 		j.commit(batch[len(batch)/2:])
 		return

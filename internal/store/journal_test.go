@@ -63,3 +63,23 @@ func TestChangesThatShareACommit(t *testing.T) {
 		})
 	}
 }
+
+func TestAStatementThatIsSentWithTheCommitFailsAlone(t *testing.T) {
+	s, err := Open(t.Context(), Options{URL: testserver.SharedPostgreSQL(t).NewDatabase(t), MasterKey: keyring.Generate()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	var batch []*entry
+	for _, name := range []string{"first", "first", "second"} {
+		batch = append(batch, &entry{done: make(chan error, 1), change: func(ctx context.Context, tx *Tx) error {
+			return tx.run(ctx, "INSERT INTO leases (name, holder, expires_at) VALUES (?, '', 0)", name)
+		}})
+	}
+	s.journal.commit(batch)
+	for i, e := range batch {
+		if err := <-e.done; (err != nil) != (i == 1) {
+			t.Errorf("change %d: %v", i, err)
+		}
+	}
+}

@@ -53,8 +53,10 @@ type Usage struct {
 }
 
 // PayloadUsage sums a caller's payloads.
-func (q *Queries) PayloadUsage(ctx context.Context, caller string, kind PayloadKind) (Usage, error) {
-	return one[Usage](ctx, q, "SELECT count(*) AS count, CAST(coalesce(sum(size), 0) AS BIGINT) AS bytes FROM payloads WHERE caller = ? AND kind = ?", caller, string(kind))
+func (q *Queries) PayloadUsage(ctx context.Context, caller string, kind PayloadKind) (usage Usage, err error) {
+	const query = "SELECT count(*), CAST(coalesce(sum(size), 0) AS BIGINT) FROM payloads WHERE caller = ? AND kind = ?"
+	err = q.scan(ctx, query, []any{caller, string(kind)}, &usage.Count, &usage.Bytes)
+	return usage, err
 }
 
 // AddRequest stores a call's request if its caller then has no more than most waiting. The change must hold a lock for
@@ -84,16 +86,7 @@ func (tx *Tx) TrimOutputs(ctx context.Context, caller string, bytes int64) error
 		FROM payloads WHERE caller = ? AND kind = 'output') AS newest WHERE kept > ?)`, caller, bytes)
 }
 
-// PayloadIfSmall is Payload, but gives only the size of one that is too large to read unawares.
-func (q *Queries) PayloadIfSmall(ctx context.Context, id Serial, kind PayloadKind) (p Payload, whole bool, err error) {
-	const smallBytes = 16 << 10
-	type unopened Payload
-	row, err := one[unopened](ctx, q, `SELECT id, kind, caller, size, expires_at,
-		CASE WHEN size <= ? THEN content END AS content FROM payloads WHERE id = ? AND kind = ? AND expires_at > ?`,
-		smallBytes, id, string(kind), Now())
-	if p = Payload(row); err != nil || p.Size > smallBytes {
-		return p, false, err
-	}
-	err = q.unseal(&p)
-	return p, true, err
+// PayloadSize is the size of what Payload would read.
+func (q *Queries) PayloadSize(ctx context.Context, id Serial, kind PayloadKind) (int64, error) {
+	return one[int64](ctx, q, "SELECT size FROM payloads WHERE id = ? AND kind = ? AND expires_at > ?", id, string(kind), Now())
 }

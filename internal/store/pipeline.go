@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -27,10 +28,10 @@ type pipeline struct {
 }
 
 // interleave runs each change until it needs a statement's result, sends what all have queued, and repeats.
+// What they queue last is sent with the commit.
 func (tx *Tx) interleave(ctx context.Context, changes []func(context.Context, *Tx) error) error {
 	p := &pipeline{writer: tx.writer}
 	tx.pipeline = p
-	defer func() { tx.pipeline = nil }()
 	var unfinished []func() (error, bool)
 	for _, change := range changes {
 		resume, stop := iter.Pull(func(yield func(error) bool) {
@@ -42,7 +43,7 @@ func (tx *Tx) interleave(ctx context.Context, changes []func(context.Context, *T
 		defer stop()
 		unfinished = append(unfinished, resume)
 	}
-	for len(unfinished) > 0 {
+	for {
 		paused := unfinished[:0]
 		for _, resume := range unfinished {
 			if err, more := resume(); err != nil {
@@ -51,12 +52,33 @@ func (tx *Tx) interleave(ctx context.Context, changes []func(context.Context, *T
 				paused = append(paused, resume)
 			}
 		}
+		if unfinished = paused; len(unfinished) == 0 {
+			return p.err
+		}
 		if err := p.send(ctx); err != nil {
 			return err
 		}
-		unfinished = paused
 	}
-	return nil
+}
+
+// scan reads the columns of one row. Unlike the function one, it shares the round trip of what is queued.
+func (q *Queries) scan(ctx context.Context, query string, args []any, columns ...any) error {
+	if q.pipeline == nil {
+		if err := q.catchUp(ctx); err != nil {
+			return err
+		}
+		return failure(q.db.QueryRowxContext(ctx, q.bind(query), args...).Scan(columns...))
+	}
+	q.pipeline.queued.Queue(q.bind(query), args...).QueryRow(func(row pgx.Row) error { return row.Scan(columns...) })
+	return q.pipeline.send(ctx)
+}
+
+// isRefusal reports whether PostgreSQL refused a statement, and so certainly committed nothing.
+// After trouble with the connection, which a pooler may report in the same form, that is not known.
+func isRefusal(err error) bool {
+	const connectionException = "08"
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.SeverityUnlocalized == "ERROR" && !strings.HasPrefix(refusal.Code, connectionException)
 }
 
 // queue adds a statement, and has done called with the number of rows that it changed.
@@ -88,7 +110,7 @@ func (p *pipeline) exec(ctx context.Context, query string, args []any) (changed 
 	return changed, nil
 }
 
-// send runs what is queued. Outside interleave there is no pipeline, and nothing to do.
+// send runs what is queued. Without a pipeline there is nothing to do.
 func (p *pipeline) send(ctx context.Context) error {
 	if p == nil {
 		return nil
