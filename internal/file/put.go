@@ -68,7 +68,9 @@ func (s *Service) Put(ctx context.Context, caller *access.Caller, given New) (to
 
 // withinQuota commits a change to a file. If its caller then has too much, the same commit ends the file,
 // so that others which are arriving find the room that it took.
-func (s *Service) withinQuota(ctx context.Context, row store.File, change func(context.Context, *store.Tx) error) error {
+func (s *Service) withinQuota(
+	ctx context.Context, row store.File, change func(context.Context, *store.Tx) error,
+) error {
 	var refusal error
 	err := s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		if err := change(ctx, tx); err != nil {

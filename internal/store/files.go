@@ -101,7 +101,7 @@ func (s *Store) DeleteFile(ctx context.Context, id string) error {
 			}
 		}
 	}
-	_ = s.removeSpool(id) // or else pruning does
+	go s.removeSpool(id) //nolint:errcheck // the disk may take long; if this fails, pruning tries again
 	return nil
 }
 
