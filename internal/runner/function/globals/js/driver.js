@@ -13,6 +13,7 @@ let loading;
 let loaded;
 /** @type {Map<Promise<unknown>, unknown>} */
 const unhandled = new Map();
+let callsTools = false;
 
 /** A return value that is not in the shape of a result. */
 class ShapeError extends Error {}
@@ -144,6 +145,7 @@ module.exports = {
    * @param {number} hasTools
    */
   async run(input, isText, hasTools) {
+    callsTools = Boolean(hasTools);
     try {
       const main = (loaded ?? (await loading)).default;
       if (typeof main !== "function") throw misshapen("The file's default export", "a function", main);
@@ -199,9 +201,8 @@ module.exports = {
 
   finish() {
     if (unhandled.size === 0) return;
-    // Code that forgot to await a tool must not succeed when that tool did not.
-    const failedCall = [...unhandled.values()].find((reason) => reason instanceof require("./tools.js").ToolError);
-    if (failedCall) return fail(failedCall);
+    // Code that forgot an await must not succeed when one of its calls failed, or was never made.
+    if (callsTools) return fail(unhandled.values().next().value);
     for (const reason of [...unhandled.values()].slice(0, 10)) {
       host.log(`Unhandled promise rejection: ${require("./inspect.js").describeThrown(reason)}`);
     }

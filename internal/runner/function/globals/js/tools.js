@@ -10,12 +10,29 @@ define(ToolError.prototype, "name", "ToolError");
 const pending = new Map();
 
 /**
+ * Refuses what JSON would write as null or {}. An amount of NaN would otherwise count as left out.
+ * @this {Record<string, unknown>}
  * @param {string} key
- * @param {unknown} value
+ * @param {unknown} value what toJSON made of the member, if it has that method
  */
-function refusePromise(key, value) {
-  if (value instanceof Promise) throw new TypeError(`The input ${key && `${key} `}is a promise; put await before it`);
+function refuseLoss(key, value) {
+  const loss = lossOf(this[key], value);
+  if (loss) throw new TypeError(`The input ${key && `${key} `}is ${loss}`);
   return value;
+}
+
+/**
+ * @param {unknown} given
+ * @param {unknown} written
+ */
+function lossOf(given, written) {
+  if (typeof written === "number" && !Number.isFinite(written)) return `${written}, which JSON cannot hold`;
+  if (written === null && given instanceof Date) return "an invalid date";
+  if (typeof written === "function") return "a function; call it";
+  if (written instanceof Promise) return "a promise; put await before it";
+  // Sets, maps, bytes and the like have a tag. Plain objects and lists have none.
+  const tag = typeof written === "object" && written !== null && Reflect.get(written, Symbol.toStringTag);
+  return tag ? `of the type ${tag}, which JSON cannot hold; give text, a list or a plain object` : "";
 }
 
 /**
@@ -28,7 +45,7 @@ async function call(name, input) {
   }
   // Made now, so that its stack shows the caller.
   const failure = new ToolError();
-  const id = host.callTool(name, JSON.stringify(input ?? {}, refusePromise) ?? "null");
+  const id = host.callTool(name, JSON.stringify(input ?? {}, refuseLoss) ?? "null");
   return new Promise((resolve, reject) => {
     pending.set(id, ({ status, code, message, executionId }, output) => {
       if (status === "succeeded" && !code) return resolve(output);
@@ -52,4 +69,4 @@ function receive(id, head, body) {
   pending.delete(id);
 }
 
-module.exports = { call, receive, ToolError };
+module.exports = { call, receive };
