@@ -6,6 +6,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -67,7 +68,16 @@ type trial struct {
 	tools   map[toolset.Ref]*triedTool
 	people  map[string]*access.Caller
 	history policy.History
-	report  TrialReport
+	// ahead holds the runs that the history lacks, soonest first. A call that waited ran only once it was approved.
+	ahead  []triedRun
+	report TrialReport
+}
+
+// triedRun is a call that would have run, at the time in its facts.
+type triedRun struct {
+	tool     string
+	facts    policy.Facts
+	decision policy.Decision
 }
 
 // triedTool has no policy if the tool is gone. It is nil for a tool that the rules cannot cover.
@@ -150,6 +160,8 @@ func (t *trial) try(ctx context.Context, row store.Execution) error {
 		Caller: t.callerOf(ctx, r), Environment: r.environment(), Now: r.ID.Time().UTC(),
 		CanWait: r.detail.Route != "project" && r.detail.Route != "connection", Input: jsontext.Value(r.Input),
 	}
+	t.catchUp(facts.Now)
+	decision := policy.Decision{Outcome: r.outcome()}
 	ran := r.wasRun()
 	tried, err := t.toolOf(ctx, r.ref(r.Tool))
 	if tried != nil {
@@ -158,17 +170,36 @@ func (t *trial) try(ctx context.Context, row store.Execution) error {
 			t.report.UnjudgedCount++
 			t.report.Unjudged = keepLatest(t.report.Unjudged, call)
 		} else {
-			ran = t.judge(tried, &facts, call, ran)
+			decision = t.judge(tried, &facts, call)
+			// One that would ask counts as run if it did.
+			ran = decision.Outcome == policy.Allow || decision.Outcome == policy.Ask && ran
 		}
 	}
-	if ran {
-		t.history.NoteRun(&facts, r.Tool)
+	if !ran {
+		return err
 	}
+	if decision.Outcome == policy.Ask && r.asked() && r.detail.Approval.Approved {
+		facts.Now = r.detail.Approval.DecidedAt.Truncate(time.Millisecond) // as exact as the time in an id
+	}
+	t.expect(triedRun{r.Tool, facts, decision})
 	return err
 }
 
-// judge reports whether the call would have run. One that would ask counts as run if it did.
-func (t *trial) judge(tried *triedTool, facts *policy.Facts, call TriedCall, ran bool) bool {
+func (t *trial) expect(run triedRun) {
+	place := sort.Search(len(t.ahead), func(i int) bool { return t.ahead[i].facts.Now.After(run.facts.Now) })
+	t.ahead = slices.Insert(t.ahead, place, run)
+}
+
+// catchUp gives the history the runs up to now.
+func (t *trial) catchUp(now time.Time) {
+	for ; len(t.ahead) > 0 && !t.ahead[0].facts.Now.After(now); t.ahead = t.ahead[1:] {
+		run := &t.ahead[0]
+		t.history.Count(&run.facts, run.decision)
+		t.history.NoteRun(&run.facts, run.tool)
+	}
+}
+
+func (t *trial) judge(tried *triedTool, facts *policy.Facts, call TriedCall) policy.Decision {
 	if facts.Effect = tried.found.Effect; tried.found.WritesRefused {
 		facts.Effect = tool.EffectRead
 	}
@@ -180,10 +211,7 @@ func (t *trial) judge(tried *triedTool, facts *policy.Facts, call TriedCall, ran
 		t.report.ChangedCount++
 		t.report.Changed = keepLatest(t.report.Changed, call)
 	}
-	if ran = decision.Outcome == policy.Allow || decision.Outcome == policy.Ask && ran; ran {
-		t.history.Count(facts, decision)
-	}
-	return ran
+	return decision
 }
 
 func keepLatest(calls []TriedCall, call TriedCall) []TriedCall {

@@ -1,0 +1,21 @@
+package rules
+
+import "testing"
+
+func TestTryingRulesCountsAWaitingCallFromItsApproval(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `
+rules: [{name: inside, tools: [shop.send], when: 'ran("shop.gated", "1h")', then: deny}]
+limits: [{name: once, tools: [shop.gated], per: caller, calls: 1, window: 1h}]
+`)
+	agent := automation(w.Client, "agent")
+	first := waits(agent.Run("shop.gated", text("first")))
+	waits(agent.Run("shop.gated", text("second")))
+	ran(agent.Run("shop.send", text("before")))
+	w.CLI("rules", "try").Want(0, "0 of 3 calls")
+
+	ran(w.Post(first+"/approve", ""))
+	agent.Run("shop.gated", text("third")).Want(429)
+	agent.Run("shop.send", text("after")).Want(403)
+	w.CLI("rules", "try").Want(0, "0 of 5 calls")
+}
