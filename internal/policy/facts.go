@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -68,6 +69,16 @@ func (c *Caller) namedBy(entry string, tightens bool) bool {
 	return c.Kind == KindAutomation && !strings.Contains(entry, "@") && tool.MatchName(c.Name, entry)
 }
 
+// value is the caller as a condition sees it, under the given name.
+func (c *Caller) value(name string) ref.Val {
+	return types.NewRefValMap(types.DefaultTypeAdapter, map[ref.Val]ref.Val{
+		types.String("name"): types.String(name), types.String("kind"): types.String(c.Kind),
+		types.String("email"): types.String(c.Email), types.String("role"): types.String(c.Role),
+		types.String("user"):   types.String(c.User),
+		types.String("groups"): types.NewStringList(types.DefaultTypeAdapter, c.Groups),
+	})
+}
+
 // judging is one call being judged.
 type judging struct {
 	*Policy
@@ -89,14 +100,7 @@ func (j *judging) values() expression.Variables {
 			return types.NewStringStringMap(types.DefaultTypeAdapter,
 				map[string]string{"name": j.tool.Name, "connector": j.tool.Connector, "effect": string(facts.Effect)})
 		},
-		"caller": func() ref.Val {
-			return types.NewRefValMap(types.DefaultTypeAdapter, map[ref.Val]ref.Val{
-				types.String("name"): types.String(caller.Name), types.String("kind"): types.String(caller.Kind),
-				types.String("email"): types.String(caller.Email), types.String("role"): types.String(caller.Role),
-				types.String("user"):   types.String(caller.User),
-				types.String("groups"): types.NewStringList(types.DefaultTypeAdapter, caller.Groups),
-			})
-		},
+		"caller": func() ref.Val { return caller.value(caller.Name) },
 	}
 	if j.LooksBack() {
 		j.variables[ranVariable] = j.answerLookbacks()
@@ -127,6 +131,12 @@ func (j *judging) matches(s *scope, tightens bool) (matched bool, doubt error) {
 		return true, nil
 	}
 	holds, err := s.when.Bool(j.values())
+	// Anyone may name their agent after an automation, so its name must gain it nothing that its owner's would not.
+	if err == nil && holds != tightens && j.facts.Caller.Kind == KindAgent && strings.Contains(s.When, "caller") {
+		asOwner := maps.Clone(j.values())
+		asOwner["caller"] = j.facts.Caller.value(j.facts.Caller.Email)
+		holds, err = s.when.Bool(asOwner)
+	}
 	if err != nil {
 		return tightens, err
 	}
