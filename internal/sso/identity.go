@@ -70,7 +70,7 @@ func (p *Provider) identify(
 		}
 	}
 	identity.Email = strings.ToLower(strings.TrimSpace(said.text("email")))
-	identity.Verified = p.vouchesFor(identity.Email, said)
+	identity.Verified = isSameAddress(said.text("email"), identity.Email) && p.vouchesFor(identity.Email, said)
 	var err error
 	identity.Groups, err = p.groupsIn(said)
 	return identity, err
@@ -84,7 +84,7 @@ func addUserInfo(ctx context.Context, at *endpoints, tokens *oauth2.Token, subje
 	if more.text("sub") != subject {
 		return errors.New("they are another person's")
 	}
-	if said["email"] != nil && !strings.EqualFold(said.text("email"), more.text("email")) {
+	if said["email"] != nil && !isSameAddress(said.text("email"), more.text("email")) {
 		delete(more, "email_verified") // it speaks of another address
 	}
 	for name, value := range more {
@@ -93,6 +93,15 @@ func addUserInfo(ctx context.Context, at *endpoints, tokens *oauth2.Token, subje
 		}
 	}
 	return nil
+}
+
+// isSameAddress reports whether two addresses differ only in case and in plain spaces at their ends. Both cases are
+// compared, since another character can share one with a letter: the Kelvin sign's lower case is k.
+func isSameAddress(a, b string) bool {
+	a, b = strings.Trim(a, " "), strings.Trim(b, " ")
+	lowerA, lowerB := strings.ToLower(a), strings.ToLower(b)
+	upperA, upperB := strings.ToUpper(a), strings.ToUpper(b)
+	return lowerA == lowerB && upperA == upperB
 }
 
 // vouchesFor reports whether the provider's word proves that the person has the address.
