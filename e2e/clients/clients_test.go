@@ -26,8 +26,8 @@ func TestTheClients(t *testing.T) {
 	written := []string{"broken", "lost-once", "lost-always", "waited"}
 	for tests, orders := range map[*script][]string{
 		{installTypeScript, "node", "client.js"}:  written,
-		{installPython, "python3", "client.py"}:   written,
-		{installTypeScript, "node", "waiting.js"}: {"kept", "lost", "inner"},
+		{installPython, "python3", "client.py"}:   append([]string{"narrowed"}, written...),
+		{installTypeScript, "node", "waiting.js"}: {"kept", "lost", "inner", "narrowed"},
 	} {
 		t.Run(tests.file, func(t *testing.T) {
 			t.Parallel()

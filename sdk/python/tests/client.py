@@ -9,6 +9,7 @@ from decimal import Decimal
 import httpx
 
 from errand import AsyncErrand, Errand, ErrandError, UnknownOutcomeError, verify_webhook
+from errand._agent import AgentCalls
 
 errand = Errand()
 agent = Errand(token=os.environ["AGENT_TOKEN"])
@@ -117,6 +118,19 @@ class ClientTest(unittest.IsolatedAsyncioTestCase):
         self.assertRaises(ValueError, Errand, "localhost:7340")
         for key, error in (("key ", ValueError), ("a\nb", ValueError), (17, TypeError)):
             self.assertRaises(error, errand.run, "shop.note", {"order": "never"}, idempotency_key=key)
+
+    def test_a_model_is_not_told_that_a_write_was_refused_when_it_ran_before_the_right_was_lost(self):
+        narrow = errand.request("POST", "/tokens", json={"automation": "agent", "tools": ["shop.order"]})
+        narrowed, tool = Errand(token=narrow["token"]), agent.request("GET", "/tools/shop.note")
+
+        def note(client, order):
+            return client._perform(AgentCalls(client._api, "narrowed", {}).start(order, tool, {"order": order}))
+
+        self.assertEqual(note(agent, "narrowed")["status"], "succeeded")
+        replayed = note(narrowed, "narrowed")
+        self.assertEqual(replayed["status"], "unknown")
+        self.assertIn("made before, with the status succeeded", replayed["error"]["message"])
+        self.assertEqual(note(narrowed, "never")["status"], "refused")
 
 
 unittest.main()

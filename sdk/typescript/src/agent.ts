@@ -111,7 +111,19 @@ export class AgentCalls {
       return { status: "refused", error: { code: "VALIDATION_ERROR", message } };
     }
     const options = { ...this.#options, idempotencyKey: await this.#key(id), signal };
-    return this.#errand.run(tool.name, input as object, options).catch((error) => outcomeOf(error, signal));
+    return this.#errand
+      .run(tool.name, input as object, options)
+      .catch((error) => this.#unlessMadeBefore(id, error))
+      .catch((error) => outcomeOf(error, signal));
+  }
+
+  /** A caller that has lost the tool or the consent is refused even the replay of a call that ran. */
+  async #unlessMadeBefore(callId: string, error: unknown): Promise<Outcome> {
+    if (!(error instanceof ErrandError && [403, 404].includes(error.status))) throw error;
+    const earlier = await this.execution(callId);
+    if (!earlier || !(reachedService(earlier) || earlier.status === "running")) throw error;
+    const message = `This call was made before, with the status ${earlier.status}. Its result may no longer be read.`;
+    return { status: "unknown", error: { code: error.code, message } };
   }
 
   /** Has Errand ask a person if the call needs one, and then gives the waiting execution. */

@@ -41,11 +41,16 @@ export function parse(text: string): unknown {
   });
 }
 
-/** JSON.stringify that writes a bigint or a Decimal as a number, and refuses NaN rather than write null. */
+/** JSON.stringify would write these as {}, or with numbered keys. */
+const withoutJSON = [Map, Set, Promise, Blob, ArrayBuffer, Uint8Array];
+
+/** JSON.stringify that writes a bigint or a Decimal as a number, and refuses what it would write as something else. */
 export function stringify(value: unknown): string {
   const mark = crypto.randomUUID();
   const marked = JSON.stringify(value, (name, member: unknown) => {
     if (typeof member === "number" && !Number.isFinite(member)) throw new TypeError(`${name} is ${member}`);
+    const kind = withoutJSON.find((type) => member instanceof type);
+    if (kind) throw new TypeError(`${name} is of the type ${kind.name}, which JSON cannot hold`);
     return typeof member === "bigint" || member instanceof Decimal ? mark + member.toString() : member;
   });
   return marked.replace(new RegExp(`"${mark}([^"]+)"`, "g"), "$1");

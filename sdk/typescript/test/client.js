@@ -40,6 +40,12 @@ test("numbers keep every digit, both ways", async () => {
   assert.throws(() => stringify({ amount: Number.NaN }), /amount is NaN/);
 });
 
+test("a value that JSON cannot hold is refused, not sent as an empty object", async () => {
+  for (const value of [new Set(["a"]), new Map([["a", 1]]), Promise.resolve(1), new Blob(["a"]), new Uint8Array(1)]) {
+    await assert.rejects(errand.run("shop.echo", { value }), /value is of the type \w+, which JSON cannot hold/);
+  }
+});
+
 test("a refusal throws, and an unknown outcome is a status", async () => {
   await assert.rejects(errand.run("shop.refund", { order: "x" }), { code: "VALIDATION_ERROR", status: 400 });
   assert.equal((await errand.run("shop.note", { order: "broken" })).status, "unknown");

@@ -74,3 +74,24 @@ test("a model is never told that a write failed when that is not known", async (
   assert.equal((await note({ order: "lost" })).status, "succeeded");
   assert.match((await note({ order: 2 ** 53 })).error.message, /too large/);
 });
+
+test("a model is never told that a write was refused when it ran before the right was lost", async () => {
+  const json = { automation: "agent", tools: ["shop.order"] };
+  const narrow = /** @type {{token: string}} */ (await owner.request("POST", "/tokens", { json }));
+  let token = process.env.AGENT_TOKEN;
+  /** @type {typeof fetch} */
+  const withToken = (url, init) => {
+    const headers = new Headers(init?.headers);
+    headers.set("Authorization", `Bearer ${token}`);
+    return fetch(url, { ...init, headers });
+  };
+  const { tools } = await ai.errandTools(new Errand({ fetch: withToken }), { run: "narrowed" });
+  const note = async (/** @type {string} */ order) =>
+    JSON.parse(`${await tools.shop__note?.execute?.({ order }, { toolCallId: order, messages: [], context: {} })}`);
+  assert.equal((await note("narrowed")).status, "succeeded");
+  token = narrow.token;
+  const replayed = await note("narrowed");
+  assert.equal(replayed.status, "unknown");
+  assert.match(replayed.error.message, /made before, with the status succeeded/);
+  assert.equal((await note("never")).status, "refused");
+});

@@ -106,7 +106,7 @@ class AgentCalls:
         """Makes the call, or learns how it stands if it was made before."""
         # Frameworks tell a model to try again after an exception, which could repeat a write.
         try:
-            return (yield from self.api.run(tool["name"], input, idempotency_key=self._key(call_id), **self.options))
+            return (yield from self._run_or_recall(call_id, tool, input))
         except UnknownOutcomeError:
             return _NO_ANSWER
         except ErrandError as error:
@@ -114,6 +114,20 @@ class AgentCalls:
             if error.temporary or error.status == 401:
                 return _NO_ANSWER
             return {"status": "refused", "error": {"code": error.code, "message": error.message}}
+
+    def _run_or_recall(self, call_id: str | None, tool: Tool, input: Mapping[str, object]) -> Steps[Outcome]:
+        """A caller that has lost the tool or the consent is refused even the replay of a call that ran."""
+        try:
+            return (yield from self.api.run(tool["name"], input, idempotency_key=self._key(call_id), **self.options))
+        except ErrandError as error:
+            if error.status not in (403, 404):
+                raise
+            earlier = yield from self.execution(call_id)
+            if not earlier or not (reached_service(earlier) or earlier["status"] == "running"):
+                raise
+            status = earlier["status"]
+            message = f"This call was made before, with the status {status}. Its result may no longer be read."
+            return {"status": "unknown", "error": {"code": error.code, "message": message}}
 
     def ask(self, call_id: str, tool: Tool, input: Mapping[str, object]) -> Steps[bool]:
         """Has Errand ask a person if the call needs one, and says whether it waits."""
