@@ -108,7 +108,7 @@ func (s *Service) giveUpRole(
 		if slices.Contains(change.KeepTokens, token.ID) {
 			err = keepToken(ctx, tx, caller, token)
 		} else {
-			err = revokeWithGuests(ctx, tx, caller, token)
+			err = revoke(ctx, tx, caller, token)
 		}
 		if err != nil {
 			return err
@@ -137,13 +137,6 @@ func keepToken(ctx context.Context, tx *store.Tx, caller *Caller, token store.To
 		return err
 	}
 	return caller.Audit(ctx, tx, "token.keep", token.Automation, token.ID)
-}
-
-func revokeWithGuests(ctx context.Context, tx *store.Tx, caller *Caller, token store.Token) error {
-	if err := revoke(ctx, tx, caller, token); err != nil {
-		return err
-	}
-	return endGuestTokens(ctx, tx, token.WorkspaceID, token.ID)
 }
 
 func endGuestTokens(ctx context.Context, tx *store.Tx, workspaceID, maker string) error {

@@ -69,6 +69,9 @@ func (n NewToken) check() error {
 		return forbidden("Only an admin or owner may give a token secrets, draft, deploy, guests or audit, " +
 			"and not a personal one.")
 	}
+	if err := n.checkBounds(); err != nil {
+		return err
+	}
 	if err := checkLabel("automation", n.Automation, 64); err != nil {
 		return err
 	}
@@ -93,6 +96,19 @@ func (n NewToken) check() error {
 				return tool.InvalidField(field, "%q matches no tool; write a full name, or %s.* for all its tools", entry, entry)
 			}
 		}
+	}
+	return nil
+}
+
+// checkBounds refuses a bound that another of the token's rights would undo.
+func (n NewToken) checkBounds() error {
+	switch {
+	case n.Guests && n.ReadsOnly:
+		return tool.InvalidField("readsOnly", "cannot go with guests, whose own tokens may write; make two tokens")
+	case n.Guests && len(n.Environments) > 0 && !slices.Contains(n.Environments, "main"):
+		return tool.InvalidField("environments", "must list main for guests, whose connections are all in main")
+	case n.Audit && len(n.Environments) > 0:
+		return tool.InvalidField("environments", "cannot go with audit, which reads every environment; make two tokens")
 	}
 	return nil
 }
@@ -187,7 +203,7 @@ func (s *Service) tokensWhere(ctx context.Context, caller *Caller, wanted func(s
 	return tokens, err
 }
 
-// RevokeToken ends a token from the next call on.
+// RevokeToken ends a token, and the guests' tokens that it made, from the next call on.
 func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) error {
 	if err := MustHaveAccount(caller); err != nil {
 		return err
@@ -206,6 +222,9 @@ func (s *Service) RevokeToken(ctx context.Context, caller *Caller, id string) er
 
 func revoke(ctx context.Context, tx *store.Tx, caller *Caller, token store.Token) error {
 	if err := deleteToken(ctx, tx, token); err != nil {
+		return err
+	}
+	if err := endGuestTokens(ctx, tx, token.WorkspaceID, token.ID); err != nil {
 		return err
 	}
 	return caller.Audit(ctx, tx, "token.revoke", token.Automation, token.ID)
