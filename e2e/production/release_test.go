@@ -88,6 +88,9 @@ func writeReleaseData(t *testing.T, behind *service) {
 		Want(202).Text("data.id")
 	w.Stop()
 	w.execute("VACUUM")
+	backup := filepath.Join(t.TempDir(), "backup.db")
+	run(t, "", "backup", backup, "--data", w.DataDir).Want(0)
+	rig.Write(t, releaseData, rig.Files{"backup.db": read(t, backup)})
 	encoded, err := json.Marshal(facts)
 	rig.Must(t, err)
 	rig.Write(t, releaseData, rig.Files{"facts.json": string(encoded)})
@@ -157,6 +160,20 @@ func TestTheReleasesDataOpensWhole(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheReleasesBackupIsRestored(t *testing.T) {
+	t.Parallel()
+	var facts releaseFacts
+	rig.Must(t, json.Unmarshal([]byte(read(t, releaseData+"/facts.json")), &facts))
+	sample := copyOfSample(t, releaseData)
+	s := rig.New(t, "serve", rig.Options{Args: []string{"--retention", "36500d"}})
+	run(t, "", "restore", filepath.Join(sample, "backup.db"), "--data", s.DataDir,
+		"--key-file", filepath.Join(sample, "master-key")).Want(0, "4 waiting are now expired")
+	s.Start()
+	s.Post(v1+"/checks", nil).Want(200, "data.#.ok", "[true,true,true]")
+	s.Get(execution(facts.Kept)).Want(200, "data.status", "succeeded")
+	works(s.Client, "shop.total", `{"price":21}`).Want(200, "data.output.outputVars.keyLength", len(shopKey))
 }
 
 func useReleaseData(w *world, facts releaseFacts) {

@@ -100,6 +100,7 @@ func ReadBackup(ctx context.Context, file string) (Backup, error) {
 }
 
 // Unpack makes the database of an empty data folder from the backup's file, and compares it with what was backed up.
+// It may be of an older format until it is opened.
 func (b Backup) Unpack(ctx context.Context, file, dir string) (err error) {
 	unpacked := filepath.Join(dir, FileName)
 	if err := copyFile(file, unpacked); err != nil {
@@ -113,7 +114,7 @@ func (b Backup) Unpack(ctx context.Context, file, dir string) (err error) {
 	if err := (&Queries{db: db}).matches(ctx, b.Digest); err != nil {
 		return fmt.Errorf("%s is damaged; restore another backup (%w)", file, err)
 	}
-	_, err = db.ExecContext(ctx, "DROP TABLE backup; "+endFilesWithoutPieces)
+	_, err = db.ExecContext(ctx, "DROP TABLE backup")
 	return err
 }
 

@@ -148,6 +148,10 @@ func (q *Queries) eachPieceOf(fileID string, visit func(row []any) error) error 
 	}
 }
 
-// endFilesWithoutPieces is for a backup. A file that was deleted while the backup ran may have left only its row there.
-const endFilesWithoutPieces = `UPDATE files SET expires_at = 0
-	WHERE size > 0 AND NOT EXISTS (SELECT 1 FROM file_pieces WHERE file_id = files.id)`
+// EndFilesWithoutPieces is for a restored backup. A file that was deleted while that ran may have left only its row.
+func (s *Store) EndFilesWithoutPieces(ctx context.Context) error {
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		return tx.run(ctx, `UPDATE files SET expires_at = 0
+			WHERE size > 0 AND NOT EXISTS (SELECT 1 FROM file_pieces WHERE file_id = files.id)`)
+	})
+}
