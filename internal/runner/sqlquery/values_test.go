@@ -195,6 +195,17 @@ func TestSQLiteQuirks(t *testing.T) {
 	wantRows(t, client.query(`SELECT $2 AS b, $1 AS a`, `1`, `2`), `[{"b":2,"a":1}]`)
 }
 
+func TestSQLiteTextInAnotherEncodingIsNotAltered(t *testing.T) {
+	t.Parallel()
+	const fromLatin1 = "CREATE TABLE t (name text, doc json, pr\xe9nom text); " +
+		"INSERT INTO t VALUES ('caf\xe9', '[\"\xe9\"]', 'a')"
+	client := newSQLite(t, fromLatin1).open(t)
+	wantError(t, client.query(`SELECT name FROM t`), tool.CodeQuery, `"name"`, "not UTF-8")
+	wantError(t, client.query(`SELECT doc FROM t`), tool.CodeQuery, `"doc"`, "not UTF-8")
+	wantRows(t, client.query(`SELECT CAST(name AS BLOB) AS name FROM t`), `[{"name":"Y2Fm6Q=="}]`)
+	succeeded(t, client.call("describe_table", `{"table":"t"}`))
+}
+
 func TestAListIsNotOneValue(t *testing.T) {
 	onEveryEngine(t, "CREATE TABLE t (name text); INSERT INTO t VALUES ('a')", func(t *testing.T, db *scratch) {
 		client, sql := db.open(t), db.marks("SELECT name FROM t WHERE name NOT IN (?)")

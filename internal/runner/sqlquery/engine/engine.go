@@ -31,6 +31,8 @@ type Query struct {
 	Memory *budget.Lease
 	// Explain asks for the statement's plan, and leaves it unrun.
 	Explain bool
+	// Describes is set for Errand's own statements, which give names and no data.
+	Describes bool
 }
 
 // Catalog is how an engine describes itself. The statements name their inputs as {name}; an empty input matches everything.
@@ -49,6 +51,7 @@ type Catalog struct {
 
 // Rows runs one of Errand's own statements and decodes what it gives.
 func Rows[Row any](ctx context.Context, database Database, query Query) (rows []Row, truncated bool, err error) {
+	query.Describes = true
 	output, err := database.Query(ctx, query)
 	if err != nil {
 		return nil, false, err

@@ -89,7 +89,7 @@ func run(ctx context.Context, path string, checked statement.Select, query engin
 	if err := file.shareMemory(checked.SQL); err != nil {
 		return nil, err
 	}
-	return rows.json(checked.HasUnion)
+	return rows.json(checked.HasUnion, query.Describes)
 }
 
 // watch interrupts once ctx ends, again and again, as SQLite forgets an interrupt that finds no statement running.

@@ -5,11 +5,13 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	lib "modernc.org/sqlite/lib"
 
 	"github.com/errand-run/errand/internal/runner/sqlquery/engine"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // meaning is what a declared type adds to SQLite's five ways of storing a value.
@@ -34,7 +36,7 @@ func meaningOf(declared string) meaning {
 	return plain
 }
 
-func (c cursor) json(hasUnion bool) (jsontext.Value, error) {
+func (c cursor) json(hasUnion, describes bool) (jsontext.Value, error) {
 	columns := c.columns()
 	meanings := make([]meaning, len(columns))
 	for i := range columns {
@@ -48,11 +50,16 @@ func (c cursor) json(hasUnion bool) (jsontext.Value, error) {
 	for !table.Truncated() {
 		more, err := c.next()
 		if more {
+			var unreadable error
 			err = table.Add(func(dst []byte, column int) []byte {
+				if !describes && c.holdsInvalidText(int32(column)) { //nolint:gosec // as many as SQLite counted
+					unreadable = notUTF8(columns[column].Name)
+				}
 				dst, stored := c.appendValue(dst, int32(column), meanings[column]) //nolint:gosec // as many as SQLite counted
 				columns[column].Type = cmp.Or(columns[column].Type, stored)
 				return dst
 			})
+			err = cmp.Or(err, unreadable)
 		}
 		if err != nil {
 			return nil, err
@@ -66,6 +73,16 @@ func (c cursor) json(hasUnion bool) (jsontext.Value, error) {
 	}
 	table.RewriteColumns()
 	return table.JSON(), nil
+}
+
+// holdsInvalidText finds text in another encoding, which SQLite stores unchecked and JSON cannot carry.
+func (c cursor) holdsInvalidText(column int32) bool {
+	return c.storageClass(column) == lib.SQLITE_TEXT && !utf8.Valid(c.text(column))
+}
+
+func notUTF8(column string) error {
+	return tool.Errorf(tool.CodeQuery, "The column %.200q holds text that is not UTF-8. "+
+		"Leave it out, or select CAST(... AS BLOB) to get its bytes in base64.", column)
 }
 
 // appendValue also names the value's own type, which is all that an expression has.
