@@ -83,7 +83,13 @@ const relay = `export default async function main({inputVars: {size, then, give}
 const description = `{"openapi":"3.1.0","info":{"title":"Files","version":"1"},"paths":{"/upload":{
 "post":{"operationId":"attach","requestBody":{"content":{"multipart/form-data":{"schema":{"type":"object",
 	"properties":{"scan":{"type":"string","format":"binary"}}}}}}},
-"put":{"operationId":"replace","requestBody":{"content":{"application/pdf":{}}}}}}}`
+"patch":{"operationId":"encode","requestBody":{"content":{"application/json":{"schema":{"type":"object","properties":{
+	"name":{"type":"string"},"scan":{"type":"string","format":"byte"},
+	"folder":{"$ref":"#/components/schemas/Folder"}}}}}}},
+"put":{"operationId":"replace","requestBody":{"content":{"application/pdf":{}}}}}},
+"components":{"schemas":{"Folder":{"type":"object","properties":{
+	"folders":{"type":"array","items":{"$ref":"#/components/schemas/Folder"}},
+	"files":{"additionalProperties":{"oneOf":[{"type":"string","contentEncoding":"base64url"},{"type":"null"}]}}}}}}}`
 
 // content is the same bytes for each size, and no text.
 func content(size int64) io.Reader { return io.LimitReader(rand.NewChaCha8([32]byte{}), size) }

@@ -1,12 +1,10 @@
 package catalog
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -106,7 +104,6 @@ func noAddress(purpose string) error {
 
 // base64Files gives a list of attachments with each stored file's content in base64, for a service that takes no other.
 func base64Files(_ context.Context, r *run, input rawjson.Member) (jsontext.Value, error) {
-	const mostBytes = 22 << 20 // in base64 that is the 30 MB which mail services take
 	attachments, err := rawjson.ParseArray(input.Value)
 	total := int64(0)
 	for i, attachment := range attachments {
@@ -119,8 +116,8 @@ func base64Files(_ context.Context, r *run, input rawjson.Member) (jsontext.Valu
 		if err != nil {
 			return nil, err
 		}
-		if total += file.Size; total > mostBytes {
-			return nil, tool.InvalidField(input.Name, "may have at most %d MiB in all", mostBytes>>20)
+		if total += file.Size; total > httpcall.MostBase64Bytes {
+			return nil, tool.InvalidField(input.Name, "may have at most %d MiB in all", httpcall.MostBase64Bytes>>20)
 		}
 		content, err := r.quoteBase64(file)
 		if err != nil {
@@ -142,17 +139,5 @@ func (r *run) quoteBase64(file tool.File) (jsontext.Value, error) {
 	if r.dry {
 		return rawjson.Quote(""), nil
 	}
-	// It is copied into the attachment, the list, the values and the body.
-	const copies = 5
-	size := base64.StdEncoding.EncodedLen(int(file.Size))
-	if err := r.call.Memory.Grow(int64(copies * size)); err != nil {
-		return nil, err
-	}
-	quoted := bytes.NewBuffer(append(make([]byte, 0, size+2), '"'))
-	encoder := base64.NewEncoder(base64.StdEncoding, quoted)
-	if _, err := io.Copy(encoder, file.Open()); err != nil {
-		return nil, err
-	}
-	err := encoder.Close()
-	return append(quoted.Bytes(), '"'), err
+	return httpcall.QuoteBase64(file, base64.StdEncoding, r.call.Memory)
 }

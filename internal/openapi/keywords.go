@@ -70,6 +70,10 @@ func valueRules(schema *node) rawjson.Object {
 			out = set(out, name, keyword.raw)
 		}
 	}
+	// From 3.1 on, contentEncoding says what format did.
+	if encoding := schema.get("contentEncoding").text(); base64Of(encoding) != nil {
+		out = set(out, "format", rawjson.Quote(encoding))
+	}
 	return slices.DeleteFunc(out, func(rule rawjson.Member) bool { return !checker.CanHold(rule.Value) })
 }
 

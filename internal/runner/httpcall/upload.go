@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/errand-run/errand/internal/budget"
 	"github.com/errand-run/errand/internal/egress"
 	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
@@ -93,6 +94,27 @@ func DecodeBase64(text string) ([]byte, error) {
 		return base64.RawURLEncoding.DecodeString(text)
 	}
 	return base64.RawStdEncoding.DecodeString(text)
+}
+
+// MostBase64Bytes bounds the stored files that one request carries as base64 text, which is built in memory.
+// In base64 it is the 30 MB that mail services take.
+const MostBase64Bytes = 22 << 20
+
+// QuoteBase64 gives a file's content as a JSON string.
+func QuoteBase64(file tool.File, encoding *base64.Encoding, memory *budget.Lease) (jsontext.Value, error) {
+	// It is copied into the object and the list around it, the values and the body.
+	const copies = 5
+	size := encoding.EncodedLen(int(file.Size))
+	if err := memory.Grow(int64(copies * size)); err != nil {
+		return nil, err
+	}
+	quoted := bytes.NewBuffer(append(make([]byte, 0, size+2), '"'))
+	encoder := base64.NewEncoder(encoding, quoted)
+	if _, err := io.Copy(encoder, file.Open()); err != nil {
+		return nil, err
+	}
+	err := encoder.Close()
+	return append(quoted.Bytes(), '"'), err
 }
 
 // looksLikeFile tells a file from any other object. One with a member named file may well be something else.

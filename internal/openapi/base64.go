@@ -1,0 +1,160 @@
+package openapi
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/errand-run/errand/internal/rawjson"
+	"github.com/errand-run/errand/internal/runner/httpcall"
+	"github.com/errand-run/errand/internal/tool"
+)
+
+// base64Of is the alphabet that a format names, or nil.
+func base64Of(format string) *base64.Encoding {
+	switch format {
+	case "byte", "base64":
+		return base64.StdEncoding
+	case "base64url":
+		return base64.URLEncoding
+	}
+	return nil
+}
+
+func mayTakeBase64(schema jsontext.Value) bool {
+	return bytes.Contains(schema, []byte(`"byte"`)) || bytes.Contains(schema, []byte(`"base64`))
+}
+
+// base64Runner puts a stored file's content where its id stands for base64 text.
+// An id is valid base64 itself, so the service would keep 18 meaningless bytes and report success.
+type base64Runner struct {
+	schema  jsontext.Value
+	request tool.Runner
+}
+
+func (r *base64Runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) {
+	filled, err := r.fill(call, false)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return r.request.Run(ctx, filled)
+}
+
+func (r *base64Runner) Check(ctx context.Context, call *tool.Call) error {
+	if _, err := r.fill(call, true); err != nil {
+		return err
+	}
+	return tool.Check(ctx, r.request, call)
+}
+
+func (r *base64Runner) fill(call *tool.Call, dry bool) (*tool.Call, error) {
+	if !namesFile(call.Input) {
+		return call, nil
+	}
+	schema := &node{raw: r.schema}
+	filling := &base64Filling{call: call, definitions: schema.get("$defs"), dry: dry}
+	input, err := filling.value("", call.Input, []*node{schema})
+	filled := *call
+	filled.Input = input
+	return &filled, err
+}
+
+func namesFile(value jsontext.Value) bool {
+	return bytes.Contains(value, []byte(`"`+tool.FileIDPrefix+"_"))
+}
+
+// base64Filling walks one input beside its schema.
+type base64Filling struct {
+	call        *tool.Call
+	definitions *node
+	// dry reads no file.
+	dry        bool
+	totalBytes int64
+}
+
+// value fills a part of the named input, which any of the schemas may describe.
+func (f *base64Filling) value(input string, value jsontext.Value, schemas []*node) (jsontext.Value, error) {
+	if !namesFile(value) {
+		return value, nil
+	}
+	if schemas = f.withParts(nil, schemas); len(schemas) == 0 {
+		return value, nil
+	}
+	switch value.Kind() {
+	case '{':
+		return f.object(input, value, schemas)
+	case '[':
+		return f.array(input, value, schemas)
+	}
+	for _, schema := range schemas {
+		if encoding := base64Of(schema.get("format").text()); encoding != nil && tool.IsFileID(rawjson.Text(value)) {
+			return f.content(input, value, encoding)
+		}
+	}
+	return value, nil
+}
+
+// withParts adds the schemas to found, with those that they refer to or are made of.
+func (f *base64Filling) withParts(found, schemas []*node) []*node {
+	for _, schema := range schemas {
+		if schema == nil || slices.Contains(found, schema) {
+			continue
+		}
+		parts := slices.Concat(schema.get("allOf").items(), schema.get("anyOf").items())
+		if ref, isRef := schema.ref(); isRef {
+			name, _ := url.PathUnescape(strings.TrimPrefix(ref, "#/$defs/")) // the import escaped it
+			parts = append(parts, f.definitions.get(name))
+		}
+		found = f.withParts(append(found, schema), parts)
+	}
+	return found
+}
+
+func (f *base64Filling) object(input string, value jsontext.Value, schemas []*node) (_ jsontext.Value, err error) {
+	members := rawjson.Members(value)
+	for i, member := range members {
+		var inner []*node
+		for _, schema := range schemas {
+			inner = append(inner, cmp.Or(schema.get("properties").get(member.Name), schema.get("additionalProperties")))
+		}
+		if members[i].Value, err = f.value(cmp.Or(input, member.Name), member.Value, inner); err != nil {
+			return nil, err
+		}
+	}
+	return members.JSON(), nil
+}
+
+func (f *base64Filling) array(input string, value jsontext.Value, schemas []*node) (_ jsontext.Value, err error) {
+	var inner []*node
+	for _, schema := range schemas {
+		inner = append(inner, schema.get("items"))
+	}
+	items, _ := rawjson.ParseArray(value) // it has passed the schema
+	for i, item := range items {
+		if items[i], err = f.value(input, item, inner); err != nil {
+			return nil, err
+		}
+	}
+	return array(items, func(item jsontext.Value) jsontext.Value { return item }), nil
+}
+
+func (f *base64Filling) content(input string, id jsontext.Value, encoding *base64.Encoding) (jsontext.Value, error) {
+	stored, err := httpcall.ParseFile(input, id, f.call.Files)
+	if err != nil {
+		return nil, err
+	}
+	if f.totalBytes += stored.Size; f.totalBytes > httpcall.MostBase64Bytes {
+		return nil, tool.InvalidField(input,
+			"is sent as base64 text, so its files may have at most %d MiB in all", httpcall.MostBase64Bytes>>20)
+	}
+	if f.dry {
+		return id, nil
+	}
+	return httpcall.QuoteBase64(stored, encoding, f.call.Memory)
+}
