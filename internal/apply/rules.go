@@ -61,10 +61,10 @@ func (a *application) withFaultsOfRules(ctx context.Context, refusal error) erro
 	return tool.Invalid(slices.Concat(invalid.Details, more)...)
 }
 
-// reportStrayRules tells of groups that do not exist, and of rules that turn out to match nothing now that the
+// reportStrayRules tells of names that stand for nobody, and of rules that turn out to match nothing now that the
 // services have named their tools.
 func (a *application) reportStrayRules(ctx context.Context) error {
-	missing, err := a.Projects.MissingGroups(ctx, a.caller.WorkspaceID, a.Project.Policy)
+	missing, err := a.Projects.MissingNames(ctx, a.caller.WorkspaceID, a.Project.Policy)
 	a.report.Undone = append(a.report.Undone, missing...)
 	if err != nil || !a.unlisted || a.Project.Policy.IsZero() {
 		return err

@@ -67,6 +67,24 @@ func (s Set) Groups() (names []string) {
 	return slices.Compact(names)
 }
 
+// Automations names, in order, the callers that are no role, group, email address or pattern.
+func (s Set) Automations() []string {
+	var names []string
+	for _, rule := range s.Rules {
+		names = append(names, rule.Callers...)
+	}
+	for _, limit := range s.Limits {
+		names = append(names, limit.Callers...)
+	}
+	names = slices.DeleteFunc(names, func(entry string) bool {
+		lower := strings.ToLower(strings.TrimSpace(entry))
+		isRole := slices.Contains(valuesOf["caller.role"], lower)
+		return isRole || strings.HasPrefix(lower, tool.GroupPrefix) || strings.ContainsAny(entry, "@*")
+	})
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // Scope says which calls a rule or limit covers. What it leaves out covers all.
 type Scope struct {
 	Tools      []string    `json:"tools,omitempty" key:"tools,filled" doc:"Full names of tools, in which * stands for any text."`

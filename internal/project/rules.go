@@ -115,12 +115,22 @@ func (s *Service) SetWorkspaceRules(ctx context.Context, caller *access.Caller, 
 	return changes, err
 }
 
-// MissingGroups tells, in sentences, of the groups that rules name and the workspace lacks. That is no error, since
-// a group may come later, with its first member's sign-in.
-func (s *Service) MissingGroups(ctx context.Context, workspaceID string, set policy.Set) (notes []string, err error) {
+// MissingNames tells, in sentences, of the automations and groups that rules name and the workspace lacks. That is
+// no error, since either may come later.
+func (s *Service) MissingNames(ctx context.Context, workspaceID string, set policy.Set) (notes []string, err error) {
+	for _, name := range set.Automations() {
+		found, err := s.store.AutomationsNamed(ctx, workspaceID, name)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 0 {
+			notes = append(notes, fmt.Sprintf("There is no automation %s yet, though the rules name it under callers. "+
+				"Check its spelling and letter case, unless it is a guest's name.", name))
+		}
+	}
 	named := set.Groups()
 	if len(named) == 0 {
-		return nil, nil
+		return notes, nil
 	}
 	groups, err := s.store.Groups(ctx, workspaceID)
 	for _, name := range named {

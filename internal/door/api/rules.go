@@ -23,7 +23,7 @@ func ruleRoutes() []Route {
 				if err != nil {
 					return RulesChange{}, err
 				}
-				undone, err := q.Projects.MissingGroups(q.ctx, q.caller.WorkspaceID, set)
+				undone, err := q.Projects.MissingNames(q.ctx, q.caller.WorkspaceID, set)
 				return RulesChange{changes, undone}, err
 			}),
 		listed("GET /rules/live", "listLiveRules", "List every rule in force, and how much of each limit is used",
