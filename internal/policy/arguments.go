@@ -2,6 +2,7 @@ package policy
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -10,15 +11,17 @@ import (
 // arguments is the tree of the arguments that an allow rule has an opinion on. A list's items share its node.
 type arguments struct {
 	fields map[string]*arguments
-	// read covers a plain value here, and whole covers anything.
-	read, whole bool
+	// read covers a plain value here.
+	read bool
+	// wholeIn says inside how many lists anything here is covered. It holds 0 for the value itself.
+	wholeIn []int
 }
 
 // coveredBy gives the arguments that a condition reads, and those that are free. when may be nil.
 func coveredBy(when *formula, free []string) *arguments {
 	root := new(arguments)
 	for _, path := range free {
-		root.at(strings.Split(path, ".")).whole = true
+		root.at(strings.Split(path, ".")).wholeIn = []int{0}
 	}
 	if when == nil {
 		return root
@@ -26,7 +29,10 @@ func coveredBy(when *formula, free []string) *arguments {
 	for _, read := range when.reads {
 		if !read.partial {
 			node := root.at(read.path)
-			node.read, node.whole = true, node.whole || read.whole
+			node.read = true
+			if read.whole {
+				node.wholeIn = append(node.wholeIn, read.loops)
+			}
 		}
 	}
 	return root
@@ -47,30 +53,31 @@ func (a *arguments) at(path []string) *arguments {
 
 // cover reports whether every value of an input is covered, however deep it lies.
 func (a *arguments) cover(input jsontext.Value) bool {
-	return a.coverNext(jsontext.NewDecoder(bytes.NewBuffer(input)))
+	return a.coverNext(jsontext.NewDecoder(bytes.NewBuffer(input)), 0)
 }
 
-func (a *arguments) coverNext(decoder *jsontext.Decoder) bool {
+// coverNext judges the next value, which lies inside so many lists since the last name.
+func (a *arguments) coverNext(decoder *jsontext.Decoder, lists int) bool {
 	if a == nil {
 		return false
 	}
-	kind := decoder.PeekKind()
-	if a.whole || kind != '{' && kind != '[' {
-		return decoder.SkipValue() == nil && (a.whole || a.read)
+	kind, whole := decoder.PeekKind(), slices.Contains(a.wholeIn, lists)
+	if whole || kind != '{' && kind != '[' {
+		return decoder.SkipValue() == nil && (whole || a.read)
 	}
 	if _, err := decoder.ReadToken(); err != nil {
 		return false
 	}
 	for next := decoder.PeekKind(); next != '}' && next != ']'; next = decoder.PeekKind() {
-		inner := a
+		inner, innerLists := a, lists+1
 		if kind == '{' {
 			name, err := decoder.ReadToken()
 			if err != nil {
 				return false
 			}
-			inner = a.fields[name.String()]
+			inner, innerLists = a.fields[name.String()], 0
 		}
-		if !inner.coverNext(decoder) {
+		if !inner.coverNext(decoder, innerLists) {
 			return false
 		}
 	}

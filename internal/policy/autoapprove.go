@@ -20,7 +20,7 @@ const anyValue = `"any"`
 func fromAutoApprove(values tool.AutoApprove) *rule {
 	covered := new(arguments)
 	for name := range values {
-		covered.at([]string{name}).whole = true
+		covered.at([]string{name}).wholeIn = []int{0}
 	}
 	return &rule{Rule: &Rule{Then: Allow}, covered: covered, values: values}
 }

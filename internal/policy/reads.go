@@ -21,6 +21,8 @@ type read struct {
 	partial bool
 	// whole marks a place that is compared with everything in it.
 	whole bool
+	// loops counts the loops since the path's last name. Each gives a list's items, but only an object's names.
+	loops int
 }
 
 // place is a path from one of the variables.
@@ -88,7 +90,7 @@ func (a *analyser) visitLoop(loop ast.ComprehensionExpr, bound names) {
 	inner[loop.IterVar()], inner[loop.IterVar2()], inner[loop.AccuVar()] = nil, nil, nil
 	a.visit(loop.IterRange(), bound, false)
 	if !loop.HasIterVar2() {
-		inner[loop.IterVar()] = a.follow(loop.IterRange(), bound)
+		inner[loop.IterVar()] = a.follow(loop.IterRange(), bound).item()
 	}
 	if inner[loop.AccuVar()] = a.follow(loop.AccuInit(), bound); inner[loop.AccuVar()] == nil {
 		a.visit(loop.AccuInit(), bound, false)
@@ -152,7 +154,14 @@ func (a *analyser) followCall(call ast.CallExpr, bound names) (at *place) {
 
 func (p *place) field(name string) *place {
 	if p != nil {
-		p.path = append(slices.Clip(p.path), name)
+		p.path, p.loops = append(slices.Clip(p.path), name), 0
+	}
+	return p
+}
+
+func (p *place) item() *place {
+	if p != nil {
+		p.loops++
 	}
 	return p
 }
