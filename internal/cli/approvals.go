@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand-run/errand/internal/execute"
+	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -178,7 +179,7 @@ func describeCall(t terminal, e *execute.Execution) error {
 	if e.InputTruncated {
 		label = "The input, with long values cut:"
 	}
-	return errors.Join(t.say("%s", label), t.printJSON(e.Input))
+	return errors.Join(t.say("%s", label), t.printJSON(rawjson.PlainNumbers(e.Input)))
 }
 
 // missingOf says which approvals that rules ask for a call still lacks.

@@ -102,6 +102,7 @@ func TestJSON(t *testing.T) {
 		{`{"a":[{"ssn": {"x":[1]}, "Birth-Date":null,"\u0073sn":1}], "n":1.10}`, `{"a":[{"ssn": "[hidden]", "Birth-Date":"[hidden]","\u0073sn":"[hidden]"}], "n":1.10}`},
 		{`{"title":1,"owner":[{"title":2,"pet":{"title":3}}],"owner.title":4}`, `{"title":1,"owner":[{"title":"[hidden]","pet":{"title":3}}],"owner.title":"[hidden]"}`},
 		{`[4242424242424242,9007199254740993,"\u00342424242424242\u00342"]`, `["[hidden]",9007199254740993,"[hidden]"]`},
+		{`[4.242424242424242E15,4.242424242424243e15]`, `["[hidden]",4.242424242424243e15]`},
 		{`{"a@b.example":1,"c@d.example":2}`, `{"[hidden]":1,"[hidden] #2":2}`},
 		{`{"content":[{"type":"text","text":"{\n\"ssn\": 7}"}]}`, `{"content":[{"type":"text","text":"{\n\"ssn\": \"[hidden]\"}"}]}`},
 		{`{"base64":"` + inBase64(`{"ssn":7}`) + `"}`, `{"base64":"` + inBase64(`{"ssn":"[hidden]"}`) + `"}`},

@@ -172,7 +172,7 @@ func (r *rewrite) next() error {
 	case isHidden:
 		r.replace(leaf, []byte(Mark))
 	case kind == '0':
-		if r.found.find(r.finders[:r.valueFinders], leaf) {
+		if r.isHiddenNumber(leaf) {
 			r.replace(leaf, []byte(Mark))
 		}
 	case isName:
@@ -181,6 +181,12 @@ func (r *rewrite) next() error {
 		r.string(leaf, depth)
 	}
 	return err
+}
+
+// isHiddenNumber also tries a number without its exponent, as a service that keeps doubles writes a long one with one.
+func (r *rewrite) isHiddenNumber(number []byte) bool {
+	finders, plain := r.finders[:r.valueFinders], rawjson.PlainNumber(number)
+	return r.found.find(finders, number) || !same(plain, number) && r.found.find(finders, plain)
 }
 
 func (r *rewrite) isHiddenField(depth int) bool {

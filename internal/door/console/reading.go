@@ -26,7 +26,7 @@ var letterHead = []string{"from", "to", "cc", "bcc", "replyto", "reply_to", "sub
 
 // layOut sets out an input. Every name that says who gets a message comes before its text.
 func layOut(input jsontext.Value) passage {
-	p := passageOf("", input, 0)
+	p := passageOf("", rawjson.PlainNumbers(input), 0)
 	if p.Form != "object" {
 		return p
 	}

@@ -119,7 +119,7 @@ func (b *body) encode(s *scope) (content []byte, contentType string, err error) 
 	case BodyXML:
 		content, err = b.encodeXML(value)
 	case BodyText:
-		content = []byte(rawjson.Text(value))
+		content = []byte(asText(value))
 	default:
 		content = value
 	}

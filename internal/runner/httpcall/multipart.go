@@ -12,7 +12,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/egress"
-	"github.com/errand-run/errand/internal/rawjson"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -95,7 +94,7 @@ func (m *multipartBody) writePart(f *Field, value jsontext.Value) error {
 	case f.JSON || nests(value):
 		contentType = cmp.Or(contentType, BodyJSON.usualType())
 	default:
-		content = []byte(rawjson.Text(value))
+		content = []byte(asText(value))
 	}
 	header := textproto.MIMEHeader{"Content-Disposition": {disposition}}
 	if contentType != "" {

@@ -61,10 +61,11 @@ func (s *scope) has(r ref) bool { return s.value(r) != nil }
 // missing reports a value that only JSON can express: none, or null.
 func missing(value jsontext.Value) bool { return value == nil || value.Kind() == 'n' }
 
-// asText is a value as it reads inside other text.
+// asText is a value as it reads inside other text. A number has no exponent there, since a service that
+// reads only digits would take 2000e-2 for 2000, where rules judged 20.
 func asText(value jsontext.Value) string {
 	if missing(value) {
 		return ""
 	}
-	return rawjson.Text(value)
+	return rawjson.Text(rawjson.PlainNumber(value))
 }

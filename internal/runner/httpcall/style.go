@@ -138,7 +138,7 @@ func (p *pairs) full() bool { return len(p.out) > maxEncodedBytes }
 func (p *pairs) plain(name string, value jsontext.Value, escape escapeFunc) {
 	if !missing(value) && !p.full() {
 		p.name(name)
-		p.out = escape(p.out, rawjson.Text(value))
+		p.out = escape(p.out, asText(value))
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 func (b *body) encodeXML(value jsontext.Value) ([]byte, error) {
 	if !nests(value) {
-		return []byte(rawjson.Text(value)), nil
+		return []byte(asText(value)), nil
 	}
 	if value.Kind() == '[' {
 		value = rawjson.Object{{Name: "item", Value: value}}.JSON()
