@@ -2,9 +2,10 @@ package hide
 
 import (
 	"bytes"
+	"encoding/hex"
 	"html"
-	"net/url"
 	"strconv"
+	"unicode/utf8"
 )
 
 // findEscaped finds what the other finders would if the text were not escaped, as in ssn%3D… and &quot;ssn&quot;:….
@@ -47,11 +48,12 @@ func unescaped(text []byte) []byte {
 
 // hasEscape looks for one that starts with any of the signs.
 func hasEscape(text []byte, signs string) bool {
+	var room [utf8.UTFMax]byte
 	for {
 		at := bytes.IndexAny(text, signs)
 		if at < 0 {
 			return false
-		} else if _, length := escapeAt(text[at:]); length > 0 {
+		} else if _, length := escapeAt(room[:0], text[at:]); length > 0 {
 			return true
 		}
 		text = text[at+1:]
@@ -61,8 +63,9 @@ func hasEscape(text []byte, signs string) bool {
 // eachUnit visits each escape and each other byte, with what it stands for.
 func eachUnit(text []byte, visit func(start, end int, meaning []byte)) {
 	isForm, space := hasEscape(text, "%"), []byte(" ")
+	room := make([]byte, 0, utf8.UTFMax)
 	for at := 0; at < len(text); {
-		meaning, length := escapeAt(text[at:])
+		meaning, length := escapeAt(room, text[at:])
 		if length == 0 {
 			meaning, length = text[at:at+1], 1
 		}
@@ -75,13 +78,14 @@ func eachUnit(text []byte, visit func(start, end int, meaning []byte)) {
 }
 
 // escapeAt reads the escape of a URL, HTML or JavaScript with which text starts. Without one, length is 0.
-func escapeAt(text []byte) (meaning []byte, length int) {
+// It writes the meaning into room, so that text full of escapes makes no garbage.
+func escapeAt(room, text []byte) (meaning []byte, length int) {
 	const longestEntity, longestCodePoint = 32, len(`\u0000`)
 	switch {
 	case len(text) < len("%00"):
 	case text[0] == '%' && isAlphanumeric(text[1]):
-		if decoded, err := url.PathUnescape(string(text[:len("%00")])); err == nil {
-			return []byte(decoded), len("%00")
+		if decoded, err := hex.AppendDecode(room, text[1:len("%00")]); err == nil {
+			return decoded, len("%00")
 		}
 	case text[0] == '&':
 		entity := text[:bytes.IndexByte(text[:min(len(text), longestEntity)], ';')+1]
@@ -89,12 +93,12 @@ func escapeAt(text []byte) (meaning []byte, length int) {
 			break
 		}
 		if decoded := html.UnescapeString(string(entity)); decoded != string(entity) {
-			return []byte(decoded), len(entity)
+			return append(room, decoded...), len(entity)
 		}
 	case text[0] == '\\' && (text[1] == 'u' || text[1] == 'x'):
 		written := string(text[:min(len(text), longestCodePoint)])
 		if decoded, _, rest, err := strconv.UnquoteChar(written, '"'); err == nil {
-			return []byte(string(decoded)), len(written) - len(rest)
+			return utf8.AppendRune(room, decoded), len(written) - len(rest)
 		}
 	}
 	return nil, 0
