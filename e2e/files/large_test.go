@@ -31,6 +31,8 @@ func TestALargeFileSurvivesRotationBackupAndMove(t *testing.T) {
 		bodies[upload(agent, "large", body)] = body
 	}
 	lost := upload(agent, "lost", text(content(2*mib)))
+	cut := upload(agent, "cut", text(content(2*mib)))
+	upload(agent, "empty", "")
 	allThere := func(s *rig.Server) {
 		t.Helper()
 		for id, body := range bodies {
@@ -45,16 +47,20 @@ func TestALargeFileSurvivesRotationBackupAndMove(t *testing.T) {
 	w.NoLeak("content-canary")
 	allThere(w.Server)
 
-	// So a backup finds a file that is deleted just after it began.
 	rig.Must(t, os.Remove(w.spool(lost)))
+	rig.Must(t, os.Truncate(w.spool(cut), mib))
 	backup, keyFile := filepath.Join(t.TempDir(), "backup.db"), filepath.Join(w.DataDir, "master-key")
 	local := func(args ...string) { rig.Command{Args: args}.Run(t).Want(0) }
-	local("backup", backup, "--data", w.DataDir)
+	said := rig.Command{Args: []string{"backup", backup, "--data", w.DataDir}}.Run(t).Want(0, lost, cut)
+	if named := strings.Count(said.Stderr, "fil_"); named != 2 {
+		t.Errorf("the backup names %d damaged files: %s", named, said.Stderr)
+	}
 	restored := rig.New(t, "serve", rig.Options{})
 	local("restore", backup, "--data", restored.DataDir, "--key-file", keyFile)
 	restored.Start()
 	allThere(restored)
 	restored.As(agent.Token).Get(v1 + "/files/" + lost).Want(404)
+	restored.As(agent.Token).Get(v1 + "/files/" + cut).Want(404)
 	restored.Post(v1+"/checks", nil).Want(200, "data.0.ok", true)
 
 	w.Stop()

@@ -21,6 +21,8 @@ type backupReport struct {
 	KeyIDs  []string  `json:"keyIds"`
 	Expired int       `json:"expired,omitzero"`
 	Unknown int       `json:"unknown,omitzero"`
+	// DamagedFiles are the ids of stored files that the backup could not take whole.
+	DamagedFiles []string `json:"damagedFiles,omitempty"`
 }
 
 func reportOf(backup store.Backup) backupReport {
@@ -45,14 +47,21 @@ func newBackupCommand() *cobra.Command {
 		}
 		defer os.RemoveAll(staging)
 		staged := filepath.Join(staging, store.FileName)
-		backup, err := store.WriteBackup(cmd.Context(), options.Store(), staged)
+		backup, damaged, err := store.WriteBackup(cmd.Context(), options.Store(), staged)
 		if err == nil {
 			err = os.Rename(staged, file)
 		}
 		if err != nil {
 			return err
 		}
-		return showLocal(cmd, reportOf(backup), "Copied %d rows to %s, and compared each. The backup holds no master key: to restore it, keep the key whose id is %s.", backup.Rows, file, backup.KeyIDs)
+		report := reportOf(backup)
+		report.DamagedFiles = damaged
+		for _, id := range damaged {
+			cmd.PrintErrf("The content of the stored file %s is missing or cut short, so a restore leaves it out. "+
+				"Check the data folder's disk, and store the file again.\n", id)
+		}
+		return showLocal(cmd, report, "Copied %d rows to %s, and compared each. The backup holds no master key: "+
+			"to restore it, keep the key whose id is %s.", backup.Rows, file, backup.KeyIDs)
 	}
 	storeFlags(cmd, &options, localData)
 	bindEnvironment(cmd)

@@ -122,7 +122,7 @@ func (r *restoration) bringUpToDate(ctx context.Context, dir string) (err error)
 	if _, err := db.OpenEverySealedValue(ctx); err != nil {
 		return err
 	}
-	if err := db.EndFilesWithoutPieces(ctx); err != nil {
+	if err := db.EndIncompleteFiles(ctx); err != nil {
 		return err
 	}
 	if r.report.Expired, r.report.Unknown, err = execute.EndRestored(ctx, db); err != nil {

@@ -51,8 +51,11 @@ func (a *arrival) receive(ctx context.Context, given New) (err error) {
 	var storing errgroup.Group
 	defer func() {
 		_, _ = storing.Wait(), a.settling.Wait() // they are still under way only after another error
-		if a.spool != nil {
-			a.spool.Close()
+		if a.spool == nil {
+			return
+		}
+		if a.spool.Close(); err != nil {
+			a.spool.Discard()
 		}
 	}()
 	for turn := 0; ; turn++ {

@@ -24,19 +24,20 @@ type Backup struct {
 }
 
 // WriteBackup copies one moment of a store, which may be in use, to a new file. It needs no master key.
-func WriteBackup(ctx context.Context, options Options, file string) (backup Backup, err error) {
+// damaged lists the stored files whose content is missing or cut short.
+func WriteBackup(ctx context.Context, options Options, file string) (backup Backup, damaged []string, err error) {
 	options.Visitor = true
 	from, to := new(Store), new(Store)
 	defer func() { err = errors.Join(err, to.Close(), from.Close()) }()
 	if err := from.connect(ctx, options); err != nil {
-		return backup, err
+		return backup, nil, err
 	}
 	if err := to.openSQLite(ctx, file); err != nil {
-		return backup, err
+		return backup, nil, err
 	}
 	snapshot, err := from.readers.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	if err != nil {
-		return backup, err
+		return backup, nil, err
 	}
 	defer snapshot.Rollback() //nolint:errcheck // it only read
 	backup.TakenAt = Now()
@@ -50,6 +51,9 @@ func WriteBackup(ctx context.Context, options Options, file string) (backup Back
 			return err
 		}
 		backup.Rows, backup.Digest = contents.Rows, contents.String()
+		if damaged, err = tx.damagedFiles(ctx, &from.Queries); err != nil {
+			return err
+		}
 		if backup.KeyIDs, err = tx.keyIDs(ctx); err != nil {
 			return err
 		}
@@ -64,7 +68,7 @@ func WriteBackup(ctx context.Context, options Options, file string) (backup Back
 		_, err = w.ExecContext(ctx, "PRAGMA journal_mode = DELETE")
 		to.lone <- w
 	}
-	return backup, err
+	return backup, damaged, err
 }
 
 func (q *Queries) keyIDs(ctx context.Context) (string, error) {

@@ -94,6 +94,9 @@ func (s *Spool) Sync() error { return failure(s.file.Sync()) }
 // Close leaves the spool where it is.
 func (s *Spool) Close() { _ = s.file.Close() } // Sync tells of any error that matters
 
+// Discard frees a closed spool's room. That needs no commit, which the spool may have left no room for.
+func (s *Spool) Discard() { _ = os.Remove(s.file.Name()) } // or else pruning does
+
 func (s *Store) removeSpool(fileID string) error {
 	if s.postgres {
 		return nil
@@ -148,10 +151,29 @@ func (q *Queries) eachPieceOf(fileID string, visit func(row []any) error) error 
 	}
 }
 
-// EndFilesWithoutPieces is for a restored backup. A file that was deleted while that ran may have left only its row.
-func (s *Store) EndFilesWithoutPieces(ctx context.Context) error {
+// lacksPieces is true of a file in a copy of the store, if its pieces do not add up to its size.
+var lacksPieces = "size <> (SELECT coalesce(sum(length(p.content) - " + strconv.Itoa(keyring.Overhead) +
+	"), 0) FROM file_pieces p WHERE p.file_id = files.id)"
+
+// damagedFiles lists the files that a copy lacks pieces of. It passes over those that were still arriving,
+// and those that have left the original since.
+func (q *Queries) damagedFiles(ctx context.Context, original *Queries) (damaged []string, err error) {
+	ids, err := all[string](ctx, q,
+		"SELECT id FROM files WHERE length(content) > ? AND "+lacksPieces+" ORDER BY id", keyring.Overhead)
+	for _, id := range ids {
+		_, err := one[string](ctx, original, "SELECT id FROM files WHERE id = ? AND "+fileLasts, id, Now())
+		if err == nil {
+			damaged = append(damaged, id)
+		} else if !errors.Is(err, ErrNotFound) {
+			return nil, err
+		}
+	}
+	return damaged, err
+}
+
+// EndIncompleteFiles is for a restored backup, in which a file may have been damaged, arriving or half deleted.
+func (s *Store) EndIncompleteFiles(ctx context.Context) error {
 	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
-		return tx.run(ctx, `UPDATE files SET expires_at = 0
-			WHERE size > 0 AND NOT EXISTS (SELECT 1 FROM file_pieces WHERE file_id = files.id)`)
+		return tx.run(ctx, "UPDATE files SET expires_at = 0 WHERE "+lacksPieces)
 	})
 }
