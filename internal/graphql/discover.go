@@ -145,6 +145,9 @@ func (s *schema) tool(
 		op.Selection = s.defaultSelection(result)
 		if kind == ast.Mutation {
 			op.Errors, op.ErrorsSelection = s.errorsField(result)
+			if !strings.Contains(op.Selection, op.ErrorsSelection) {
+				op.Selection += " " + op.ErrorsSelection
+			}
 		}
 		if selectable {
 			op.SelectionInput = "selection"

@@ -217,3 +217,23 @@ func FuzzSchema(f *testing.F) {
 		}
 	})
 }
+
+func TestAPayloadWithAnIDStillReportsErrors(t *testing.T) {
+	tools := toolsOf(t, &api{}, `
+		type Query { count: Int }
+		type Mutation { close: Closed, remove: RemovePayload, start: Job }
+		type Closed { id: ID, userErrors: [Problem!] }
+		type RemovePayload { id: ID, errors: [Problem!] }
+		type Job { id: ID, errors: [Problem!] }
+		type Problem { message: String }`)
+	for name, want := range map[string]string{
+		"close":  `mutation { close { id userErrors { message } } }`,
+		"remove": `mutation { remove { id errors { message } } }`,
+		"start":  `mutation { start { id } }`,
+	} {
+		got, err := documentOf(t, tools[name], `{}`)
+		if got = strings.Join(strings.Fields(got), " "); got != want {
+			t.Errorf("%s gives %s, %v", name, got, err)
+		}
+	}
+}

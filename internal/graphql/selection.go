@@ -107,7 +107,11 @@ func (b *selectionBuilder) wrapped(wrapper *ast.Definition, depth int) (fields [
 func (s *schema) errorsField(payload *ast.Definition) (name, selection string) {
 	for _, name := range []string{"userErrors", "errors"} {
 		field := payload.Fields.ForName(name)
-		if field == nil || field.Type.Elem == nil || len(field.Arguments) > 0 || payload.Fields.ForName("id") != nil {
+		if field == nil || field.Type.Elem == nil || len(field.Arguments) > 0 {
+			continue
+		}
+		// A record's errors are data, such as those of an import job.
+		if name == "errors" && payload.Fields.ForName("id") != nil && !strings.HasSuffix(payload.Name, "Payload") {
 			continue
 		}
 		if item := s.composite(field.Type); item != nil {
