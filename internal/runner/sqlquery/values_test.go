@@ -268,3 +268,10 @@ func TestALargeIdIsToldFromItsNeighbour(t *testing.T) {
 		}
 	})
 }
+
+func TestMariaDBCutsNoJoinedValue(t *testing.T) {
+	t.Parallel()
+	client := newMariaDB(t, "CREATE TABLE t (n int); INSERT INTO t VALUES (1), (2)").open(t)
+	wantRows(t, client.query(`SELECT group_concat(repeat(n, 600000) ORDER BY n) AS joined FROM t`),
+		`[{"joined":"`+strings.Repeat("1", 600000)+","+strings.Repeat("2", 600000)+`"}]`)
+}

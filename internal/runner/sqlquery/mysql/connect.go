@@ -136,8 +136,10 @@ func (s *session) learnSettings(ctx context.Context) error {
 		}
 	}
 	timeLimit, err := s.timeLimit(ctx)
-	s.begin = fmt.Sprintf("SET NAMES utf8mb4; SET SESSION sql_mode = '%s', time_zone = '+00:00', sql_select_limit = %d, %s; "+
-		"SET SESSION TRANSACTION READ ONLY; START TRANSACTION READ ONLY", mode, engine.MaxRows+1, timeLimit)
+	// GROUP_CONCAT cuts its value with only a warning, on MySQL at 1 KiB. Past maxRead, the call fails instead.
+	s.begin = fmt.Sprintf("SET NAMES utf8mb4; SET SESSION sql_mode = '%s', time_zone = '+00:00', "+
+		"sql_select_limit = %d, group_concat_max_len = %d, %s; "+
+		"SET SESSION TRANSACTION READ ONLY; START TRANSACTION READ ONLY", mode, engine.MaxRows+1, maxRead, timeLimit)
 	return err
 }
 
