@@ -63,6 +63,8 @@ func TestAGraphQLAPIWithoutIntrospection(t *testing.T) {
 		payload.Store(body)
 		s.Run("api.close", `{"id":9007199254740993}`).Want(200, "data.status", status, "data.output.data.close", body)
 	}
+	payload.Store(`{"order":{"id":"1"}}},"errors":[{"message":"Broke"}],"extensions":{"cost":1`)
+	s.Run("api.close", `{"id":9007199254740993}`).Want(200).Mentions("data.error.message", "Broke. The mutation")
 	requests := upstream.taken()
 	equal(t, rig.JSON(requests[len(requests)-1].body).Text("variables"), `{"id":9007199254740993}`)
 

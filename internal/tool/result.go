@@ -60,7 +60,12 @@ func Unanswered(write bool, err *Error) Result {
 
 // TimedOut is a call whose deadline passed after it was sent.
 func TimedOut(write bool) Result {
-	return Unanswered(write, Errorf(CodeTimeout, "The tool passed its time limit and may still have run. Check the service before trying again."))
+	if !write {
+		return Failed(Errorf(CodeTimeout, "The tool passed its time limit. "+
+			"Its request may still have run, but changes nothing, so it is safe to try again."))
+	}
+	return Unanswered(write, Errorf(CodeTimeout,
+		"The tool passed its time limit and may still have run. Check the service before trying again."))
 }
 
 // Rejected is a call that the service answered with an HTTP status of 400 or more.

@@ -152,7 +152,8 @@ func (r *Reply) GraphQLFailure(write bool, mask *redact.Masker) (result tool.Res
 	}
 	if write && mayHaveRun(data, faults) {
 		result.Status = tool.StatusUnknown
-		fault.Message += " The mutation may have run all the same. Check the service before trying again."
+		fault.Message = strings.TrimRight(fault.Message, ".!? ") +
+			". The mutation may have run all the same. Check the service before trying again."
 		return result, true
 	}
 	// The specification has no codes. These are the ones that Apollo, GitHub, Linear and Shopify use.
