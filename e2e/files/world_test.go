@@ -86,10 +86,21 @@ const description = `{"openapi":"3.1.0","info":{"title":"Files","version":"1"},"
 "patch":{"operationId":"encode","requestBody":{"content":{"application/json":{"schema":{"type":"object","properties":{
 	"name":{"type":"string"},"scan":{"type":"string","format":"byte"},
 	"folder":{"$ref":"#/components/schemas/Folder"}}}}}}},
-"put":{"operationId":"replace","requestBody":{"content":{"application/pdf":{}}}}}},
-"components":{"schemas":{"Folder":{"type":"object","properties":{
+"put":{"operationId":"replace","requestBody":{"content":{"application/pdf":{}}}}},
+"/upload/text":{
+"post":{"operationId":"table","requestBody":{"content":{"text/csv":{"schema":{"type":"string","format":"binary"}}}}},
+"put":{"operationId":"plain","requestBody":{"content":{"text/plain":{"schema":{"type":"string","format":"byte"}}}}},
+"patch":{"operationId":"odd","requestBody":{"content":{"application/json":{"schema":{"properties":{
+	"raw":{"type":"string","format":"binary"},"huge":{"$ref":"#/components/schemas/Huge"},
+	"pair":{"prefixItems":[{"type":"string"},{"format":"byte"}]},
+	"named":{"patternProperties":{"pdf$":{"format":"byte"}}}}}}}}}}},
+"components":{"schemas":{"Huge":{"properties":{"scan":{"format":"byte"},"kind":{"const":"FILLER"}}},
+"Folder":{"type":"object","properties":{
 	"folders":{"type":"array","items":{"$ref":"#/components/schemas/Folder"}},
 	"files":{"additionalProperties":{"oneOf":[{"type":"string","contentEncoding":"base64url"},{"type":"null"}]}}}}}}}`
+
+// settings is a JSON file as an editor saves it.
+const settings = "\n{\n  \"path\": \"a\\/b\"\n}\n"
 
 // content is the same bytes for each size, and no text.
 func content(size int64) io.Reader { return io.LimitReader(rand.NewChaCha8([32]byte{}), size) }
@@ -139,6 +150,9 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		io.Copy(encoder, content(size))
 		encoder.Close()
 		io.WriteString(w, `"}`)
+	case strings.Contains(r.URL.Path, "/files/settings"):
+		w.Header().Set("Content-Type", path.Join("application", strings.TrimPrefix(path.Base(r.URL.Path), "settings-")))
+		io.WriteString(w, settings)
 	case what == "bytes" || r.URL.Query().Get("alt") == "media":
 		w.Header().Set("Content-Type", "application/pdf")
 		w.Header().Set("Content-Disposition", `attachment; filename="../report.pdf"`)
@@ -205,7 +219,8 @@ func newWorld(t *testing.T, env []string, args ...string) *world {
 	options := rig.Options{
 		Args: rig.AllowLoopback(args...), Env: append(env, "KEY="+key),
 		Files: rig.Files{
-			"errand.yaml": strings.ReplaceAll(manifest, "SERVICE", service.URL), "api.json": description, "relay.js": relay,
+			"errand.yaml": strings.ReplaceAll(manifest, "SERVICE", service.URL), "relay.js": relay,
+			"api.json": strings.Replace(description, "FILLER", strings.Repeat("x", 256<<10), 1),
 		},
 	}
 	w := &world{rig.Serve(t, options), t}

@@ -58,7 +58,7 @@ func fileContent(_ context.Context, _ *run, reply *httpcall.Reply) (jsontext.Val
 	text := reply.Body
 	switch {
 	case reply.IsJSON:
-		text = rawjson.Quote(reply.Body)
+		text = rawjson.Quote(reply.JSONText)
 	case text.Kind() == '{':
 		return reply.Body, nil
 	case text.Kind() == 'n':

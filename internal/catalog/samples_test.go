@@ -67,6 +67,7 @@ var realistic = map[string]string{
 	"children":      `[{"type":"paragraph","paragraph":{"rich_text":[{"text":{"content":"Milk"}}]}}]`,
 	"slack.channel": `"#general"`, "jira.cursor": `"25"`, "github.cursor": `"page=2"`, "sendgrid.cursor": `"50"`, "discord.cursor": `"123"`, "zendesk.cursor": `"2"`,
 	"make.cursor": `"25"`, "scenarioURL": `"https://eu1.make.com/1/scenarios/7"`, "shopify.id": `"gid://shopify/Order/1"`, "countryCode": `"CA"`,
+	"sendgrid.attachments":     `[{"filename":"a.csv","contentType":"text/csv","base64":"AAEC"}]`,
 	"twilio.cursor":            `"Page=1&PageToken=PA1"`,
 	"outlook_mail.attachments": `[{"filename":"a.csv","contentType":"text/csv","base64":"AAEC"}]`, "outlook_mail.cursor": `"skip=20"`,
 	"outlook_calendar.cursor": `"skip=20"`, "outlook_calendar.recurrence": `{"pattern":{"type":"daily","interval":2}}`,

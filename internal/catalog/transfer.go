@@ -102,17 +102,16 @@ func noAddress(purpose string) error {
 		"The service gave no address of its own to %s. Check the connection's baseUrl.", purpose))}
 }
 
-// base64Files gives a list of attachments with each stored file's content in base64, for a service that takes no other.
+// base64Files gives a list of attachments as {filename, type, content}, for a service that takes only base64.
 func base64Files(_ context.Context, r *run, input rawjson.Member) (jsontext.Value, error) {
 	attachments, err := rawjson.ParseArray(input.Value)
+	if err != nil {
+		return nil, err
+	}
 	total := int64(0)
 	for i, attachment := range attachments {
 		members, _ := rawjson.ParseObject(attachment)
-		if members.Get("content") != nil && members.Get("file") == nil {
-			continue
-		}
-		given := with(with(nil, "file", members.Get("file")), "base64", members.Get("content"))
-		file, err := httpcall.ParseFile(input.Name, given.JSON(), r.call.Files)
+		file, err := r.attachedFile(input.Name, members)
 		if err != nil {
 			return nil, err
 		}
@@ -123,16 +122,35 @@ func base64Files(_ context.Context, r *run, input rawjson.Member) (jsontext.Valu
 		if err != nil {
 			return nil, err
 		}
-		members = with(with(members, "file", nil), "content", content)
-		if members.Get("type") == nil {
+		for _, name := range []string{"file", "base64", "text", "contentType", "size", "sha256"} {
+			members = with(members, name, nil)
+		}
+		members = with(with(members, "filename", rawjson.Quote(file.Name)), "content", content)
+		if file.ContentType != "" {
 			members = with(members, "type", rawjson.Quote(file.ContentType))
 		}
 		attachments[i] = members.JSON()
 	}
-	if err != nil {
-		return nil, err
-	}
 	return json.Marshal(attachments)
+}
+
+// attachedFile reads a file that may also be given in the service's own words, content and type.
+func (r *run) attachedFile(input string, members rawjson.Object) (tool.File, error) {
+	for _, names := range [][2]string{{"content", "base64"}, {"type", "contentType"}} {
+		theirs, ours := names[0], names[1]
+		if members.Get(theirs) == nil {
+			continue
+		}
+		if members.Get(ours) != nil {
+			return tool.File{}, tool.InvalidField(input, "has both %s and %s; give one of them", theirs, ours)
+		}
+		members = with(members, ours, members.Get(theirs))
+	}
+	file, err := httpcall.ParseFile(input, members.JSON(), r.call.Files)
+	if err == nil && file.Name == "" {
+		err = tool.InvalidField(input, "needs a filename for each file that is not a stored one")
+	}
+	return file, err
 }
 
 func (r *run) quoteBase64(file tool.File) (jsontext.Value, error) {

@@ -27,12 +27,9 @@ func base64Of(format string) *base64.Encoding {
 	return nil
 }
 
-func mayTakeBase64(schema jsontext.Value) bool {
-	return bytes.Contains(schema, []byte(`"byte"`)) || bytes.Contains(schema, []byte(`"base64`))
-}
-
 // base64Runner puts a stored file's content where its id stands for base64 text.
 // An id is valid base64 itself, so the service would keep 18 meaningless bytes and report success.
+// It refuses an id that may stand for content which cannot be filled in.
 type base64Runner struct {
 	schema  jsontext.Value
 	request tool.Runner
@@ -86,18 +83,47 @@ func (f *base64Filling) value(input string, value jsontext.Value, schemas []*nod
 	if schemas = f.withParts(nil, schemas); len(schemas) == 0 {
 		return value, nil
 	}
+	if slices.ContainsFunc(schemas, f.isLeftOut) && holdsFileID(value) {
+		return nil, tool.InvalidField(input, "has a file's id in a part whose schema was too large to import, "+
+			"so Errand cannot tell whether that takes base64; give the content itself")
+	}
 	switch value.Kind() {
 	case '{':
 		return f.object(input, value, schemas)
 	case '[':
 		return f.array(input, value, schemas)
 	}
+	if !tool.IsFileID(rawjson.Text(value)) {
+		return value, nil
+	}
 	for _, schema := range schemas {
-		if encoding := base64Of(schema.get("format").text()); encoding != nil && tool.IsFileID(rawjson.Text(value)) {
+		if encoding := base64Of(schema.get("format").text()); encoding != nil {
 			return f.content(input, value, encoding)
 		}
 	}
+	if slices.ContainsFunc(schemas, declaresFile) {
+		return nil, tool.InvalidField(input, "is sent as text, so a file's id would go in place of its content; "+
+			"give the content itself, or use the input upload if the tool has it")
+	}
 	return value, nil
+}
+
+// isLeftOut reports a shared schema that did not fit among the tool's definitions.
+func (f *base64Filling) isLeftOut(schema *node) bool {
+	return string(schema.raw) == "{}" && f.definitions.get(schema.name) == schema
+}
+
+func holdsFileID(value jsontext.Value) bool {
+	decoder := newDecoder(value)
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return false
+		}
+		if token.Kind() == '"' && tool.IsFileID(token.String()) {
+			return true
+		}
+	}
 }
 
 // withParts adds the schemas to found, with those that they refer to or are made of.
@@ -121,7 +147,12 @@ func (f *base64Filling) object(input string, value jsontext.Value, schemas []*no
 	for i, member := range members {
 		var inner []*node
 		for _, schema := range schemas {
-			inner = append(inner, cmp.Or(schema.get("properties").get(member.Name), schema.get("additionalProperties")))
+			if named := schema.get("properties").get(member.Name); named != nil {
+				inner = append(inner, named)
+			} else { // an id under any pattern of base64 is more likely a file than text
+				inner = append(inner, schema.get("additionalProperties"))
+				inner = append(inner, schema.get("patternProperties").members()...)
+			}
 		}
 		if members[i].Value, err = f.value(cmp.Or(input, member.Name), member.Value, inner); err != nil {
 			return nil, err
@@ -131,12 +162,16 @@ func (f *base64Filling) object(input string, value jsontext.Value, schemas []*no
 }
 
 func (f *base64Filling) array(input string, value jsontext.Value, schemas []*node) (_ jsontext.Value, err error) {
-	var inner []*node
-	for _, schema := range schemas {
-		inner = append(inner, schema.get("items"))
-	}
 	items, _ := rawjson.ParseArray(value) // it has passed the schema
 	for i, item := range items {
+		var inner []*node
+		for _, schema := range schemas {
+			if first := schema.get("prefixItems").items(); i < len(first) {
+				inner = append(inner, first[i])
+			} else {
+				inner = append(inner, schema.get("items"))
+			}
+		}
 		if items[i], err = f.value(input, item, inner); err != nil {
 			return nil, err
 		}

@@ -224,6 +224,12 @@ func (d *draft) styled(field httpcall.Field, b body, m *member) httpcall.Field {
 func (d *draft) wholeBody(b body, object *shape) error {
 	sent := d.request.Body
 	text := rawjson.Object{{Name: "type", Value: rawjson.Quote("string")}}
+	// The format tells a file's id from text.
+	if d.isFile(b.schema) {
+		text = set(text, "format", rawjson.Quote("binary"))
+	} else if format := valueRules(d.documents.resolveNearby(b.schema)).Get("format"); format != nil {
+		text = set(text, "format", format)
+	}
 	var schema rawjson.Object
 	var err error
 	switch sent.Kind {

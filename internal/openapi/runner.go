@@ -63,9 +63,7 @@ func withReplyCheck(compileRequest compileFunc) compileFunc {
 			}
 			runner = &uploadRunner{*spec.Upload, runner, withFile}
 		}
-		if mayTakeBase64(definition.InputSchema) {
-			runner = &base64Runner{schema: definition.InputSchema, request: runner}
-		}
+		runner = &base64Runner{schema: definition.InputSchema, request: runner}
 		method := (&node{raw: spec.Request}).get("method").text()
 		return &operationRunner{request: runner, name: definition.Name, method: method, replies: spec.Replies, headers: spec.Headers}, nil
 	}

@@ -3,6 +3,7 @@ package openapi
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,7 +29,12 @@ func (d *draft) addBodies(offered []body) error {
 		types = append(types, b.mediaType)
 	}
 	usual := offered[slices.Index(types, bestMediaType(types))]
-	if kind := kindOf(usual.mediaType); kind != httpcall.BodyJSON && kind != httpcall.BodyForm {
+	kind := kindOf(usual.mediaType)
+	isText := kind == httpcall.BodyText || kind == httpcall.BodyXML
+	if isText && d.isFile(usual.schema) && !strings.Contains(usual.mediaType, "*") {
+		return d.addWithUpload(usual, usual)
+	}
+	if kind != httpcall.BodyJSON && kind != httpcall.BodyForm {
 		return d.addBody(usual)
 	}
 	forFiles := slices.IndexFunc(offered, func(b body) bool { return kindOf(b.mediaType) == httpcall.BodyMultipart && d.declaresFiles(b) })
@@ -40,7 +46,7 @@ func (d *draft) addBodies(offered []body) error {
 	switch usualHasFiles := d.declaresFiles(usual); {
 	case usualHasFiles && forFiles >= 0:
 		return d.addBody(offered[forFiles])
-	case usualHasFiles && kindOf(usual.mediaType) == httpcall.BodyForm && !d.isFile(usual.schema):
+	case usualHasFiles && kind == httpcall.BodyForm && !d.isFile(usual.schema):
 		usual.mediaType = "multipart/form-data"
 	case forFiles >= 0:
 		return d.addWithUpload(usual, offered[forFiles])
@@ -79,8 +85,8 @@ func (d *draft) addWithUpload(usual, forFiles body) error {
 
 	sent, schema := &httpcall.Body{Kind: kindOf(forFiles.mediaType)}, fileSchema()
 	switch {
-	case sent.Kind == httpcall.BodyBinary:
-		sent.ContentType = forFiles.mediaType
+	case sent.Kind != httpcall.BodyMultipart:
+		sent.Kind, sent.ContentType = httpcall.BodyBinary, forFiles.mediaType
 	case !d.isFile(forFiles.schema):
 		object, err := d.schemas.shapeWithVariants(forFiles.schema)
 		if err == nil {

@@ -30,15 +30,19 @@ actions:
         attachments:
           type: array
           minItems: 1
-          description: Files to attach
+          description: Files to attach. Each needs a filename, unless it is a stored file
           items:
             type: object
             properties:
               filename: {type: string, minLength: 1}
-              type: {type: string, description: Such as application/pdf}
-              content: {type: string, description: The file's bytes in base64}
-              file: {type: string, description: "A stored file's id, in place of content"}
-            required: [filename]
+              contentType: {type: string, description: Such as application/pdf}
+              file: {type: string, description: "A stored file's id, from an upload or a download"}
+              base64: {type: string, description: "The file's bytes, in place of file"}
+              text: {type: string, description: "A text file's content, in place of base64"}
+              size: {type: integer}
+              sha256: {type: string}
+              type: {type: string, description: SendGrid's name for contentType}
+              content: {type: string, description: SendGrid's name for base64}
             additionalProperties: false
     required: [from, to, subject, body]
     compute: &addresses {from: email_object, to: email_objects, cc: email_objects, bcc: email_objects, replyTo: email_objects, attachments: base64_files}

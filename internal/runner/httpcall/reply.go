@@ -31,6 +31,8 @@ type Reply struct {
 	Body jsontext.Value
 	// IsJSON is true if the service sent JSON.
 	IsJSON bool
+	// JSONText is that JSON with all its white space, which counts when it is a file's content.
+	JSONText []byte
 	// framed is the frame's opening followed by Body.
 	framed []byte
 	// unreadable says why the body is not what its headers declare, or could not be stored. write is the request's.
@@ -128,6 +130,7 @@ func (e *Endpoint) read(
 		e.lastReplySize.Store(min(int64(len(raw)), 128<<10))
 	}
 	if r.IsJSON = isPlainJSON(body.contentType) && isJSON(raw); r.IsJSON {
+		r.JSONText = raw
 		return nil
 	}
 	if done, err := r.decodeText(opening, raw, body.contentType, call); done {
@@ -180,7 +183,7 @@ func (r *Reply) decodeText(opening, raw []byte, contentType string, call *tool.C
 		if r.framed, err = startFrame(opening, len(text), call.Memory); err == nil {
 			r.framed, err = jsontext.AppendFormat(r.framed, text, lenient...) // half a surrogate pair is replaced
 		}
-		r.IsJSON = true
+		r.IsJSON, r.JSONText = true, text
 	case exact && quotedBytes(text) > 3*len(text)+64: // with so many control characters, it is no text
 		return false, nil
 	case exact:
