@@ -1,10 +1,13 @@
 package main
 
 import (
+	"errors"
 	"log"
+	"os"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
 )
 
 // figure is a cost that should stay below its limit.
@@ -64,6 +67,13 @@ func fullErrand(l *lab, t task) (contender, error) {
 }
 
 func compareFootprints(l *lab, _ label) error {
+	toolbox, err := l.peerBinary(toolboxBinary)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(uncache(l.errand), uncache(toolbox)); err != nil {
+		return err
+	}
 	e, err := l.startErrand(setup{})
 	if err != nil {
 		return err
@@ -87,6 +97,16 @@ func compareFootprints(l *lab, _ label) error {
 		{"New upstream connections a call", ours.connectionsPerCall, theirs.connectionsPerCall, 0.01},
 	}...)
 	return nil
+}
+
+// uncache has a binary read from disk, as an installed one is. Linux maps more of a file that was just written.
+func uncache(binary string) error {
+	file, err := os.Open(binary)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return errors.Join(file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED))
 }
 
 // footprintOf takes the load first, so that the restarts find the data that it left.

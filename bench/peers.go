@@ -32,8 +32,10 @@ func (l *lab) peerBinary(pattern string) (string, error) {
 	return filepath.Abs(found[0])
 }
 
+const toolboxBinary = "@toolbox-sdk/server-linux-*/bin/toolbox"
+
 func (l *lab) startToolbox() (*server, error) {
-	binary, err := l.peerBinary("@toolbox-sdk/server-linux-*/bin/toolbox")
+	binary, err := l.peerBinary(toolboxBinary)
 	if err != nil {
 		return nil, err
 	}
