@@ -74,8 +74,8 @@ func (c *call) load(ctx context.Context) (err error) {
 	if len(bad) > 0 {
 		return tool.Invalid(bad...)
 	}
-	c.run.Input, err = withDefaults(c.run.Input, p.Definition.Inputs)
-	return err
+	c.run.Input = withDefaults(c.run.Input, p.Definition.Inputs)
+	return nil
 }
 
 // readInput checks the input against the tool's schema. If it is read otherwise than it was written,
@@ -105,15 +105,15 @@ func (c *call) readInput(ctx context.Context) (bad []tool.FieldError, err error)
 	return bad, nil
 }
 
-func withDefaults(input jsontext.Value, declared []tool.Input) (jsontext.Value, error) {
+func withDefaults(input jsontext.Value, declared []tool.Input) jsontext.Value {
 	if !slices.ContainsFunc(declared, func(in tool.Input) bool { return in.Default != nil }) {
-		return input, nil
+		return input
 	}
-	given, err := rawjson.ParseObject(input)
+	given := rawjson.Split(input)
 	for _, in := range declared {
 		if in.Default != nil && given.Get(in.Name) == nil {
 			given = append(given, rawjson.Member{Name: in.Name, Value: in.Default})
 		}
 	}
-	return given.JSON(), err
+	return given.JSON()
 }

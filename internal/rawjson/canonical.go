@@ -11,14 +11,14 @@ import (
 )
 
 // Canonical is the same for two values that differ only in spacing, escapes or the order of keys.
-// Numbers keep their digits, unless an option says otherwise.
+// Numbers keep their digits, unless an option says otherwise. The value must have been checked, also for its depth.
 func Canonical(value jsontext.Value, options ...jsontext.Options) jsontext.Value {
 	c := canonicalizer{options: append([]jsontext.Options{
 		jsontext.ReorderRawObjects(true), jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false),
 	}, options...)}
 	if len(value) < LargeBytes {
 		c.appendWhole(value)
-	} else if c.failed = !value.IsValid(jsontext.AllowDuplicateNames(true)); !c.failed {
+	} else {
 		c.out = make([]byte, 0, len(value))
 		c.append(OpenIndexed(value))
 	}

@@ -65,6 +65,22 @@ func Members(raw jsontext.Value) Object {
 	return object
 }
 
+// Split is Members for an object that has been checked, such as a call's input. It is several times as fast.
+func Split(checked jsontext.Value) Object {
+	whole := Open(checked)
+	if whole.Kind() != '{' {
+		return nil
+	}
+	var object Object
+	if len(checked) >= LargeBytes {
+		object = make(Object, 0, whole.Len())
+	}
+	for member := whole.Parts(); member.Next(); {
+		object = append(object, Member{string(member.Name.Text()), member.Value.Raw()})
+	}
+	return object
+}
+
 // Get returns the named value, or nil.
 func (o Object) Get(name string) jsontext.Value {
 	for _, member := range o {

@@ -2,7 +2,8 @@ package store
 
 import (
 	"database/sql/driver"
-	"fmt"
+	"encoding/binary"
+	"encoding/hex"
 	"math"
 	"strconv"
 	"strings"
@@ -30,7 +31,9 @@ func SerialAt(t Time) Serial {
 // Time is when the Serial was made.
 func (s Serial) Time() Time { return Time(s>>timeShift) + serialEpoch }
 
-func (s Serial) String() string { return fmt.Sprintf("%016x", int64(s)) }
+func (s Serial) String() string {
+	return hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(s)))
+}
 
 // SerialBefore reads the cursor of a list that runs from the newest. No cursor is past every Serial.
 func SerialBefore(cursor string) (Serial, error) {

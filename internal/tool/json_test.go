@@ -27,6 +27,9 @@ func FuzzSplittingJSON(f *testing.F) {
 			return
 		case notObject == nil:
 			joined = members.JSON()
+			if split := rawjson.Split(raw).JSON(); !bytes.Equal(split, joined) {
+				t.Fatalf("Split gives %s, and ParseObject %s", split, joined)
+			}
 		case notArray == nil:
 			parts := make([][]byte, len(items))
 			for i, item := range items {

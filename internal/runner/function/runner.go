@@ -96,10 +96,7 @@ func (r *runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) 
 }
 
 func (r *runner) RunWith(ctx context.Context, call *tool.Call, inner *tool.Inner) (tool.Result, error) {
-	inputVars, err := withSecrets(call.Input, call.Secrets)
-	if err != nil {
-		return tool.Result{}, tool.InvalidField("input", "must be a JSON object")
-	}
+	inputVars := withSecrets(call.Input, call.Secrets)
 	for {
 		w, err := r.pool.workers.Acquire(ctx, call.Workspace, call.Memory)
 		if ctx.Err() != nil && err != nil {
@@ -120,14 +117,13 @@ func unavailable(cause error) *tool.Error {
 }
 
 // withSecrets adds the secrets last, so that they win over an input of the same name.
-func withSecrets(input jsontext.Value, secrets map[string]string) (jsontext.Value, error) {
+func withSecrets(input jsontext.Value, secrets map[string]string) jsontext.Value {
 	if len(secrets) == 0 {
-		return input, nil
+		return input
 	}
-	members, err := rawjson.ParseObject(input)
-	members = slices.Grow(members, len(secrets))
+	members := slices.Grow(rawjson.Split(input), len(secrets))
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
 		members = append(members, rawjson.Member{Name: name, Value: rawjson.Quote(secrets[name])})
 	}
-	return members.JSON(), err
+	return members.JSON()
 }

@@ -138,7 +138,7 @@ func breaksHeader(text string) bool { return !httpguts.ValidHeaderFieldValue(tex
 
 // build makes the request of one call. An error is a refusal.
 func (e *Endpoint) build(base string, call *tool.Call) (egress.Request, error) {
-	s := &scope{inputs: rawjson.Members(call.Input), call: call}
+	s := &scope{inputs: rawjson.Split(call.Input), call: call}
 	request := egress.Request{Method: e.method, Write: call.Write, Header: make(http.Header, len(e.headers)+3)}
 
 	written, err := e.address.append(make([]byte, 0, 128), cmp.Or(base, e.server), s)

@@ -69,11 +69,7 @@ func (d *database) savedQuery(definition *tool.Definition) (tool.Runner, error) 
 		if bindErr != nil {
 			return nil, engine.Failure(bindErr)
 		}
-		input, err := rawjson.ParseObject(call.Input)
-		if err != nil {
-			return nil, engine.Failure(err)
-		}
-		return d.Query(ctx, withInputs(bound, input, call))
+		return d.Query(ctx, withInputs(bound, rawjson.Split(call.Input), call))
 	}), nil
 }
 
