@@ -69,13 +69,27 @@ func (r scriptRunner) RunWith(ctx context.Context, call *tool.Call, inner *tool.
 	withoutCode.Input = jsontext.Value("{}")
 	result, err := wrapped.RunWith(ctx, &withoutCode, inner)
 	if result.Error != nil {
-		result.Error.Message = withScriptLines(result.Error.Message, code)
+		result.Error.Message = withScriptLines(inScriptTerms(result.Error.Message), code)
 	}
 	// Only a call that succeeded has a result. Both are objects, or else nil.
 	output, _ := rawjson.ParseObject(result.Output)
 	variables, _ := rawjson.ParseObject(output.Get("outputVars"))
 	result.Output = variables.Get("result")
 	return result, err
+}
+
+// inScriptTerms rewords a fault of the returned value, which the wrapper hands on as an output variable.
+func inScriptTerms(message string) string {
+	for _, words := range [][2]string{
+		{"The function's outputVars and traces are", "The script's result is"},
+		{"The function's outputVars", "The script's result"},
+		{"The output variable result", "The script's result"},
+	} {
+		if rest, found := strings.CutPrefix(message, words[0]); found {
+			return words[1] + rest
+		}
+	}
+	return message
 }
 
 // withoutFence takes code out of a Markdown block. Its lines keep their numbers.
