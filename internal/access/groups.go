@@ -157,6 +157,9 @@ func (s *Service) DeleteGroup(ctx context.Context, caller *Caller, name string) 
 	if err := caller.MustBeAdmin("change groups"); err != nil {
 		return err
 	}
+	if err := s.MustNotNeedGroup(ctx, caller.WorkspaceID, groupName(name)); err != nil {
+		return err
+	}
 	return s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
 		group, err := findGroup(ctx, &tx.Queries, caller, name)
 		if err != nil {

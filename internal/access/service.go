@@ -33,6 +33,8 @@ type Options struct {
 type Service struct {
 	// AfterRemoval, if set, runs once a person is removed. It is set before the server serves.
 	AfterRemoval func(context.Context)
+	// MustNotNeedGroup refuses the removal of a workspace's group that rules rest on. It is set then too.
+	MustNotNeedGroup func(ctx context.Context, workspaceID, group string) error
 
 	store   *store.Store
 	options Options

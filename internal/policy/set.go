@@ -67,6 +67,33 @@ func (s Set) Groups() (names []string) {
 	return slices.Compact(names)
 }
 
+// Restraining names the rules and limits that could let more through if a group were gone.
+func (s Set) Restraining(group string) (names []string) {
+	for _, rule := range s.Rules {
+		if rule.Then != Allow && rule.coversGroup(group) || rule.asksAboutGroup(group) {
+			names = append(names, rule.Name)
+		}
+	}
+	for _, limit := range s.Limits {
+		if limit.coversGroup(group) || limit.asksAboutGroup(group) {
+			names = append(names, limit.Name)
+		}
+	}
+	return names
+}
+
+func (s Scope) coversGroup(group string) bool {
+	return slices.ContainsFunc(s.Callers, func(entry string) bool {
+		return strings.ToLower(strings.TrimSpace(entry)) == tool.GroupPrefix+group
+	})
+}
+
+// asksAboutGroup goes by the condition's text, so it holds for a negation too.
+func (s Scope) asksAboutGroup(group string) bool {
+	isQuoted := strings.Contains(s.When, `"`+group+`"`) || strings.Contains(s.When, "'"+group+"'")
+	return isQuoted && strings.Contains(s.When, "groups")
+}
+
 // Automations names, in order, the callers that are no role, group, email address or pattern.
 func (s Set) Automations() []string {
 	var names []string

@@ -3,12 +3,14 @@ package project
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/policy"
 	"github.com/errand-run/errand/internal/store"
+	"github.com/errand-run/errand/internal/tool"
 )
 
 // LiveRules are the rules of the workspace, or of one environment's live release.
@@ -83,6 +85,26 @@ func (s *Service) usageOf(ctx context.Context, viewer *access.Caller, limit *pol
 		usage.Uses = append(usage.Uses, LimitUse{use.Holder, policy.Decimal(use.Used)})
 	}
 	return usage, err
+}
+
+// MustNotNeedGroup refuses to do without a group whose members a rule or limit holds back, live or in a draft.
+func (s *Service) MustNotNeedGroup(ctx context.Context, workspaceID, group string) error {
+	own, err := storedRules(ctx, &s.store.Queries, workspaceID)
+	if err != nil {
+		return err
+	}
+	names := own.Restraining(group)
+	stages, err := s.allStages(ctx, workspaceID, false, true)
+	for _, stage := range stages {
+		for _, name := range stage.Policy.Restraining(group) {
+			names = append(names, name+" of "+label(stage.Project, stage.Environment))
+		}
+	}
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	return tool.Errorf(tool.CodeConflict, "Removing the group would lift these rules or limits from its members: %s. "+
+		"Take it out of them first.", strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", "))
 }
 
 // AskingRules names the rules and limits that can have a call wait, in the workspace and in every draft and release.

@@ -66,6 +66,7 @@ func (s *Server) wire() error {
 	}
 	s.functions = function.NewPool(function.Options{Budget: s.Budget})
 	s.Projects = project.New(s.store, s.Connections)
+	s.Access.MustNotNeedGroup = s.Projects.MustNotNeedGroup
 	s.Apply = &apply.Service{Store: s.store, Projects: s.Projects, Connections: s.Connections, Compile: s.compile}
 	s.Tools = toolset.New(toolset.Options{Access: s.Access, Projects: s.Projects, Connections: s.Connections, Network: s.network, Compile: s.compile})
 	s.Files = &file.Service{Store: s.store, QuotaBytes: int64(o.FileQuotaMiB) << 20}
