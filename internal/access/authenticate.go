@@ -58,7 +58,7 @@ func (s *Service) Authenticate(ctx context.Context, credentials Credentials) (*C
 		return nil, err
 	}
 	now := store.Now()
-	if caller.expiresAt != 0 && caller.expiresAt <= now {
+	if caller.hasExpired() {
 		return nil, errExpired
 	}
 	if caller.hasLapsed() {
@@ -105,6 +105,14 @@ func (s *Service) Automation(ctx context.Context, tokenID, userID string) (*Call
 	if errors.Is(err, errToken) {
 		return nil, forbidden("The automation's token was revoked.")
 	}
+	return unexpired(caller, err)
+}
+
+// unexpired refuses an automation whose token's time is up, and passes any error on.
+func unexpired(caller *Caller, err error) (*Caller, error) {
+	if err == nil && caller.hasExpired() {
+		return nil, forbidden("The automation's token has expired.")
+	}
 	return caller, err
 }
 
@@ -140,7 +148,12 @@ func (s *Service) load(
 	} else if err != nil {
 		return nil, nil, err
 	}
-	caller.TokenID, caller.expiresAt = token.ID, token.ExpiresAt
+	caller.TokenID, caller.TokenMadeAt, caller.expiresAt = token.ID, token.CreatedAt, token.ExpiresAt
+	if caller.hostsUser {
+		caller.Host = token.ID
+	} else if caller.IsPerson() && caller.Email == "" {
+		caller.Host = token.CreatedBy
+	}
 	if err := s.bindToProvider(ctx, caller, token); err != nil {
 		return nil, nil, err
 	}

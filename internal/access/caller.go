@@ -67,6 +67,11 @@ type Caller struct {
 	// Rights are what the token grants.
 	Rights  Rights
 	TokenID string
+	// TokenMadeAt is when that token was made.
+	TokenMadeAt store.Time
+	// Host is on whose authority a guest calls or is acted for: an application's token, or an admin's address.
+	// What the caller leaves behind keeps it, and ends with it.
+	Host string
 	// Key is what idempotency keys belong to.
 	Key string
 	// IsServer marks Errand acting by itself, on what someone with the right set up.

@@ -46,6 +46,10 @@ func (s *Service) GuestToken(ctx context.Context, caller *Caller, userID string,
 	if asked.ExpiresIn < 0 || asked.ExpiresIn > longest {
 		return session, tool.InvalidField("expiresIn", "must be from 1 to %d seconds", longest)
 	}
+	expiresAt := store.Now().Add(time.Duration(cmp.Or(asked.ExpiresIn, usual)) * time.Second)
+	if !caller.IsPerson() {
+		expiresAt = min(expiresAt, caller.expiresAt)
+	}
 	err = s.store.Change(ctx, func(ctx context.Context, tx *store.Tx) error {
 		guest, found, err := ownGuest(ctx, &tx.Queries, caller, userID)
 		if err == nil && !found {
@@ -54,7 +58,7 @@ func (s *Service) GuestToken(ctx context.Context, caller *Caller, userID string,
 		if err == nil {
 			session, err = signSession(ctx, tx, store.Token{
 				WorkspaceID: guest.WorkspaceID, SubjectID: guest.PersonID, CreatedBy: cmp.Or(caller.Email, caller.TokenID),
-				ExpiresAt: store.Now().Add(time.Duration(cmp.Or(asked.ExpiresIn, usual)) * time.Second),
+				ExpiresAt: expiresAt,
 			})
 		}
 		return err

@@ -127,9 +127,9 @@ func endInvites(ctx context.Context, tx *store.Tx, workspaceID, email string) er
 var errInviterDemoted = forbidden("Whoever made this invite may no longer grant its role. Ask an admin for a new one.")
 
 // inviterOf finds who made an invite, if they may still grant its role.
-func inviterOf(ctx context.Context, q *store.Queries, link Link[NewInvite]) (store.Member, error) {
+func (s *Service) inviterOf(ctx context.Context, q *store.Queries, link Link[NewInvite]) (store.Member, error) {
 	inviter, err := q.Member(ctx, link.WorkspaceID, link.PersonID)
-	if err == nil && mayGrant(personCaller(inviter), link.Content.Role) != nil {
+	if err == nil && (mayGrant(personCaller(inviter), link.Content.Role) != nil || s.isSuspended(inviter)) {
 		err = errInviterDemoted
 	}
 	return inviter, err
@@ -143,7 +143,7 @@ func (s *Service) Invites(ctx context.Context, caller *Caller) ([]Invite, error)
 	links, err := openInvites(ctx, &s.store.Queries, caller.WorkspaceID)
 	list := []Invite{}
 	for _, link := range links {
-		if _, err := inviterOf(ctx, &s.store.Queries, link); errors.Is(err, errInviterDemoted) {
+		if _, err := s.inviterOf(ctx, &s.store.Queries, link); errors.Is(err, errInviterDemoted) {
 			continue
 		} else if err != nil {
 			return nil, err

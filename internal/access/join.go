@@ -18,7 +18,7 @@ func (s *Service) InviteByCode(ctx context.Context, code string) (Invite, error)
 	if err != nil {
 		return Invite{}, err
 	}
-	inviter, err := inviterOf(ctx, &s.store.Queries, link)
+	inviter, err := s.inviterOf(ctx, &s.store.Queries, link)
 	if err != nil {
 		return Invite{}, err
 	}
@@ -61,7 +61,7 @@ func (s *Service) AcceptInvite(
 				return err
 			}
 		}
-		if err := joinByInvite(ctx, tx, link, person); err != nil {
+		if err := s.joinByInvite(ctx, tx, link, person); err != nil {
 			return err
 		}
 		session, err = startSession(ctx, tx, link.WorkspaceID, person.ID)
@@ -100,8 +100,8 @@ func (s *Service) invitee(
 	return person, err
 }
 
-func joinByInvite(ctx context.Context, tx *store.Tx, link Link[NewInvite], person store.Person) error {
-	inviter, err := inviterOf(ctx, &tx.Queries, link)
+func (s *Service) joinByInvite(ctx context.Context, tx *store.Tx, link Link[NewInvite], person store.Person) error {
+	inviter, err := s.inviterOf(ctx, &tx.Queries, link)
 	if err != nil {
 		return err
 	}

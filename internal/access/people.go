@@ -114,6 +114,15 @@ func (s *Service) ChangeRole(ctx context.Context, caller *Caller, ref string, ch
 	return changed, err
 }
 
+// IsAdminIn reports whether a person is now an admin or owner of the workspace.
+func IsAdminIn(ctx context.Context, q *store.Queries, workspaceID, personID string) (bool, error) {
+	member, err := q.Member(ctx, workspaceID, personID)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
+	return Role(member.Role).IsAdmin(), err
+}
+
 func mustKeepAnOwner(ctx context.Context, tx *store.Tx, workspaceID string) error {
 	owners, err := tx.Owners(ctx, workspaceID)
 	if err == nil && len(owners) == 0 {

@@ -105,6 +105,11 @@ func (s *Service) recheck(ctx context.Context, asked store.Identity) error {
 	return cmp.Or(err, answer)
 }
 
+// isSuspended reports whether the provider has refused a member, who has not signed in since.
+func (s *Service) isSuspended(member store.Member) bool {
+	return s.options.Provider != nil && member.Linked && member.ConfirmedAt == 0
+}
+
 // suspend ends a person's sessions, and stops their agents until they sign in again. The agents are kept,
 // since a provider refuses in the same words when it only wants a fresh sign-in.
 func suspend(ctx context.Context, tx *store.Tx, row store.Identity) error {

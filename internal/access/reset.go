@@ -68,7 +68,7 @@ func (s *Service) mayReset(
 		switch {
 		case err != nil && !errors.Is(err, store.ErrNotFound):
 			return nil, err
-		case admin.LockedAt == 0 && Role(admin.Role).MayReset(Role(membership.Role)):
+		case admin.LockedAt == 0 && !s.isSuspended(admin) && Role(admin.Role).MayReset(Role(membership.Role)):
 		case i == home || membership.WorkspaceID == person.WorkspaceID:
 			return nil, forbidden("Only an owner, or an admin above %s, in the workspace that they first joined can make "+
 				"the link. So can `errand recover %[1]s` on the server's machine.", person.Email)

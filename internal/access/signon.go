@@ -189,7 +189,7 @@ func (s *Service) enterWorkspace(
 	if identity.Verified && identity.Email == person.Email {
 		invite, err := invites.Peek(ctx, &tx.Queries, inviteCode)
 		if err == nil && invite.Content.Email == person.Email {
-			start, err = invite.WorkspaceID, joinByInvite(ctx, tx, invite, person)
+			start, err = invite.WorkspaceID, s.joinByInvite(ctx, tx, invite, person)
 		}
 		if err != nil && !tool.HasCode(err, tool.CodeNotFound) {
 			return store.Member{}, err
@@ -219,7 +219,7 @@ func (s *Service) joinFirst(ctx context.Context, tx *store.Tx, person store.Pers
 		return err
 	}
 	if i := slices.IndexFunc(open, func(link Link[NewInvite]) bool { return link.Content.Email == person.Email }); i >= 0 {
-		if err := joinByInvite(ctx, tx, open[i], person); !errors.Is(err, errInviterDemoted) {
+		if err := s.joinByInvite(ctx, tx, open[i], person); !errors.Is(err, errInviterDemoted) {
 			return err
 		}
 	}

@@ -50,8 +50,9 @@ func (s *Service) consentToCovered(ctx context.Context, caller *access.Caller, t
 			covered[t.Connection] = append(covered[t.Connection], connection.NewConsent{Tool: t.Definition.Name})
 		}
 	}
+	madeAt := store.TimeOf(token.CreatedAt)
 	for c, consents := range covered {
-		if err := s.Connections.ConsentToAgent(ctx, caller, c, token.AutomationID, consents...); err != nil {
+		if err := s.Connections.ConsentToAgent(ctx, caller, c, token.AutomationID, madeAt, consents...); err != nil {
 			return err
 		}
 	}

@@ -130,7 +130,7 @@ func (s *Service) Propose(ctx context.Context, caller *access.Caller, r *Request
 		ticked := last == nil || slices.Contains(last.SourceIDs, source.ID)
 		if !ticked && source.IsPersonal() {
 			// A consent to single tools is no tick, which would allow them all.
-			ticked = s.Connections.Consented(source.Connection, last.AutomationID, "*", choice.effect())
+			ticked = s.Connections.Consented(source.Connection, &access.Caller{ID: last.AutomationID}, "*", choice.effect())
 		}
 		if ticked {
 			choice.SourceIDs = append(choice.SourceIDs, source.ID)
@@ -168,7 +168,7 @@ func (s *Service) Allow(ctx context.Context, caller *access.Caller, r *Request, 
 		return "", err
 	}
 	for _, c := range own {
-		if err := s.Connections.ConsentToAgent(ctx, caller, c, granted.AutomationID, consent); err != nil {
+		if err := s.Connections.ConsentToAgent(ctx, caller, c, granted.AutomationID, 0, consent); err != nil {
 			return "", s.takeBack(ctx, caller, granted.TokenID, err)
 		}
 	}

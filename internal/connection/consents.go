@@ -74,10 +74,14 @@ func (c *Connection) toolsCovered(consent NewConsent, definitions []*tool.Defini
 }
 
 // Consented reports whether the owner lets the automation run the tool on the connection as it is now.
-func (s *Service) Consented(c *Connection, automationID, name string, effect tool.Effect) bool {
+func (s *Service) Consented(c *Connection, automation *access.Caller, name string, effect tool.Effect) bool {
 	return slices.ContainsFunc(c.consents, func(consent store.Consent) bool {
-		return consent.AutomationID == automationID && covers(consent.Tool, name, effect) && s.holds(c, consent)
+		return isFor(consent, automation) && covers(consent.Tool, name, effect) && s.holds(c, consent)
 	})
+}
+
+func isFor(consent store.Consent, caller *access.Caller) bool {
+	return consent.AutomationID == caller.ID && consent.TokensFrom <= caller.TokenMadeAt
 }
 
 // holds reports whether the connection provably has the target and account that the consent was given for.

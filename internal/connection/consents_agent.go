@@ -9,9 +9,10 @@ import (
 )
 
 // ConsentToAgent gives one of the caller's own agents several consents on a connection, in one change.
-// Each names a tool by its own name, or all with *.
+// Each names a tool by its own name, or all with *. The agent's tokens that were made before tokensFrom gain nothing.
 func (s *Service) ConsentToAgent(
-	ctx context.Context, caller *access.Caller, c *Connection, agentID string, asked ...NewConsent,
+	ctx context.Context, caller *access.Caller, c *Connection, agentID string, tokensFrom store.Time,
+	asked ...NewConsent,
 ) error {
 	if !caller.ActsAs(c.OwnerID) {
 		return ErrNotFound
@@ -31,7 +32,12 @@ func (s *Service) ConsentToAgent(
 			names[i] = consent.storedTool()
 			row := store.Consent{
 				ID: store.NewID("cns"), ConnectionID: c.ID, AutomationID: agent.ID, Tool: names[i], Target: target,
-				CreatedAt: store.Now(),
+				CreatedAt: store.Now(), TokensFrom: tokensFrom,
+			}
+			for _, given := range c.consents { // nor do they lose what they have
+				if given.AutomationID == agent.ID && given.Tool == row.Tool && s.holds(c, given) {
+					row.TokensFrom = min(row.TokensFrom, given.TokensFrom)
+				}
 			}
 			if err := tx.PutConsent(ctx, row); err != nil {
 				return err

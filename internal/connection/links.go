@@ -45,6 +45,8 @@ type link struct {
 	ConnectionID string `json:"connectionId,omitzero"`
 	// TokenID is set if an application asked for its guest.
 	TokenID string `json:"tokenId,omitzero"`
+	// Host is set if a guest asked.
+	Host string `json:"host,omitzero"`
 	// AgentID is set if all the consents are for one automation, which may share its name with another.
 	AgentID string `json:"agentId,omitzero"`
 	// Declined are the consents that start unticked, or that the person had unticked when they left for the provider.
@@ -123,6 +125,8 @@ func (s *Service) completeLink(ctx context.Context, caller *access.Caller, asked
 	}
 	if l.Connector = cmp.Or(l.Connector, l.Name); !caller.IsPerson() {
 		l.TokenID = caller.TokenID
+	} else {
+		l.Host = caller.Host
 	}
 	return l, nil
 }

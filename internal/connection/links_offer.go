@@ -32,6 +32,9 @@ func (s *Service) visit(ctx context.Context, code string) (*visit, error) {
 		v.caller, err = s.Access.Person(ctx, found.WorkspaceID, found.PersonID)
 	}
 	if err == nil {
+		err = s.Access.MustStillHost(ctx, found.WorkspaceID, v.Host)
+	}
+	if err == nil {
 		err = s.Access.AdmitChange(v.caller)
 	}
 	if err == nil {

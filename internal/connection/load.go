@@ -118,7 +118,8 @@ func (c *Connection) KnownTo(caller *access.Caller) bool {
 	case caller.PersonID() != "" && caller.PersonID() != c.OwnerID:
 		return false
 	}
-	return caller.ActsAs(c.OwnerID) || slices.ContainsFunc(c.consents, func(consent store.Consent) bool { return consent.AutomationID == caller.ID })
+	return caller.ActsAs(c.OwnerID) ||
+		slices.ContainsFunc(c.consents, func(consent store.Consent) bool { return isFor(consent, caller) })
 }
 
 // reader turns rows into connections, inside or outside a transaction.
@@ -139,6 +140,11 @@ func (r *reader) read(ctx context.Context, row store.Connection) (c *Connection,
 	}
 	if c.IsPersonal() {
 		if c.consents, err = r.q.Consents(ctx, c.ID); err != nil {
+			return nil, err
+		}
+	}
+	if c.IsPersonal() && c.content.ByAdmin { // its owner may have lost that role since
+		if c.content.ByAdmin, err = access.IsAdminIn(ctx, r.q, c.WorkspaceID, c.OwnerID); err != nil {
 			return nil, err
 		}
 	}

@@ -263,7 +263,7 @@ func (s *Service) needOfConnection(
 	isMissing := func(d *tool.Definition) bool {
 		terms := c.Terms(d)
 		return terms.IsActive && covers(asked.storedTool(), d.Name, terms.Effect) && mayList(caller, d.Name, c.Name, c.ID) &&
-			(!caller.Rights.ReadsOnly || terms.Effect == tool.EffectRead) && !s.Consented(c, caller.ID, d.Name, terms.Effect)
+			(!caller.Rights.ReadsOnly || terms.Effect == tool.EffectRead) && !s.Consented(c, caller, d.Name, terms.Effect)
 	}
 	need := needOf(c.connector, c.Name, needsConsent)
 	if slices.ContainsFunc(definitions, isMissing) {

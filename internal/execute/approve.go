@@ -222,7 +222,7 @@ func (c *call) resume(ctx context.Context) (err error) {
 	if c.waiting.TokenID != "" {
 		c.caller, err = s.Access.CachedAutomation(ctx, c.waiting.TokenID, r.UserID)
 	} else {
-		c.caller, err = s.Access.CachedPerson(ctx, r.WorkspaceID, r.CallerID)
+		c.caller, err = s.Access.HostedPerson(ctx, r.WorkspaceID, r.CallerID, c.waiting.Host)
 	}
 	return err
 }

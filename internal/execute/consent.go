@@ -55,6 +55,6 @@ func (s *Service) hasConsent(ctx context.Context, caller *access.Caller, uses ..
 		}
 		connectionName, toolName, _ := strings.Cut(use.Tool, ".")
 		on, err := connections.Named(ctx, caller.WorkspaceID, use.OwnerID, connectionName)
-		return err != nil || on == nil || !connections.Consented(on, caller.ID, toolName, effect)
+		return err != nil || on == nil || !connections.Consented(on, caller, toolName, effect)
 	})
 }

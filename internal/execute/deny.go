@@ -1,9 +1,12 @@
 package execute
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"github.com/errand-run/errand/internal/access"
+	"github.com/errand-run/errand/internal/store"
 	"github.com/errand-run/errand/internal/tool"
 )
 
@@ -35,6 +38,8 @@ func (s *Service) Cancel(ctx context.Context, caller *access.Caller, id string) 
 		return nil, err
 	} else if !view.own {
 		return nil, tool.Errorf(tool.CodeForbidden, "Only who made a call may cancel it. An approver denies it.")
+	} else if err := s.mustCoverCall(ctx, caller, r); err != nil {
+		return nil, err
 	} else if r.runsLong() {
 		return s.stopRunning(ctx, caller, r)
 	}
@@ -44,6 +49,31 @@ func (s *Service) Cancel(ctx context.Context, caller *access.Caller, id string) 
 		return s.Get(ctx, caller, id, Reading{})
 	}
 	return s.stopWaiting(ctx, caller, r, tool.Errorf(tool.CodeCancelled, "The requester cancelled this call, and nothing was sent."))
+}
+
+// mustCoverCall refuses a token that could not have made the call, which another of the automation's tokens did.
+// A function answers for the tools that it uses, and a script is judged by the calls that it waits for.
+func (s *Service) mustCoverCall(ctx context.Context, caller *access.Caller, r *record) error {
+	if caller.IsPerson() {
+		return nil
+	}
+	standIns := r.detail.Waits
+	if r.detail.UsedBy != "" {
+		standIns = []store.Serial{r.ParentID}
+	} else if r.detail.Kind != tool.KindScript {
+		owner, name, _ := strings.Cut(r.Tool, ".")
+		return s.Tools.MustBeOnToken(ctx, caller, r.ref(cmp.Or(r.detail.Source, owner)+"."+name))
+	}
+	for _, id := range standIns {
+		other, err := openRecord(s.Store.Execution(ctx, id))
+		if err == nil {
+			err = s.mustCoverCall(ctx, caller, other)
+		}
+		if err = ignoreNotFound(err); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Service) stopWaiting(ctx context.Context, caller *access.Caller, r *record, why *tool.Error) (*Execution, error) {

@@ -73,7 +73,6 @@ func (c *call) loadFiles(ctx context.Context) error {
 func (s *Service) mayRead(ctx context.Context, caller *access.Caller, found *file.Stored) bool {
 	from := found.Origin
 	return found.BelongsTo(caller) &&
-		(from.Environment == "" || caller.MustReach(from.Environment) == nil) &&
 		(from.OwnerID == "" || s.hasConsent(ctx, caller, personalUse{from.OwnerID, found.Tool, from.Write}))
 }
 

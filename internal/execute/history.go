@@ -218,5 +218,8 @@ func (s *Service) await(ctx context.Context, caller *access.Caller, id string, r
 		case <-ctx.Done():
 			return r, view, nil
 		}
+		if caller, err = s.Access.Current(ctx, caller); err != nil {
+			return nil, callView{}, err
+		}
 	}
 }

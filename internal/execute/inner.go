@@ -152,7 +152,11 @@ func (c *call) fullName(ctx context.Context, listed string) (string, error) {
 func (c *call) tryInner(ctx context.Context, request Request) tool.Answer {
 	s := c.service
 	request.Patience = c.patienceWithInner(ctx)
-	inner := s.newCall(c.caller, request)
+	caller, err := s.Access.Current(ctx, c.caller)
+	if err != nil {
+		return c.refusalFor(err)
+	}
+	inner := s.newCall(caller, request)
 	inner.parent, inner.record.ParentID = c, c.record.ID
 	d := &inner.record.detail
 	d.Depth, d.UsedBy, d.Draft = c.record.detail.Depth+1, request.Tool.UsedBy, request.Tool.Draft

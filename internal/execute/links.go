@@ -2,6 +2,7 @@ package execute
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/errand-run/errand/internal/access"
@@ -9,7 +10,7 @@ import (
 	"github.com/errand-run/errand/internal/tool"
 )
 
-// An approval link carries the execution's id, and acts as the person who made it.
+// An approval link acts as the person who made it. It carries the execution's id and, after a space, a guest's Host.
 var approvalLinks = access.Purpose[string]{Name: "approval", Life: 24 * time.Hour}
 
 // ApprovalLink makes a single-use page that decides one call without a sign-in.
@@ -23,7 +24,7 @@ func (s *Service) ApprovalLink(ctx context.Context, caller *access.Caller, id st
 		return link, errDecideInner(r)
 	}
 	err = s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		code, err := approvalLinks.Issue(ctx, tx, caller.WorkspaceID, caller.ID, r.ID.String())
+		code, err := approvalLinks.Issue(ctx, tx, caller.WorkspaceID, caller.ID, r.ID.String()+" "+caller.Host)
 		link = approvalLinks.Issued(s.Access, "/approve", code)
 		return err
 	})
@@ -36,11 +37,12 @@ func (s *Service) behindLink(ctx context.Context, code string) (*access.Caller, 
 	if err != nil {
 		return nil, nil, err
 	}
-	caller, err := s.Access.Person(ctx, link.WorkspaceID, link.PersonID)
+	id, host, _ := strings.Cut(link.Content, " ")
+	caller, err := s.Access.HostedPerson(ctx, link.WorkspaceID, link.PersonID, host)
 	if err != nil {
 		return nil, nil, err
 	}
-	r, err := s.decidable(ctx, caller, link.Content)
+	r, err := s.decidable(ctx, caller, id)
 	return caller, r, err
 }
 

@@ -31,6 +31,8 @@ type waitingCall struct {
 	Suspension *tool.Suspension `json:"suspension,omitzero"`
 	// TokenID is set if an automation asked.
 	TokenID string `json:"token,omitzero"`
+	// Host is set if an application's guest asked.
+	Host string `json:"host,omitzero"`
 	// Definition and Variables are a project tool's; Connection is the fingerprint of any other's.
 	Definition *tool.Definition       `json:"definition,omitzero"`
 	Variables  map[string]string      `json:"variables,omitempty"`
@@ -43,7 +45,9 @@ var errTooManyWaiting = &tool.Error{Code: tool.CodeRateLimited, RetryAfter: time
 // asWaiting is what any waiting call keeps.
 func (c *call) asWaiting() waitingCall {
 	waiting := waitingCall{ToolID: c.found.ID, Input: c.run.Input, ReadOnly: c.readOnly(), Downloads: c.request.Downloads}
-	if !c.caller.IsPerson() {
+	if c.caller.IsPerson() {
+		waiting.Host = c.caller.Host
+	} else {
 		waiting.TokenID = c.caller.TokenID
 	}
 	if c.found.Connection == nil {

@@ -92,11 +92,11 @@ func (r *record) assenters() (ids []string) {
 	return ids
 }
 
-// approversOf is how people stand to a call as of the last poll. It leaves out those who have left.
+// approversOf is how people stand to a call as of the last poll. It leaves out those who have left or are stopped.
 func (s *Service) approversOf(ctx context.Context, r *record, ids ...string) (approvers []policy.Approver, err error) {
 	for _, id := range ids {
 		person, err := s.Access.CachedPerson(ctx, r.WorkspaceID, id)
-		if tool.HasCode(err, tool.CodeForbidden) {
+		if access.IsRefusal(err) {
 			continue
 		} else if err != nil {
 			return nil, err

@@ -68,8 +68,10 @@ type description struct {
 // ErrNotFound is the answer for a file that does not exist, and for one that is not the caller's.
 var ErrNotFound = tool.Errorf(tool.CodeNotFound, "File not found. A file is its caller's alone, and lasts 24 hours.")
 
-// BelongsTo reports whether the file is the caller's own.
-func (f *Stored) BelongsTo(caller *access.Caller) bool { return f.owner == caller.Key }
+// BelongsTo reports whether the file is the caller's own, and from an environment that their token reaches.
+func (f *Stored) BelongsTo(caller *access.Caller) bool {
+	return f.owner == caller.FileKey() && (f.Origin.Environment == "" || caller.MustReach(f.Origin.Environment) == nil)
+}
 
 // Find finds a file of the workspace, whoever's it is.
 func (s *Service) Find(ctx context.Context, workspaceID, id string) (*Stored, error) {
@@ -110,7 +112,7 @@ func MakeRoom(memory *budget.Lease) error { return memory.Grow(workingBytes) }
 
 // All finds every file of the caller's, newest first.
 func (s *Service) All(ctx context.Context, caller *access.Caller) ([]*Stored, error) {
-	rows, err := s.Store.Files(ctx, caller.Holder().Caller, caller.Key)
+	rows, err := s.Store.Files(ctx, caller.Holder().Caller, caller.FileKey())
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func (s *Service) Put(ctx context.Context, caller *access.Caller, given New) (to
 	defer memory.Shrink(receivingBytes)
 	// If the node dies meanwhile, what has arrived is pruned once this time is up.
 	row := store.File{
-		ID: store.NewID(tool.FileIDPrefix), WorkspaceID: caller.WorkspaceID, Owner: caller.Key,
+		ID: store.NewID(tool.FileIDPrefix), WorkspaceID: caller.WorkspaceID, Owner: caller.FileKey(),
 		Quota: caller.Holder().Caller, PersonID: caller.PersonID(), ExpiresAt: store.Now().Add(TransferTime),
 	}
 	arriving := arrival{service: s, row: row}

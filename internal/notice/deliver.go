@@ -158,6 +158,11 @@ func (s *Service) post(ctx context.Context, row store.Notifier, to content, noti
 	header := http.Header{"Content-Type": {"application/json"}, "Webhook-Id": {id}, "Webhook-Timestamp": {now},
 		"Webhook-Signature": {"v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))}}
 
+	if row.OwnerID != "" && to.ByAdmin { // its owner may have lost that role since
+		if to.ByAdmin, err = access.IsAdminIn(ctx, &s.Store.Queries, row.WorkspaceID, row.OwnerID); err != nil {
+			return err
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, webhookTimeout)
 	defer cancel()
 	response, err := s.Network.Gate(to.ByAdmin && s.Access.Trusts(row.WorkspaceID)).Open(ctx,

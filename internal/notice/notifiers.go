@@ -68,6 +68,8 @@ type content struct {
 	ByAdmin      bool   `json:"byAdmin,omitzero"`
 	// MakerID is the admin who added a workspace's webhook.
 	MakerID string `json:"maker,omitzero"`
+	// Host is set for a guest's notifier.
+	Host string `json:"host,omitzero"`
 }
 
 func (c content) shown(row store.Notifier) Notifier {
@@ -152,7 +154,7 @@ func (s *Service) checkRule(ctx context.Context, caller *access.Caller, rule str
 }
 
 func (s *Service) contentFor(ctx context.Context, caller *access.Caller, asked Creation, ownerID string) (content, error) {
-	made := content{Creation: asked, ByAdmin: caller.IsAdmin()}
+	made := content{Creation: asked, ByAdmin: caller.IsAdmin(), Host: caller.Host}
 	if asked.Connection == "" && asked.Channel == "" {
 		if address, err := url.Parse(asked.URL); err != nil || address.Scheme != "https" && address.Scheme != "http" || address.Host == "" || len(asked.URL) > 2048 {
 			return made, tool.InvalidField("url", "must be an https:// or http:// address; or else give a Slack connection and a channel")
@@ -210,11 +212,13 @@ func (s *Service) List(ctx context.Context, caller *access.Caller) ([]Notifier, 
 	return list, nil
 }
 
-// lostItsMaker reports whether a workspace's webhook was added by someone who is an admin no longer.
-// Its address was their choice, so it must not go on telling them what the workspace does.
+// lostItsMaker reports whether a workspace's webhook was added by someone who is an admin no longer,
+// or a guest's notifier with a token that has ended. Its address was their choice, so it must not go on telling them.
 func (s *Service) lostItsMaker(ctx context.Context, row store.Notifier, to content) (bool, error) {
-	if to.MakerID == "" {
-		return false, nil
+	if err := s.Access.MustStillHost(ctx, row.WorkspaceID, to.Host); tool.HasCode(err, tool.CodeForbidden) {
+		return true, nil
+	} else if err != nil || to.MakerID == "" {
+		return false, err
 	}
 	maker, err := s.Access.Person(ctx, row.WorkspaceID, to.MakerID)
 	if tool.HasCode(err, tool.CodeForbidden) {
@@ -225,9 +229,14 @@ func (s *Service) lostItsMaker(ctx context.Context, row store.Notifier, to conte
 
 // problemOf says why a notifier cannot send, as its maker or its connection stands now.
 func (s *Service) problemOf(ctx context.Context, row store.Notifier, to content) (string, error) {
-	if lost, err := s.lostItsMaker(ctx, row, to); lost {
+	switch lost, err := s.lostItsMaker(ctx, row, to); {
+	case lost && to.Host != "":
+		return "The token that it was added under has ended. Remove this notifier, and add another.", nil
+	case lost:
 		return "The person who added it is no longer an admin. Remove this notifier, and add another.", nil
-	} else if err != nil || to.ConnectionID == "" {
+	case access.IsRefusal(err):
+		return "The identity provider has not confirmed the person who added it. It waits until they sign in.", nil
+	case err != nil || to.ConnectionID == "":
 		return "", err
 	}
 	c, err := s.Connections.Named(ctx, row.WorkspaceID, row.OwnerID, to.ConnectionID)

@@ -117,7 +117,9 @@ type Consent struct {
 	Tool         string `db:"tool"`
 	Target       string `db:"target"`
 	CreatedAt    Time   `db:"created_at"`
-	Automation   string
+	// TokensFrom is set if making a token gave the consent. It does not hold for tokens that were made earlier.
+	TokensFrom Time `db:"tokens_from"`
+	Automation string
 }
 
 // PutConsent writes a consent in place of any for the same automation and tool.

@@ -1,6 +1,8 @@
 package toolset
 
 import (
+	"context"
+
 	"github.com/errand-run/errand/internal/access"
 	"github.com/errand-run/errand/internal/tool"
 )
@@ -35,13 +37,29 @@ func (s *Service) obstacleTo(caller *access.Caller, t *Tool) obstacle {
 	case t.PersonID() == "" && caller.IsKeptFrom(t.OwnerID()):
 		return lacksListing
 	case t.PersonID() != "":
-		if !s.Connections.Consented(t.Connection, caller.ID, t.Definition.Name, t.Effect) {
+		if !s.Connections.Consented(t.Connection, caller, t.Definition.Name, t.Effect) {
 			return lacksConsent
 		}
 	case !allowedBy(t.Rules(), caller, t) || t.Main != nil && !allowedBy(t.Main.Rules, caller, t):
 		return lacksAllow
 	}
 	return lacksNothing
+}
+
+// MustBeOnToken refuses a tool that the caller's token itself rules out. One that is gone, or that lacks only a
+// person's consent or a place under allow, passes.
+func (s *Service) MustBeOnToken(ctx context.Context, caller *access.Caller, ref Ref) error {
+	if ref.Draft && !caller.MayRunDraft() {
+		return errDraft
+	}
+	found, err := s.Find(ctx, caller, ref)
+	if found.Tool == nil {
+		return nil
+	}
+	if lacks := s.obstacleTo(caller, found.Tool); lacks == lacksListing || lacks == lacksWrites {
+		return err
+	}
+	return nil
 }
 
 // Permit refuses a caller who knows of the tool but may not run it.

@@ -176,3 +176,6 @@ CREATE INDEX awaited_calls_by_parent ON awaited_calls (parent_id);
 
 -- Batches of ended calls, as JSON, that are not yet in executions.
 CREATE TABLE staged_calls (id ROW_ID, content BYTEA NOT NULL);
+
+-- A consent that came with a new token does not hold for the automation's earlier ones.
+ALTER TABLE consents ADD COLUMN tokens_from BIGINT NOT NULL DEFAULT 0;
