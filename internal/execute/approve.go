@@ -20,6 +20,9 @@ func (s *Service) decidable(ctx context.Context, caller *access.Caller, id strin
 	// This also learns of other nodes' changes, so that a decision meets things as they stand now.
 	row, request, err := s.Store.ExecutionToDecide(ctx, store.ParseSerial(id))
 	r, view, err := s.openVisible(ctx, caller, row, err)
+	if err == nil && view.decides && caller.IsPerson() {
+		view.decides, err = s.stillDecides(ctx, caller, r)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -36,6 +39,17 @@ func (s *Service) decidable(ctx context.Context, caller *access.Caller, id strin
 	}
 	r.request = request
 	return r, nil
+}
+
+// stillDecides looks at a person again after a poll, since another node may have removed or demoted them just now.
+func (s *Service) stillDecides(ctx context.Context, caller *access.Caller, r *record) (bool, error) {
+	person, err := s.Access.CachedPerson(ctx, caller.WorkspaceID, caller.ID)
+	if tool.HasCode(err, tool.CodeUnauthorized) { // the server's own tokens work while the identity provider is down
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	return s.viewOf(ctx, person, r).decides, nil
 }
 
 func errNotWaiting(r *record) error {
