@@ -41,7 +41,11 @@ func TestAFilesIDIsNeverSentAsItsContent(t *testing.T) {
 
 	const shape = `{"pair":[%q,%q],"named":{"a.pdf":%[2]q}}`
 	w.Run("api.odd", fmt.Sprintf(shape, id, id)).Want(200, "data.output.sha256", sum(fmt.Sprintf(shape, id, encoded)))
-	w.Run("api.odd", rig.Object{"raw": id}).Want(400).Mentions("error.message", "raw", "content itself")
+	for _, field := range []string{"raw", "prose"} {
+		w.Run("api.odd", rig.Object{field: id}).Want(400).Mentions("error.message", field, "content itself")
+	}
+	w.Run("api.replace", rig.Object{"body": id}).Want(200, "data.output.sha256", sum(table))
+	w.Run("api.attach", rig.Object{"scan": id}).Want(200, "data.output.parts.0.sha256", sum(table))
 	w.Run("api.odd", rig.Object{"huge": rig.Object{"scan": id}}).Want(400).Mentions("error.message", "huge", "too large")
 	works(w.Client, "api.odd", rig.Object{"huge": rig.Object{"scan": encoded, "note": "fil_ is a prefix"}})
 }

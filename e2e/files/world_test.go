@@ -92,6 +92,7 @@ const description = `{"openapi":"3.1.0","info":{"title":"Files","version":"1"},"
 "put":{"operationId":"plain","requestBody":{"content":{"text/plain":{"schema":{"type":"string","format":"byte"}}}}},
 "patch":{"operationId":"odd","requestBody":{"content":{"application/json":{"schema":{"properties":{
 	"raw":{"type":"string","format":"binary"},"huge":{"$ref":"#/components/schemas/Huge"},
+	"prose":{"type":"string","description":"It must be Base64 encoded"},
 	"pair":{"prefixItems":[{"type":"string"},{"format":"byte"}]},
 	"named":{"patternProperties":{"pdf$":{"format":"byte"}}}}}}}}}}},
 "components":{"schemas":{"Huge":{"properties":{"scan":{"format":"byte"},"kind":{"const":"FILLER"}}},

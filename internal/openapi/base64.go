@@ -101,11 +101,26 @@ func (f *base64Filling) value(input string, value jsontext.Value, schemas []*nod
 			return f.content(input, value, encoding)
 		}
 	}
-	if slices.ContainsFunc(schemas, declaresFile) {
+	if slices.ContainsFunc(schemas, speaksOfContent) && !slices.ContainsFunc(schemas, takesBareID) {
 		return nil, tool.InvalidField(input, "is sent as text, so a file's id would go in place of its content; "+
 			"give the content itself, or use the input upload if the tool has it")
 	}
 	return value, nil
+}
+
+// contentWords are how prose says that a text holds a file, as Gitea's, GitHub's and Slack's descriptions do.
+// They do not settle the alphabet, or whether another field must name the encoding.
+var contentWords = []string{"base64", "base 64", "base-64", "file content", "multipart/form-data"}
+
+func speaksOfContent(schema *node) bool {
+	description := strings.ToLower(schema.get("description").text())
+	return declaresFile(schema) ||
+		slices.ContainsFunc(contentWords, func(word string) bool { return strings.Contains(description, word) })
+}
+
+// takesBareID knows fileSchema, whose file the request itself reads.
+func takesBareID(schema *node) bool {
+	return schema.get("properties").get("sha256") != nil && slices.Contains(statedTypes(schema), "string")
 }
 
 // isLeftOut reports a shared schema that did not fit among the tool's definitions.
