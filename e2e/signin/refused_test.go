@@ -18,7 +18,8 @@ func TestWhatARefusedAdminLeftWaitsForThem(t *testing.T) {
 	bob.Post(v1+"/notifiers", rig.Object{"url": receiver.URL}).Want(201)
 	invite := bob.Post(v1+"/invites", `{"email":"bob@home.test","role":"admin"}`).Want(201).Text("data.code")
 	reset := bob.Post(v1+"/people/"+member.email+"/reset-link", nil).Want(201).Text("data.code")
-	o.Do(http.MethodPut, v1+"/rules", `{"rules":[{"name":"two","tools":["shop.total"],"then":"ask","quorum":2}]}`).Want(200)
+	o.Do(http.MethodPut, v1+"/rules", `{"rules":[{"name":"two","tools":["shop.total"],"then":"ask","quorum":2}]}`).
+		Want(200)
 	waiting := v1 + "/executions/" + member.Run("shop.total", nil).Want(202).Text("data.id")
 	bob.Post(waiting+"/approve", nil).Want(200, "data.status", "pending_approval")
 

@@ -8,7 +8,7 @@ import (
 	"github.com/errand-run/errand/internal/store"
 )
 
-var errHostEnded = forbidden("This came from a token of the guest's application that has since expired or been revoked.")
+var errHostEnded = forbidden("This came from an application's token that has since expired or been revoked.")
 
 // MustStillHost refuses a Caller's Host that could no longer make a guest's token. An empty one passes.
 func (s *Service) MustStillHost(ctx context.Context, workspaceID, host string) error {

@@ -135,6 +135,8 @@ func (s *Service) problemOf(c *Connection, row store.Consent, names []string, to
 	switch {
 	case !s.holds(c, row):
 		return "It is on hold until the service confirms that this is still the same account."
+	case len(tokens) == 0 && row.TokensFrom != 0:
+		return "The token that it came with has ended, and it holds for no earlier one."
 	case len(names) > 0 && !slices.ContainsFunc(names, isListed):
 		return "No token of " + row.Automation + " lists such a tool."
 	case c.lacksScopes(names):
@@ -163,7 +165,7 @@ func (s *Service) Consents(ctx context.Context, caller *access.Caller, ref strin
 	}
 	list := []Consent{}
 	for _, row := range c.consents {
-		tokens, err := s.Access.RightsOf(ctx, row.AutomationID)
+		tokens, err := s.Access.RightsOf(ctx, row.AutomationID, row.TokensFrom)
 		if err != nil {
 			return nil, err
 		}

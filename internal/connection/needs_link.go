@@ -41,7 +41,7 @@ func (s *Service) LinkForNeed(
 		// The wider consents are offered unticked, so that the person need not be asked for each tool.
 		reads := NewConsent{Automation: agent.Name, Tool: allTools, Effect: tool.EffectRead}
 		wider := []NewConsent{reads}
-		tokens, err := s.Access.RightsOf(ctx, agent.ID)
+		tokens, err := s.Access.RightsOf(ctx, agent.ID, 0)
 		if err != nil {
 			return IssuedLink{}, err
 		}
@@ -76,7 +76,7 @@ func (s *Service) existingFor(
 	if err != nil {
 		return nil, err
 	}
-	tokens, err := s.Access.RightsOf(ctx, agentID)
+	tokens, err := s.Access.RightsOf(ctx, agentID, 0)
 	for _, c := range own {
 		if c.Connector == wanted.Connector && c.Status() != StatusDisabled && c.isListedBy(tokens, allTools) {
 			return c, err
