@@ -116,8 +116,10 @@ func (c *call) innerRequest(ctx context.Context, name string, input jsontext.Val
 		Input: input, Reason: d.Reason, Route: d.Route, Queue: c.request.Queue, Reading: schema.NullIsAbsent,
 		Downloads: c.innerDownloads(),
 	}
-	if d.Kind == tool.KindScript { // a model wrote it, and a row's number is often another tool's string
-		request.Reading = schema.AsMeant
+	// A row's number is often another tool's string. But a "" in a script is a value that went missing, such as an
+	// empty cell, and a refund without its amount is a full one.
+	if d.Kind == tool.KindScript {
+		request.Reading = schema.Converted
 	}
 	uses := c.prepared.Definition.Uses
 	switch {

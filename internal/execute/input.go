@@ -91,7 +91,7 @@ func (c *call) readInput(ctx context.Context) (bad []tool.FieldError, err error)
 	}
 	c.record.detail.Fixed = fixed
 	given := c.run.Input
-	if c.request.Reading == schema.AsMeant {
+	if c.request.Reading >= schema.Converted {
 		c.run.Input = schema.ReadJSONInputs(given, c.prepared.Definition.Inputs)
 	}
 	c.run.Input, bad, err = c.prepared.Schema.Read(ctx, c.run.Input, c.request.Reading, c.run.Memory)

@@ -22,7 +22,9 @@ const (
 	Exact Reading = iota
 	// NullIsAbsent leaves out a null that was given for an optional member.
 	NullIsAbsent
-	// AsMeant also takes the one sensible reading of it, if there is just one, as of "5" for a number.
+	// Converted also takes the one sensible reading of it, if there is just one, as of "5" for a number.
+	Converted
+	// AsMeant also takes "" and "null" for no value, which is how a model fills an input that it does not use.
 	AsMeant
 )
 
@@ -109,7 +111,7 @@ func (r *reader) read(out []byte, d demands, value rawjson.Value) []byte {
 		return append(out, value.Raw()...)
 	}
 	opened := r.opened(d, value)
-	if r.reading == AsMeant && r.depth > 0 {
+	if r.reading >= Converted && r.depth > 0 {
 		if meant := r.meant(d, opened, value); meant != nil {
 			return append(out, meant...)
 		}
@@ -246,8 +248,9 @@ func (r *reader) readingsOf(d, opened demands, value rawjson.Value) (readings []
 		if bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false")) {
 			text = bytes.ToLower(text)
 		}
+		mayBeJSON := r.reading == AsMeant || string(text) != "null"
 		// The whole input stays within the limit on nesting.
-		if jsontext.Value(text).IsValid() && r.depth+depthOf(text) <= tool.MaxJSONDepth {
+		if mayBeJSON && jsontext.Value(text).IsValid() && r.depth+depthOf(text) <= tool.MaxJSONDepth {
 			readings = append(readings, text)
 		}
 		readings = append(readings, spellingsOf(text, opened)...)

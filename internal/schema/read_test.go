@@ -43,11 +43,25 @@ func TestAValueIsReadAsItWasMeant(t *testing.T) {
 	}
 }
 
+func TestAConversionNeverTakesTextForNoValue(t *testing.T) {
+	compiled := compile(t, readSchema)
+	for _, given := range []string{
+		`"n":""`, `"n":"null"`, `"state":""`, `"state":"null"`, `"state":" null "`, `"tags":""`, `"tags":"null"`,
+		`"inner":{"id":"b","n":""}`,
+	} {
+		read, bad, err := compiled.Read(t.Context(), jsontext.Value(`{"id":"a",`+given+`}`), Converted, nil)
+		if err != nil || len(bad) == 0 {
+			t.Errorf("%s was read as %s: %v", given, read, err)
+		}
+	}
+}
+
 func TestEachReadingGoesOnlySoFar(t *testing.T) {
 	compiled := compile(t, readSchema)
 	for reading, want := range map[Reading]string{
 		Exact:        "inner.on must be a boolean, not null\nn must be an integer, not a string",
 		NullIsAbsent: "n must be an integer, not a string",
+		Converted:    "",
 		AsMeant:      "",
 	} {
 		_, bad, _ := compiled.Read(t.Context(), jsontext.Value(`{"id":"a","n":"5","inner":{"id":"b","on":null}}`), reading, nil)
