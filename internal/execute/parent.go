@@ -3,7 +3,6 @@ package execute
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/errand-run/errand/internal/policy"
@@ -30,11 +29,11 @@ func (c *call) joinParent(ctx context.Context) error {
 }
 
 // takeParentsApproval spares an inner call its ordinary approval, if someone who could give that approved the
-// function and saw that it uses this tool.
+// function and saw that it uses this tool, and the tool has not changed since.
 func (c *call) takeParentsApproval(ctx context.Context) error {
 	s, given := c.service, c.parent.record.detail.Approval
 	isOrdinary := len(c.decision.Needs) == 1 && c.decision.Needs[0].SameAs(policy.Usual)
-	if !isOrdinary || given == nil || !slices.Contains(given.Uses, c.found.Name) {
+	if !isOrdinary || given == nil || !c.isAsParentWasShown() {
 		return nil
 	}
 	asIfAsking := c.record

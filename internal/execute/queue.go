@@ -37,6 +37,8 @@ type waitingCall struct {
 	Definition *tool.Definition       `json:"definition,omitzero"`
 	Variables  map[string]string      `json:"variables,omitempty"`
 	Connection connection.Fingerprint `json:"connection,omitzero"`
+	// Uses holds the tools that a function may call, as they were when it asked for approval.
+	Uses map[string]usedTool `json:"uses,omitempty"`
 }
 
 var errTooManyWaiting = &tool.Error{Code: tool.CodeRateLimited, RetryAfter: time.Minute,
@@ -52,6 +54,9 @@ func (c *call) asWaiting() waitingCall {
 	}
 	if c.found.Connection == nil {
 		waiting.Definition, waiting.Variables = c.prepared.Definition, c.prepared.Variables
+	}
+	if c.waiting != nil {
+		waiting.Uses = c.waiting.Uses
 	}
 	return waiting
 }
@@ -85,7 +90,7 @@ func (c *call) queue(ctx context.Context) (*Execution, error) {
 	} else {
 		approval := c.record.detail.Approval
 		approval.Method, approval.Target = httpcall.Destination(c.prepared.Runner, &c.run)
-		approval.Uses = c.found.Definition.Uses
+		approval.Uses, waiting.Uses = c.found.Definition.Uses, c.usedTools(ctx)
 		approval.Secrets = slices.Compact(slices.Sorted(maps.Values(c.found.Definition.Secrets)))
 	}
 	if c.record.OwnerID != "" {
