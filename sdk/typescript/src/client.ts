@@ -78,14 +78,22 @@ export const shortPollSeconds = 1;
 
 export const isFinished = (execution: Execution) => !["pending_approval", "running"].includes(execution.status);
 
+/** As text, every missing id would be "undefined" and every object "[object Object]", so users would share a guest. */
+function mustBeId(id: unknown): void {
+  const isId = typeof id === "string" || typeof id === "bigint" || Number.isSafeInteger(id);
+  if (!isId) throw new TypeError(`${String(id)} cannot be an id. Give it as a string.`);
+}
+
 function segment(text: string): string {
   // A URL drops these, so the request would go to another route.
   if (["", ".", ".."].includes(text)) throw new TypeError(`"${text}" cannot be an id`);
+  mustBeId(text);
   return encodeURIComponent(text);
 }
 
 /** A header carries bytes, and Errand reads them as UTF-8. */
 function headerValue(name: string, text: string): string {
+  mustBeId(text);
   // HTTP drops a space at either end, which would name another user or key.
   if (/^ | $|\p{Cc}/u.test(text))
     throw new TypeError(`${name} cannot have a control character or a space at its ends.`);

@@ -127,6 +127,10 @@ test("an application acts for its guests", async () => {
   assert.equal(userId, (await guest.request("GET", "/me")).id);
   assert.equal((await app.actingFor("zoë/42").connectLink({ connector: "slack" })).scope, "personal");
   assert.throws(() => app.actingFor(""), TypeError);
+  for (const id of /** @type {string[]} */ (/** @type {unknown[]} */ ([undefined, null, Number.NaN, { id: 42 }]))) {
+    await assert.rejects(async () => app.guestToken(id), /cannot be an id/);
+    await assert.rejects(async () => app.actingFor(id).request("GET", "/me"), TypeError);
+  }
 });
 
 test("what cannot have been sent is never called unknown", async () => {
