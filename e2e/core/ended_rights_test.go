@@ -23,6 +23,8 @@ func TestATokenGainsNothingFromItsSiblings(t *testing.T) {
 	onBothStores(t, "serve", func(_ *testing.T, w *world) {
 		w.part("consents", consentsStayWithTheNewToken)
 		w.part("cancelling", cancellingNeedsTheTool)
+		w.part("a key of another environment", aKeyShowsNoCallOutOfReach)
+		w.part("a guest's calls and files", guestsNeedTheirRight)
 	})
 }
 
@@ -172,6 +174,58 @@ func cancellingNeedsTheTool(_ *testing.T, w *world) {
 		other.Post(waiting+"/cancel", nil).Want(403)
 		successor.Post(waiting+"/cancel", nil).Want(200, "data.status", "denied")
 	}
+}
+
+func aKeyShowsNoCallOutOfReach(t *testing.T, w *world) {
+	w.CLI("env", "add", "trial").Want(0)
+	w.CLI("apply", "--env", "trial", "--publish").Want(0)
+	everywhere, _ := automation(w.Client, "staged", `"tools":["shop.*"]`)
+	kept, _ := automation(w.Client, "staged", `"tools":["shop.*"],"environments":["trial"]`)
+	id := keyed(everywhere, "shared").Run("shop.gated", `{"id":"staged"}`).Want(202).Text("data.id")
+	reused := runIn(keyed(kept, "shared"), "trial", "shop.gated", `{"id":"staged"}`)
+	wantHeader(t, reused.Want(422, "error.code", "IDEMPOTENCY_CONFLICT").Lacks(id), "Errand-Execution-Id", "")
+	kept.With("Accept", "application/json, text/event-stream").Post("/mcp?environment=trial",
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"shop_gated","arguments":{"id":"staged"},
+		"_meta":{"errand/idempotencyKey":"shared"}}}`).
+		Want(200, "result.isError", true).Mentions("result.content", "IDEMPOTENCY_CONFLICT").
+		Lacks(id).Lacks("pending_approval")
+	keyed(everywhere, "shared").Run("shop.gated", `{"id":"staged"}`).Want(202, "data.id", id)
+}
+
+func guestsNeedTheirRight(t *testing.T, w *world) {
+	_, ada, _ := application(w, "hosting")
+	connect(ada, "mail", "ada")
+	forAda := func(rights string) rig.Client {
+		token, _ := automation(w.Client, "hosting", rights)
+		return token.With("Errand-User", "ada")
+	}
+	host, sibling := forAda(`"guests":true,"tools":["shop.*"]`), forAda(`"tools":["*"]`)
+	successor := forAda(`"guests":true,"tools":["shop.*"]`)
+	for name, input := range map[string]string{"mail.send_message": message, "shop.gated": `{"id":"hosted"}`} {
+		waiting := ask(keyed(host, name), name, input)
+		sibling.Get(waiting).Want(404)
+		sibling.Get(v1+"/executions?idempotencyKey="+name).Want(200, "data.#", 0)
+		sibling.Post(waiting+"/cancel", nil).Want(404)
+		successor.Post(waiting+"/cancel", nil).Want(200, "data.status", "denied")
+	}
+	sibling.Get(v1+"/executions").Want(200, "data.#", 0)
+
+	ask(keyed(host, "again"), "shop.gated", `{"id":"again"}`)
+	wantHeader(t, keyed(sibling, "again").Run("shop.gated", `{"id":"again"}`).Want(422), "Errand-Execution-Id", "")
+	sibling.Post(ask(sibling, "shop.gated", `{"id":"own"}`)+"/cancel", nil).Want(200)
+	overMCP := func(c rig.Client) string {
+		return c.With("Accept", "application/json, text/event-stream").Post("/mcp",
+			`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"shop_gated","arguments":{"id":"joined"}}}`).
+			Want(200, "result.structuredContent.status", "pending_approval").Text("result.structuredContent.id")
+	}
+	if first := overMCP(host); overMCP(successor) != first || overMCP(sibling) == first {
+		t.Error("only a token with guests should join the waiting call")
+	}
+
+	file := v1 + "/files/" + host.Post(v1+"/files?name=passport.txt", "Ada").Want(201).Text("data.id")
+	sibling.Get(file).Want(404)
+	remove(sibling, file).Want(404)
+	successor.Get(file).Want(200)
 }
 
 func TestAGroupStaysWhileARuleHoldsItBack(t *testing.T) {

@@ -36,6 +36,9 @@ func (c *Caller) MeansItsGuests(name string) bool {
 	})
 }
 
+// IsHosting reports whether the caller is an application that acts for its own guest, by its token's right.
+func (c *Caller) IsHosting() bool { return c.hostsUser && c.Rights.Guests }
+
 // Lists reports whether the caller's token lists the tool. A person's lists all.
 func (c *Caller) Lists(fullName string) bool {
 	return c.IsPerson() || slices.ContainsFunc(c.Rights.Tools, func(pattern string) bool {

@@ -84,6 +84,8 @@ func (c *call) claim(locks []string, more func(context.Context, *store.Tx) error
 func (c *call) replay(ctx context.Context, earlier *record) (*Execution, error) {
 	execution := c.service.answer(earlier)
 	switch {
+	case !earlier.isInReachOf(c.caller):
+		return nil, ErrKeyReused
 	case !c.repeats(earlier):
 		execution.Error = nil // the caller may have no right to read it
 		return execution, ErrKeyReused

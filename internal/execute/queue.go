@@ -65,7 +65,11 @@ func (c *call) asWaiting() waitingCall {
 func (c *call) takeJoiningKey() {
 	if c.record.Key == "" && c.request.JoinPending {
 		c.record.detail.Fingerprint, c.record.detail.Joinable = c.fingerprint(), true
-		c.record.Key = store.Digest(c.caller.Key, "", c.record.detail.Fingerprint)
+		joiners := c.caller.Key
+		if c.record.detail.Hosted { // a token without guests could not read the call that it joined
+			joiners += "/hosted"
+		}
+		c.record.Key = store.Digest(joiners, "", c.record.detail.Fingerprint)
 	}
 }
 

@@ -43,6 +43,8 @@ type detail struct {
 	Application string    `json:"app,omitzero"`
 	Route       string    `json:"via,omitzero"`
 	Kind        tool.Kind `json:"kind,omitzero"`
+	// Hosted says that the caller acted for its own guest, by its token's right to have guests.
+	Hosted bool `json:"hosted,omitzero"`
 	// Connector is set for a call on a personal connection.
 	Connector string `json:"connector,omitzero"`
 	// Source is the id of the tool's project or connection. Only a call that needs approval has it.
@@ -143,8 +145,12 @@ func (r *record) environment() string {
 	return cmp.Or(r.detail.Environment, project.Main)
 }
 
-// isInReachOf is false if the caller's token is kept to other environments than the call's.
+// isInReachOf is false if the caller's token is kept to other environments than the call's,
+// or lacks the right to guests with which another of the automation's tokens made it.
 func (r *record) isInReachOf(caller *access.Caller) bool {
+	if r.detail.Hosted && r.CallerID == caller.ID && !caller.Rights.Guests {
+		return false
+	}
 	return caller.MustReach(cmp.Or(r.detail.Environment, project.Main)) == nil
 }
 

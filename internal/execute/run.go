@@ -92,7 +92,7 @@ func (s *Service) newCall(caller *access.Caller, request Request) *call {
 	}
 	c.record.detail = detail{
 		Caller: caller.Name, User: caller.UserName, Claimed: caller.UserClaimed, Agent: caller.IsAgent(),
-		Application: caller.Application, Route: request.Route,
+		Application: caller.Application, Hosted: caller.IsHosting(), Route: request.Route,
 	}
 	return c
 }
@@ -109,7 +109,7 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, request Reques
 func (c *call) start(ctx context.Context) (*Execution, error) {
 	started := time.Now()
 	execution, err := c.proceed(ctx)
-	if err != nil && execution == nil {
+	if err != nil && execution == nil && !errors.Is(err, ErrKeyReused) { // a reused key makes no new call
 		execution, err = c.refuse(err)
 	}
 	c.observe(ctx, started, execution)

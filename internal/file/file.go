@@ -45,12 +45,14 @@ type Stored struct {
 	workspaceID, owner string
 }
 
-// Origin is what bounds who may read a download, besides whose it is. An upload has none.
+// Origin is what bounds who may read a file, besides whose it is. An upload has at most Hosted.
 type Origin struct {
 	Environment string `json:"env,omitzero"`
 	// OwnerID is set if the tool is of that person's own connection. Write is true if it may change something.
 	OwnerID string `json:"owner,omitzero"`
 	Write   bool   `json:"write,omitzero"`
+	// Hosted says that an application stored it for its own guest.
+	Hosted bool `json:"hosted,omitzero"`
 }
 
 // description is the sealed part of a file's row.
@@ -68,8 +70,11 @@ type description struct {
 // ErrNotFound is the answer for a file that does not exist, and for one that is not the caller's.
 var ErrNotFound = tool.Errorf(tool.CodeNotFound, "File not found. A file is its caller's alone, and lasts 24 hours.")
 
-// BelongsTo reports whether the file is the caller's own, and from an environment that their token reaches.
+// BelongsTo reports whether the file is the caller's own, and from an environment and guest that their token reaches.
 func (f *Stored) BelongsTo(caller *access.Caller) bool {
+	if f.Origin.Hosted && !caller.Rights.Guests {
+		return false
+	}
 	return f.owner == caller.FileKey() && (f.Origin.Environment == "" || caller.MustReach(f.Origin.Environment) == nil)
 }
 

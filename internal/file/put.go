@@ -50,6 +50,7 @@ func (s *Service) Put(ctx context.Context, caller *access.Caller, given New) (to
 		ID: store.NewID(tool.FileIDPrefix), WorkspaceID: caller.WorkspaceID, Owner: caller.FileKey(),
 		Quota: caller.Holder().Caller, PersonID: caller.PersonID(), ExpiresAt: store.Now().Add(TransferTime),
 	}
+	given.Origin.Hosted = caller.IsHosting()
 	arriving := arrival{service: s, row: row}
 	err := s.withinQuota(ctx, row, func(ctx context.Context, tx *store.Tx) error { return tx.AddFile(ctx, row) })
 	if err == nil {
