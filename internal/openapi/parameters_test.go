@@ -36,9 +36,9 @@ func TestStyles(t *testing.T) {
 }
 
 func TestCollectionFormats(t *testing.T) {
-	for format, want := range map[string]string{`""`: "c=a,b%2Cc", "csv": "c=a,b%2Cc", "ssv": "c=a%20b%2Cc", "tsv": "c=a%09b%2Cc", "pipes": "c=a%7Cb%2Cc", "multi": "c=a&c=b%2Cc"} {
+	for format, want := range map[string]string{`""`: "c=a,b%26c", "csv": "c=a,b%26c", "ssv": "c=a%20b%26c", "tsv": "c=a%09b%26c", "pipes": "c=a%7Cb%26c", "multi": "c=a&c=b%26c"} {
 		description := asSwagger(operationOf("get /a", fmt.Sprintf("parameters: [{name: c, in: query, type: array, items: {type: string}, collectionFormat: %s}]", format)))
-		wantText(t, wire(t, description, "", `{"c":["a","b,c"]}`), "GET /a?"+want+"\n")
+		wantText(t, wire(t, description, "", `{"c":["a","b&c"]}`), "GET /a?"+want+"\n")
 	}
 }
 

@@ -148,7 +148,7 @@ func (c *compiler) pathPiece(name string, styled map[string]Field) piece {
 		if missing(value) {
 			return nil, "is part of the URL's path, and so needs a value"
 		}
-		return field.appendInline(dst, value, escape), ""
+		return field.appendInline(dst, value, escape), field.ambiguousInline(value)
 	}}
 }
 

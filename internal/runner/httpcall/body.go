@@ -203,7 +203,15 @@ func (b *body) eachMember(value jsontext.Value, visit func(*Field, jsontext.Valu
 
 func (b *body) encodeForm(value jsontext.Value) ([]byte, error) {
 	form := pairs{between: "&"}
+	given := map[string]bool{}
+	for _, member := range rawjson.Members(value) {
+		given[member.Name] = true
+	}
+	isField := func(name string) bool { return given[name] || b.listed(name) != nil }
 	err := b.eachMember(value, func(f *Field, member jsontext.Value) error {
+		if why := f.ambiguousPairs(member, isField); why != "" {
+			return tool.InvalidField(f.Name, "%s", why)
+		}
 		if form.add(f, member); form.full() {
 			return errEncodedTooLarge
 		}

@@ -175,6 +175,9 @@ func (e *Endpoint) addHeaders(header http.Header, s *scope) error {
 		if missing(value) {
 			continue
 		}
+		if why := f.ambiguousInline(value); why != "" {
+			return f.refuse(s, anyText, why)
+		}
 		text := string(f.appendInline(make([]byte, 0, len(value)), value, verbatim))
 		if breaksHeader(text) {
 			return f.refuse(s, breaksHeader, notForHeader)

@@ -46,6 +46,8 @@ func (f *field) refuse(s *scope, bad func(string) bool, why string) error {
 	return tool.InvalidField(f.Name, "%s", why)
 }
 
+func anyText(string) bool { return true }
+
 // escapeFunc appends text encoded for one place.
 type escapeFunc func(dst []byte, text string) []byte
 
@@ -194,8 +196,16 @@ func (p *pairs) repeat(name string, value jsontext.Value, escape escapeFunc) {
 }
 
 func (p *pairs) addFields(fields []field, s *scope) error {
+	isField := func(name string) bool {
+		return slices.ContainsFunc(fields, func(f field) bool { return f.Name == name })
+	}
 	for i := range fields {
-		p.add(&fields[i].Field, fields[i].node.value(s))
+		f := &fields[i]
+		value := f.node.value(s)
+		if why := f.ambiguousPairs(value, isField); why != "" {
+			return f.refuse(s, anyText, why)
+		}
+		p.add(&f.Field, value)
 	}
 	if p.full() {
 		return errEncodedTooLarge
