@@ -47,6 +47,15 @@ func (c *conn) Query(ctx context.Context, query engine.Query) (jsontext.Value, e
 	if err != nil {
 		return nil, engine.Failure(err)
 	}
+	if c.session.mariaDB && len(query.Params) == len(checked.Parameters) {
+		dialect := c.session.dialect
+		if query.Params, err = c.exactDecimals(ctx, query); err != nil {
+			return nil, err
+		}
+		if c.session.dialect != dialect { // a new session reads the statement differently
+			return c.Query(ctx, query)
+		}
+	}
 	asked, err := bind(checked, query)
 	if err != nil {
 		return nil, err
