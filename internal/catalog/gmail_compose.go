@@ -269,6 +269,10 @@ func attachmentHeader(file tool.File) (header mail.AttachmentHeader) {
 	if err != nil || strings.HasPrefix(mediaType, "multipart/") || strings.HasPrefix(mediaType, "message/") {
 		mediaType, params = "application/octet-stream", nil
 	}
+	// The mail library refuses to name any other charset. The file's bytes go as they are.
+	if !slices.Contains([]string{"utf-8", "us-ascii"}, strings.ToLower(params["charset"])) {
+		delete(params, "charset")
+	}
 	header.Set("Content-Type", mime.FormatMediaType(mediaType, params))
 	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
 	return header
