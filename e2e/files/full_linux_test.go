@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -21,10 +22,14 @@ func TestAnUploadThatFillsTheDiskGivesItsRoomBack(t *testing.T) {
 	}
 	body, sender := io.Pipe()
 	defer sender.Close()
+	answer := make(chan []byte, 1)
 	go func() {
+		defer close(answer)
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, w.URL+v1+"/files", body)
 		request.Header.Set("Authorization", "Bearer "+w.Token)
 		if response, err := http.DefaultClient.Do(request); err == nil {
+			text, _ := io.ReadAll(response.Body)
+			answer <- text
 			response.Body.Close()
 		}
 	}()
@@ -33,6 +38,10 @@ func TestAnUploadThatFillsTheDiskGivesItsRoomBack(t *testing.T) {
 	rig.Must(t, unix.Prlimit(w.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 1, Max: unix.RLIM_INFINITY}, nil))
 	io.Copy(sender, content(4*mib))
 	rig.Eventually(t, "its spool to go", func() bool { return spools() == 0 })
+	sender.Close()
+	if text := string(<-answer); !strings.Contains(text, "disk is full") {
+		t.Errorf("the answer does not name the disk: %s", text)
+	}
 	unlimited := unix.Rlimit{Cur: unix.RLIM_INFINITY, Max: unix.RLIM_INFINITY}
 	rig.Must(t, unix.Prlimit(w.PID(), unix.RLIMIT_FSIZE, &unlimited, nil))
 	w.Get(v1+"/files").Want(200, "data.#", 0)

@@ -134,8 +134,11 @@ func (s *Services) Fault(w http.ResponseWriter, r *http.Request, err error) (*to
 		fault = &tool.Error{Code: tool.CodeUnavailable, Message: "This node lacks the master key that the data is now sealed with. Restart it with that key; its log names the id.", RetryAfter: time.Second}
 	case errors.Is(err, budget.ErrExhausted):
 		fault = &tool.Error{Code: tool.CodeUnavailable, Message: "The server is short of memory for this caller. Try again shortly.", RetryAfter: time.Second}
+	case store.IsDiskFull(err):
+		fault = &tool.Error{Code: tool.CodeUnavailable, RetryAfter: time.Second,
+			Message: "The server's disk is full. Try again once its operator has made room."}
 	case storeFailed || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
-		fault = &tool.Error{Code: tool.CodeUnavailable, Message: "The server cannot use its database just now. Try again; if it lasts, its log says why.", RetryAfter: time.Second}
+		fault = &tool.Error{Code: tool.CodeUnavailable, Message: "The server cannot use its database or its disk just now. Try again; if it lasts, its log says why.", RetryAfter: time.Second}
 	default:
 		fault = tool.Errorf(CodeInternal, "Errand failed at this request. Its log has the details.")
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -25,6 +26,9 @@ const (
 	// probeEvery bounds the work that callers of the readiness check, who need no token, can cause.
 	probeEvery = time.Second
 )
+
+// PostgreSQL's codes for a write that its disk refused.
+const diskFull, ioError, readOnly = "53100", "58030", "25006"
 
 // room is what is known of the disk under the database.
 type room struct {
@@ -62,9 +66,19 @@ func refusesAllWrites(err error) bool {
 		primary := failure.Code() & 0xff
 		return primary == lib.SQLITE_FULL || primary == lib.SQLITE_IOERR || primary == lib.SQLITE_READONLY
 	}
-	const diskFull, ioError, readOnly = "53100", "58030", "25006"
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && slices.Contains([]string{diskFull, ioError, readOnly}, failure.Code)
+}
+
+// IsDiskFull reports whether the store failed for want of room, in the database or for a file beside it.
+func IsDiskFull(err error) bool {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code()&0xff == lib.SQLITE_FULL
+	}
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return failure.Code == diskFull
+	}
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
 // probe writes a file of its own, because SQLite reuses its log and so can commit a small change on a full disk.
