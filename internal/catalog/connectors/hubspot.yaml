@@ -195,6 +195,13 @@ actions:
       contactId: *contact
       <<: *common
     required: [subject]
+    compute: # a default would otherwise replace the caller's value
+      pipeline: |
+        input.?properties.?hs_pipeline.orValue(input.pipeline) == input.pipeline ? input.pipeline
+          : refuse("properties", "cannot set hs_pipeline; give it as pipeline")
+      stage: |
+        input.?properties.?hs_pipeline_stage.orValue(input.stage) == input.stage ? input.stage
+          : refuse("properties", "cannot set hs_pipeline_stage; give it as stage")
     method: POST
     url: /crm/objects/2026-03/tickets
     json:
