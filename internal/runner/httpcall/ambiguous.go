@@ -33,11 +33,33 @@ func splitsWrongly(value jsontext.Value, between, afterName string) (why string)
 	return ""
 }
 
+const nullInList = "has a null in a list, which the request cannot express; leave it out or give a value"
+
+// hasNullItem reports a null in a list at any depth of the value.
+func hasNullItem(value rawjson.Value) bool {
+	if !value.Nests() {
+		return false
+	}
+	for parts := value.Parts(); parts.Next(); {
+		if value.Kind() == '[' && parts.Value.Kind() == 'n' || hasNullItem(parts.Value) {
+			return true
+		}
+	}
+	return false
+}
+
+// losesNull reports whether the field's style would drop a null item, or send it as empty text.
+func (f *Field) losesNull(value jsontext.Value) bool {
+	return !f.JSON && f.Style != StylePlain && nests(value) && hasNullItem(rawjson.OpenIndexed(value))
+}
+
 // ambiguousInline says why appendInline cannot write a value, or "" if it can.
 func (f *Field) ambiguousInline(value jsontext.Value) (why string) {
 	switch {
 	case f.JSON, f.Style == StylePlain:
 		return ""
+	case f.losesNull(value):
+		return nullInList
 	case !f.Explode:
 		return splitsWrongly(value, f.Style.delimiter(), ",")
 	case f.Style == StyleLabel:
@@ -51,6 +73,8 @@ func (f *Field) ambiguousInline(value jsontext.Value) (why string) {
 // ambiguousPairs says why pairs.add cannot write a value, or "" if it can. isField knows the names beside it.
 func (f *Field) ambiguousPairs(value jsontext.Value, isField func(name string) bool) (why string) {
 	switch {
+	case f.losesNull(value):
+		return nullInList
 	case f.JSON, f.Style == StyleDeep:
 	case f.Explode && value.Kind() == '{':
 		// Such a member would set the other field, past its schema and any rule on it.

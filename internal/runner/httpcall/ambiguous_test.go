@@ -46,3 +46,20 @@ func TestAnExplodedObjectCannotSetAnotherField(t *testing.T) {
 	_, err := buildAction(t, `{"method":"POST","url":"/","body":`+whole+`}`, `{"body":{"filter":{"a":1},"a":2}}`)
 	wantError(t, err, `filter: has the member "a"`)
 }
+
+func TestANullInAListIsRefusedWhereItWouldBeLost(t *testing.T) {
+	for _, spec := range []string{
+		`"query":[{"name":"c","input":"c","style":"deepObject"}]`,
+		`"query":[{"name":"c","input":"c","style":"form","explode":true}]`,
+		`"query":[{"name":"c","input":"c","style":"form"}]`,
+		`"headers":[{"name":"c","input":"c","style":"simple"}]`,
+		`"body":{"kind":"form","fields":[{"name":"c","input":"c","style":"deepObject"}]}`,
+	} {
+		spec = `{"method":"POST","url":"/",` + spec + `}`
+		for _, value := range []string{`[1,null]`, `{"a":[null,2]}`} {
+			_, err := buildAction(t, spec, `{"c":`+value+`}`)
+			wantError(t, err, "c: has a null in a list")
+		}
+		must(buildAction(t, spec, `{"c":{"a":null,"b":["null"]}}`))(t)
+	}
+}
