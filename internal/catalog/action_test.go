@@ -119,7 +119,7 @@ func TestRequests(t *testing.T) {
 			`/calendar/v3/calendars/primary/events/e?sendUpdates=all {"start":{"date":"2025-06-02","dateTime":null},"attendees":[{"email":"a@example.test","displayName":"Ana"}]}`},
 		{"google_calendar.update_event", `{"eventId":"e","end":"2025-06-02T10:00+02:00"}`,
 			`/calendar/v3/calendars/primary/events/e?sendUpdates=all {"end":{"date":null,"dateTime":"2025-06-02T10:00:00+02:00"}}`},
-		{"jira.update_issue", `{"issue":"A-1","summary":"S","fields":{"summary":"other","customfield_1":3}}`, `/rest/api/3/issue/A-1 {"fields":{"summary":"S","customfield_1":3}}`},
+		{"jira.update_issue", `{"issue":"A-1","summary":"S","fields":{"summary":"S","customfield_1":3}}`, `/rest/api/3/issue/A-1 {"fields":{"summary":"S","customfield_1":3}}`},
 		{"jira.add_comment", `{"issue":"A-1","body":"*a*\r\nb\n\nc"}`, `/rest/api/3/issue/A-1/comment {"body":{"type":"doc","version":1,"content":[` +
 			`{"type":"paragraph","content":[{"type":"text","text":"*a*"},{"type":"hardBreak"},{"type":"text","text":"b"}]},{"type":"paragraph","content":[{"type":"text","text":"c"}]}]}}`},
 		{"notion.append_text", `{"block_id":"b","text":"a"}`, `/v1/blocks/b/children {"children":[{"paragraph":{"rich_text":[{"text":{"content":"a"},"type":"text"}]},"type":"paragraph"}]}`},

@@ -54,6 +54,9 @@ func (rules *errorRules) judge(reply *httpcall.Reply, write bool, mask *redact.M
 		return result, true
 	}
 	if reply.Status < http.StatusBadRequest {
+		if write && reply.IsDeadEnd() {
+			return reply.DeadEnd(), true
+		}
 		if write && reply.IsPage() {
 			return reply.NoReceipt(), true
 		}

@@ -47,7 +47,9 @@ func (p *paging) cursor(body gjson.Result, header http.Header, inputs rawjson.Ob
 	if p.Offset != "" {
 		count := length(p.Offset)
 		next := number(cursorInput) + count
-		if count == 0 || p.Total != "" && next >= body.Get(p.Total).Int() || p.Total == "" && count < number("limit") {
+		// A short page is the last only if the service does not say whether more remain.
+		endsShort := p.Total == "" && p.While == "" && count < number("limit")
+		if count == 0 || endsShort || p.Total != "" && next >= body.Get(p.Total).Int() {
 			return ""
 		}
 		return strconv.FormatInt(next, 10)

@@ -195,13 +195,6 @@ actions:
       contactId: *contact
       <<: *common
     required: [subject]
-    compute: # a default would otherwise replace the caller's value
-      pipeline: |
-        input.?properties.?hs_pipeline.orValue(input.pipeline) == input.pipeline ? input.pipeline
-          : refuse("properties", "cannot set hs_pipeline; give it as pipeline")
-      stage: |
-        input.?properties.?hs_pipeline_stage.orValue(input.stage) == input.stage ? input.stage
-          : refuse("properties", "cannot set hs_pipeline_stage; give it as stage")
     method: POST
     url: /crm/objects/2026-03/tickets
     json:
@@ -286,3 +279,7 @@ actions:
     required: [object, id, toObject, toId]
     method: PUT
     url: /crm/objects/2026-03/{object}/{id}/associations/default/{toObject}/{toId}
+    errors: # it answers as a batch does, with a good status
+      - when: size(body.errors) > 0
+        code: body.errors[0].category
+        message: body.errors[0].message

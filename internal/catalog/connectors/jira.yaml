@@ -74,12 +74,7 @@ actions:
         dueDate: {pattern: '^\d{4}-\d\d-\d\d$', description: Such as 2025-06-30}
         fields: {type: object, description: 'Further fields in Jira''s own form, such as {"customfield_10016": 3}'}
     required: [project, summary]
-    compute:
-      description: jira_document
-      # The default would otherwise replace the caller's value.
-      issueType: |
-        input.?fields.?issuetype.orValue({"name": input.issueType}) == {"name": input.issueType} ? input.issueType
-          : refuse("fields", "cannot set issuetype; give its name as issueType")
+    compute: {description: jira_document}
     method: POST
     url: /rest/api/3/issue
     json:

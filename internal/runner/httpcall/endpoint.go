@@ -37,9 +37,11 @@ type Endpoint struct {
 type compiler struct {
 	// sourceOf says where a name's value comes from, or fails if from nowhere.
 	sourceOf func(name string) (source, error)
-	refs     map[string]ref
-	at       string
-	faults   []tool.FieldError
+	// forAction is set for a connection's tool, whose callers cannot see the template.
+	forAction bool
+	refs      map[string]ref
+	at        string
+	faults    []tool.FieldError
 }
 
 func (c *compiler) fault(format string, args ...any) {
@@ -64,7 +66,7 @@ func (c *compiler) ref(name string) ref {
 
 // Compile checks an action's request, all of whose names are inputs. Its error is a *tool.Error.
 func Compile(request *Request) (*Endpoint, error) {
-	c := &compiler{sourceOf: func(string) (source, error) { return fromInput, nil }}
+	c := &compiler{forAction: true, sourceOf: func(string) (source, error) { return fromInput, nil }}
 	endpoint := c.action(request)
 	return endpoint, c.err()
 }

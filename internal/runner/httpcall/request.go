@@ -11,7 +11,8 @@ import "github.com/go-json-experiment/json/jsontext"
 // a brace. In a JSON template every string is one, and a string that is exactly {name} takes the
 // value's type. Whatever needs an absent input is left out: the field, the member or item, and
 // a nested object or list none of whose placeholders has a value. The member "..." adds the members
-// of its value to the object, except those that the object has already.
+// of its value to the object, except those that the object has already. An action refuses a member
+// to which an input gives another value.
 type Request struct {
 	Method string `json:"method"`
 	// URL is a template: a whole URL for an API tool, and for an action the path after the base URL.

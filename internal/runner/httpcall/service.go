@@ -81,10 +81,26 @@ func (s *Service) Run(ctx context.Context, endpoint *Endpoint, call *tool.Call) 
 	if reply.Status >= http.StatusBadRequest {
 		return tool.Rejected(call.Write, reply.Status, reply.Header, reply.Rejection(call.Mask)), nil
 	}
+	if call.Write && reply.IsDeadEnd() {
+		return reply.DeadEnd(), nil
+	}
 	if call.Write && reply.IsPage() && slices.ContainsFunc(endpoint.headers, func(header field) bool { return header.Name == "Accept" }) {
 		return reply.NoReceipt(), nil
 	}
 	return reply.Success(), nil
+}
+
+// IsDeadEnd reports a redirect that could not be followed. A 304 is none: it says that nothing needed changing.
+func (r *Reply) IsDeadEnd() bool {
+	return r.Status >= http.StatusMultipleChoices && r.Status < http.StatusBadRequest && r.Status != http.StatusNotModified
+}
+
+// DeadEnd is the result of a write that got such a redirect.
+func (r *Reply) DeadEnd() tool.Result {
+	const format = "The service answered %d, a redirect that cannot be followed. Look at the service before trying again."
+	result := tool.Unanswered(true, tool.Errorf(tool.CodeNoAnswer, format, r.Status))
+	result.HTTPStatus = r.Status
+	return result
 }
 
 // IsPage reports whether the reply is a web page, such as a proxy's or one that asks to sign in.

@@ -1,6 +1,8 @@
 package httpcall
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -67,6 +69,8 @@ type node struct {
 	key []byte
 	// spread marks the member whose own members join the object.
 	spread bool
+	// refusesClash marks an object in which no further member may contradict an input.
+	refusesClash bool
 	// refs are the placeholders at or below this node.
 	refs []ref
 }
@@ -74,7 +78,7 @@ type node struct {
 func (c *compiler) input(name string) node { return node{refs: []ref{c.ref(name)}} }
 
 func (c *compiler) node(template jsontext.Value) node {
-	compiled := node{kind: template.Kind()}
+	compiled := node{kind: template.Kind(), refusesClash: c.forAction}
 	add := func(key []byte, value jsontext.Value) {
 		child := c.node(value)
 		child.key, child.spread = key, string(key) == `"...":`
@@ -176,8 +180,32 @@ func (n *node) appendObject(dst []byte, s *scope) []byte {
 	if !missing(value) && value.Kind() != '{' && spread.refs != nil {
 		s.refusal = spread.refs[0].refuse("gives further fields of the request, so it must be an object")
 	}
-	added := slices.DeleteFunc(rawjson.Members(value), func(member rawjson.Member) bool { return own.Get(member.Name) != nil })
+	further := rawjson.Members(value)
+	if n.refusesClash && spread.refs != nil {
+		if why := n.clash(own, further, s); why != "" {
+			s.refusal = spread.refs[0].refuse(why)
+		}
+	}
+	added := slices.DeleteFunc(further, func(member rawjson.Member) bool { return own.Get(member.Name) != nil })
 	return append(dst[:start], append(own, added...).JSON()...)
+}
+
+// clash says which further member an input would replace with another value, or "" if none.
+func (n *node) clash(own, further rawjson.Object, s *scope) (why string) {
+	for i := range n.children {
+		child := &n.children[i]
+		at := slices.IndexFunc(child.refs, s.has)
+		if child.spread || at < 0 {
+			continue
+		}
+		name := rawjson.Text(bytes.TrimSuffix(child.key, []byte(":")))
+		named, other := own.Get(name), further.Get(name)
+		if named != nil && other != nil && !bytes.Equal(rawjson.Canonical(named), rawjson.Canonical(other)) {
+			const format = "sets %s, to which an input or its default gives another value; give it as %s only"
+			return fmt.Sprintf(format, name, child.refs[at].name)
+		}
+	}
+	return ""
 }
 
 func (n *node) appendChildren(dst []byte, s *scope) []byte {
