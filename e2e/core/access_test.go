@@ -116,6 +116,12 @@ func automations(t *testing.T, w *world) {
 	agent.Run("shop.get", nil).Want(401)
 	w.Post(v1+"/tokens", `{"automation":"x","tools":["chat"]}`).Want(400).Mentions("error.message", "chat.*")
 
+	// A life of zero is not the default life.
+	w.Post(v1+"/tokens", `{"automation":"x","expiresIn":0}`).Want(400).Mentions("error.message", "expiresIn")
+	host, _ := automation(w.Client, "host", `"guests":true`)
+	host.Post(v1+"/guests/ada/tokens", `{"expiresIn":0}`).Want(400).Mentions("error.message", "expiresIn")
+	host.Post(v1+"/guests/ada/tokens", `{"expiresIn":null}`).Want(201)
+
 	brief, _ := automation(w.Client, "brief", `"expiresIn":1`)
 	rig.Eventually(t, "the token to expire", func() bool { return brief.Get(v1+"/me").Status == 401 })
 }

@@ -13,7 +13,7 @@ import (
 
 // NewGuestToken may shorten or lengthen a guest's token.
 type NewGuestToken struct {
-	ExpiresIn int64 `json:"expiresIn,omitzero" doc:"Its life in seconds: by default 15 minutes, at most a day."`
+	ExpiresIn *int64 `json:"expiresIn,omitzero" doc:"Its life in seconds: by default 15 minutes, at most a day."`
 }
 
 func mustHostGuests(caller *Caller) error {
@@ -43,10 +43,11 @@ func (s *Service) GuestToken(ctx context.Context, caller *Caller, userID string,
 	if err := checkLabel("userId", userID, 200); err != nil {
 		return session, err
 	}
-	if asked.ExpiresIn < 0 || asked.ExpiresIn > longest {
+	seconds := *cmp.Or(asked.ExpiresIn, new(int64(usual)))
+	if seconds < 1 || seconds > longest {
 		return session, tool.InvalidField("expiresIn", "must be from 1 to %d seconds", longest)
 	}
-	expiresAt := store.Now().Add(time.Duration(cmp.Or(asked.ExpiresIn, usual)) * time.Second)
+	expiresAt := store.Now().Add(time.Duration(seconds) * time.Second)
 	if !caller.IsPerson() {
 		expiresAt = min(expiresAt, caller.expiresAt)
 	}

@@ -19,7 +19,7 @@ type NewToken struct {
 	Automation string `json:"automation" doc:"Its name. A new name makes an automation."`
 	Personal   bool   `json:"personal,omitzero" doc:"Makes it an admin's own agent. A member's always is."`
 	Rights
-	ExpiresIn int64     `json:"expiresIn,omitzero" doc:"Its life in seconds. The default is a year."`
+	ExpiresIn *int64    `json:"expiresIn,omitzero" doc:"Its life in seconds. The default is a year."`
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 }
 
@@ -52,12 +52,13 @@ func tokenOf(row store.Token) (Token, error) {
 
 func (n NewToken) expiry() (store.Time, error) {
 	const year, longest = 365 * 24 * 60 * 60, 10
-	life := time.Duration(min(cmp.Or(n.ExpiresIn, year), longest*year+1)) * time.Second
+	seconds := *cmp.Or(n.ExpiresIn, new(int64(year)))
+	life := time.Duration(min(seconds, longest*year+1)) * time.Second
 	field := "expiresIn"
 	if !n.ExpiresAt.IsZero() {
 		life, field = time.Until(n.ExpiresAt), "expiresAt"
 	}
-	if n.ExpiresIn < 0 || life <= 0 || life > longest*year*time.Second || n.ExpiresIn != 0 && field == "expiresAt" {
+	if seconds < 1 || life <= 0 || life > longest*year*time.Second || n.ExpiresIn != nil && field == "expiresAt" {
 		return 0, tool.InvalidField(field,
 			"must lie within the next %d years; give expiresIn (seconds) or expiresAt, not both", longest)
 	}

@@ -25,8 +25,13 @@ func (s *span) String() string {
 	return strconv.FormatInt(int64(time.Duration(*s)/day), 10) + "d"
 }
 
-// seconds rounds up, since the API reads 0 as its default.
-func (s *span) seconds() int64 { return int64(math.Ceil(time.Duration(*s).Seconds())) }
+// seconds rounds up, since the API refuses 0. It is nil for a flag that has no value.
+func (s *span) seconds() *int64 {
+	if *s == 0 {
+		return nil
+	}
+	return new(int64(math.Ceil(time.Duration(*s).Seconds())))
+}
 
 func (s *span) Set(text string) error {
 	length, err := tool.ParseSpan(text)

@@ -37,7 +37,8 @@ func createToken(v *visit) error {
 		return tool.InvalidField("", "A token lasts a whole number of days, from 1 to 3,650.")
 	}
 	made, err := v.Agents.CreateToken(v.ctx, v.caller, access.NewToken{
-		Automation: v.field("automation"), Personal: v.form.Has("personal"), ExpiresIn: int64(days) * 24 * 60 * 60,
+		Automation: v.field("automation"), Personal: v.form.Has("personal"),
+		ExpiresIn: new(int64(days) * 24 * 60 * 60),
 		Rights: access.Rights{
 			Tools: splitNames(v.field("tools")), Secrets: splitNames(v.field("secrets")), Deploy: splitNames(v.field("deploy")),
 			Environments: splitNames(v.field("environments")), ReadsOnly: v.form.Has("readsOnly"),
