@@ -20,6 +20,7 @@ const Mark = "[hidden]"
 const (
 	maxPatterns     = 32
 	maxPatternBytes = 1000
+	longestName     = 256
 )
 
 // Rule is one entry of hide.
@@ -135,7 +136,6 @@ func (h *Hider) addField(field string) {
 
 // appendKey writes a name so that birth_date, birthDate and "Birth date" are one.
 func appendKey(key, name []byte) []byte {
-	const longestName = 256
 	if len(name) > longestName {
 		return key
 	}
@@ -149,6 +149,7 @@ func appendKey(key, name []byte) []byte {
 
 // isField is for text, in which a name's parents are not known.
 func (h *Hider) isField(name []byte) bool {
-	key := appendKey(make([]byte, 0, 64), name)
-	return h.fields[string(key)] || h.paths[string(key)] != nil
+	isKey := func(key []byte) bool { return h.fields[string(key)] || h.paths[string(key)] != nil }
+	var room [64]byte
+	return isKey(appendKey(room[:0], name)) || slices.ContainsFunc(stepsOf(name), isKey)
 }

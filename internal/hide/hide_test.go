@@ -67,6 +67,10 @@ var texts = []string{
 	"n,ssn,a\nLee,« Ann»,«1»,x\nBo,«2»,y",
 	"n\tssn\nA\t«1»\n«\"cut\t2\nB\t3»",
 	"n\tssn\n«\"a\t1\n\"b»\t«2»\nC\t«3»",
+	"id,customer.ssn,\"ssn.last4\",people[0].birthDate,customer.issn\n1,«2»,«3»,«4»,5",
+	"<table><tr><th>customer.ssn<th>n<tr><td>«1»<td>A</table><p>We never store it. SSN</p><p>B</p>",
+	"u[ssn][last4]=«1»&ssn[]=«2»&u%5Bssn%5D%5B0%5D=«3»&u[issn][0]=4 <customer.ssn>«5»</customer.ssn>\nssn.area: «6»",
+	"{\"ssn\":«1»,\"n\":1.5}\n{\"a\":2,\"n\":2.5}",
 	"n,ssn\rA,«1»\rB,«2»\r",
 	"Staff report\r\n\r\nname,ssn\r\nA,«1»\r\n\r\nB,«2»\r\nThat is all.\r\nThanks, Ann",
 	"sep=;\nStaff;;\nssn;name;n\n«1»;A;2\n",
@@ -117,6 +121,25 @@ func TestJSON(t *testing.T) {
 		layered = `[` + string(rawjson.Quote(layered)) + `]`
 		if got, _ := h.JSON(jsontext.Value(layered), nil); strings.Contains(string(got), "canary") {
 			t.Fatalf("%s became %s", layered, got)
+		}
+	}
+}
+
+func TestAFlattenedNameCountsAsTheNestingThatItSpells(t *testing.T) {
+	h, err := New(Rule{Fields: []string{"ssn", "address", "repo.owner.name"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, marked := range []string{
+		`{"customer.ssn":"«1»","customer[ssn]":"«2»","people[0].SSN":"«3»","customer.issn":"4","ssn_count":"5"}`,
+		`{"address.city":"«1»","Customer.Address.Post code":"«2»","ssn[0]":"«3»","Not shown. Address":"4"}`,
+		`{"hr:ssn":"«1»","https://id.example/claims/ssn":"«2»","https://ssn.example/n":"3"}`,
+		`{"a.repo.owner.name":"«1»","repo.owner[0].name.first":"«2»","repo.name":"3","pet.owner.name":"4"}`,
+		`{"a.repo.owner":[{"name":"«1»"}],"repo":{"owner.name":"«2»","pet.name":"3"},"repo.pet":{"name":"4"}}`,
+	} {
+		given, want := both(marked)
+		if got, err := h.JSON(jsontext.Value(given), nil); err != nil || string(got) != want {
+			t.Errorf("%s became %s, %v", given, got, err)
 		}
 	}
 }

@@ -123,9 +123,15 @@ type rewrite struct {
 	out   []byte
 	done  int
 	layer int
-	// keys holds, for each depth, the name of the member in hand as appendKey writes it. It is empty in a list.
-	keys        [][]byte
+	// members holds the name of the member in hand at each depth.
+	members     []memberName
 	hiddenNames int
+}
+
+// memberName is a name as appendKey and stepsOfMember give it. It is empty in a list.
+type memberName struct {
+	key   []byte
+	steps [][]byte
 }
 
 func (p *pass) document(source []byte, layer int) []byte {
@@ -161,8 +167,8 @@ func (r *rewrite) next() error {
 	if kind != '"' && kind != '0' && !isHidden {
 		_, err := r.decoder.ReadToken()
 		if depth = r.decoder.StackDepth(); kind == '{' || kind == '[' {
-			r.keys = append(r.keys, make([][]byte, max(0, depth+1-len(r.keys)))...)
-			r.keys[depth] = r.keys[depth][:0]
+			r.members = append(r.members, make([]memberName, max(0, depth+1-len(r.members)))...)
+			r.members[depth] = memberName{key: r.members[depth].key[:0]}
 		}
 		return err
 	}
@@ -190,27 +196,41 @@ func (r *rewrite) isHiddenNumber(number []byte) bool {
 }
 
 func (r *rewrite) isHiddenField(depth int) bool {
-	key := r.keys[depth]
+	member := r.members[depth]
+	for i, step := range member.steps {
+		if r.isHiddenKey(step, member.steps[:i], depth) {
+			return true
+		}
+	}
+	return r.isHiddenKey(member.key, nil, depth)
+}
+
+// isHiddenKey reports whether a field is named by key, which follows the steps before it in the member at depth.
+func (r *rewrite) isHiddenKey(key []byte, before [][]byte, depth int) bool {
 	return r.fields[string(key)] || slices.ContainsFunc(r.paths[string(key)], func(parents []string) bool {
 		const mostLists = 16 // between a member and its parent; past that it is hidden without looking further
 		lists := 0
-		for at := depth - 1; at > 0 && len(parents) > 0 && lists < mostLists; at-- {
-			if len(r.keys[at]) == 0 {
+		parents, agree := withoutLast(parents, before)
+		for at := depth - 1; agree && at > 0 && len(parents) > 0 && lists < mostLists; at-- {
+			switch outer := r.members[at]; {
+			case len(outer.key) == 0:
 				lists++
-			} else if string(r.keys[at]) == parents[len(parents)-1] {
+			case string(outer.key) == parents[len(parents)-1]:
 				parents = parents[:len(parents)-1]
-			} else {
+			case outer.steps == nil:
 				return false
+			default:
+				parents, agree = withoutLast(parents, outer.steps)
 			}
 		}
-		return len(parents) == 0 || lists == mostLists
+		return agree && (len(parents) == 0 || lists == mostLists)
 	})
 }
 
 // name hides a value that is used as a name. Hidden names are numbered, to stay distinct.
 func (r *rewrite) name(quoted []byte, depth int) {
 	name := r.unquoted(quoted)
-	r.keys[depth] = appendKey(r.keys[depth][:0], name)
+	r.members[depth] = memberName{key: appendKey(r.members[depth].key[:0], name), steps: stepsOfMember(name)}
 	if hidden := r.plain(r.finders[:r.valueFinders], name); !same(hidden, name) {
 		if r.hiddenNames++; r.hiddenNames > 1 {
 			hidden = strconv.AppendInt(append(hidden, " #"...), int64(r.hiddenNames), 10)
@@ -231,7 +251,7 @@ func (r *rewrite) string(quoted []byte, depth int) {
 	text := r.unquoted(quoted)
 	hidden, isDownload := text, false
 	if depth > 0 {
-		hidden, isDownload = r.download(r.keys[depth], text)
+		hidden, isDownload = r.download(r.members[depth].key, text)
 	}
 	if !isDownload {
 		hidden = r.text(text, r.layer)

@@ -115,7 +115,7 @@ func (h *Hider) endsInField(text []byte) (quoted, isField bool) {
 	text = text[max(0, len(text)-longest):]
 	name := bytes.TrimRight(text, " *`\"'\\]")
 	quoted = bytes.ContainsAny(text[len(name):], `"'`)
-	inWords := func(b byte) bool { return inName(b) || b == ' ' || b == '.' }
+	inWords := func(b byte) bool { return inName(b) || b == ' ' || b == '.' || b == '[' || b == ']' }
 	for start := len(name) - 1; start >= 0 && inWords(name[start]); start-- {
 		startsWord := inName(name[start]) && (start == 0 || !inName(name[start-1]))
 		if startsWord && h.isField(name[start:]) {
