@@ -166,6 +166,7 @@ func (s *session) hangUp() {
 	s.writing.Unlock()
 	if s.steps != nil {
 		close(s.steps.over)
+		close(s.steps.queued)
 		s.steps.memory.Release()
 	}
 	s.requests.abortAll()

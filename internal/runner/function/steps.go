@@ -25,7 +25,10 @@ type steps struct {
 	// underWay counts the requests and tools that will send an arrival.
 	underWay int
 	arrivals chan arrival
-	places   chan struct{}
+	// queued holds the calls that no goroutine has taken yet. callers counts those goroutines, which take one call after
+	// another, since a new one spends long on growing its stack.
+	queued  chan func()
+	callers int
 	// over is closed when nobody takes arrivals any more.
 	over chan struct{}
 	// waits maps the calls that wait for a person to their executions.
@@ -48,7 +51,7 @@ func (s *session) startSteps(inputVars []byte) (wire.Frame, error) {
 	}
 	j, first, err := openJournal(earlier, s.call.Memory.Inner())
 	s.steps = &steps{
-		journal: j, arrivals: make(chan arrival), places: make(chan struct{}, callsAtOnce),
+		journal: j, arrivals: make(chan arrival), queued: make(chan func(), wire.MaxToolCalls),
 		over: make(chan struct{}), waits: map[uint32]string{},
 	}
 	first.Head, first.Body = slices.Concat(first.Head, s.key), inputVars
@@ -98,13 +101,20 @@ func (s *session) startCall(ctx context.Context, frame wire.Frame) error {
 // await gets the answer to one call in the background. A call that still queues when the code ends is never made.
 func (st *steps) await(ctx context.Context, id uint32, memory *budget.Lease, get func(context.Context) tool.Answer) {
 	st.underWay++
-	go func() {
+	if st.callers < callsAtOnce {
+		st.callers++
+		go func() {
+			for call := range st.queued {
+				call()
+			}
+		}()
+	}
+	st.queued <- func() {
 		defer memory.Release()
 		select {
-		case st.places <- struct{}{}:
-			defer func() { <-st.places }()
 		case <-st.over:
 			return
+		default:
 		}
 		answer := get(budget.NewContext(ctx, memory))
 		if answer.Status == tool.StatusPending {
@@ -113,7 +123,7 @@ func (st *steps) await(ctx context.Context, id uint32, memory *budget.Lease, get
 		}
 		head, _ := json.Marshal(&answer, jsontext.AllowInvalidUTF8(true)) // nothing else can fail
 		st.hand(arrival{frame: wire.Frame{Kind: wire.Answer, ID: id, Head: head, Body: answer.Output}})
-	}()
+	}
 }
 
 // hand returns once the arrival is used, or never will be.
