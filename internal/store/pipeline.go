@@ -64,7 +64,7 @@ func (tx *Tx) interleave(ctx context.Context, changes []func(context.Context, *T
 // scan reads the columns of one row. Unlike the function one, it shares the round trip of what is queued.
 func (q *Queries) scan(ctx context.Context, query string, args []any, columns ...any) error {
 	if q.pipeline == nil {
-		if err := q.catchUp(ctx); err != nil {
+		if err := q.catchUp(ctx, query); err != nil {
 			return err
 		}
 		return failure(q.db.QueryRowxContext(ctx, q.bind(query), args...).Scan(columns...))

@@ -28,8 +28,8 @@ type Queries struct {
 	keys     *keyring.Keyring
 	postgres bool
 	pipeline *pipeline
-	// beforeRead is set for the reads of SQLite outside a transaction.
-	beforeRead func(context.Context)
+	// showStaged is set for the reads of SQLite outside a transaction.
+	showStaged func(context.Context)
 	// spools is the folder of large files, which PostgreSQL has none of.
 	spools string
 }
@@ -78,9 +78,9 @@ func (q *Queries) bind(query string) string {
 }
 
 // catchUp finishes the writes that a read must see.
-func (q *Queries) catchUp(ctx context.Context) error {
-	if q.beforeRead != nil {
-		q.beforeRead(ctx)
+func (q *Queries) catchUp(ctx context.Context, query string) error {
+	if q.showStaged != nil && readsCalls(query) {
+		q.showStaged(ctx)
 	}
 	return q.pipeline.send(ctx)
 }
@@ -91,7 +91,7 @@ func one[Row any](ctx context.Context, q *Queries, query string, args ...any) (R
 	if !storable(args) {
 		return row, ErrNotFound
 	}
-	if err := q.catchUp(ctx); err != nil {
+	if err := q.catchUp(ctx, query); err != nil {
 		return row, err
 	}
 	if err := sqlx.GetContext(ctx, q.db, &row, q.bind(query), args...); err != nil {
@@ -105,7 +105,7 @@ func all[Row any](ctx context.Context, q *Queries, query string, args ...any) ([
 	if !storable(args) {
 		return nil, nil
 	}
-	if err := q.catchUp(ctx); err != nil {
+	if err := q.catchUp(ctx, query); err != nil {
 		return nil, err
 	}
 	if err := sqlx.SelectContext(ctx, q.db, &rows, q.bind(query), args...); err != nil {

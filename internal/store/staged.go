@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"sync/atomic"
 
 	quick "github.com/segmentio/encoding/json"
@@ -9,7 +10,7 @@ import (
 
 // A record touches a page in each of seven trees, and a commit writes every page that it touched. So while only
 // ended calls come, SQLite commits each batch of them as one row of staged_calls. They move to their places many
-// batches at a time, and before anything else is read or written.
+// batches at a time, and before any other write or any read of calls.
 
 // mostStaged bounds that move, behind which calls wait.
 const mostStaged = 256
@@ -75,8 +76,14 @@ func (s *Store) placeStaged(ctx context.Context, w *writer) error {
 	return err
 }
 
-// showStaged lets a read see every call that was answered. On a disk that takes no writes, the read goes on without.
-func (s *Store) showStaged(ctx context.Context) {
+// readsCalls reports whether a query names a table that addCalls fills.
+func readsCalls(query string) bool {
+	return strings.Contains(query, "executions") || strings.Contains(query, "events") ||
+		strings.Contains(query, "recent_counts")
+}
+
+// tryPlacingStaged lets a read see every call that was answered. If the disk takes no writes, the read goes on without.
+func (s *Store) tryPlacingStaged(ctx context.Context) {
 	if s.staged.holdsAny.Load() {
 		_ = s.withWriter(ctx, func(w *writer) error { return s.placeStaged(context.WithoutCancel(ctx), w) })
 	}

@@ -77,6 +77,24 @@ func TestStagedCallsAreSeenAtOnceAndOutlastACrash(t *testing.T) {
 	}
 }
 
+func TestEachKindOfReadSeesStagedCalls(t *testing.T) {
+	s, err := Open(t.Context(), Options{Dir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	for i, query := range []string{
+		"SELECT count(*) FROM executions",
+		"SELECT sum(calls) FROM recent_counts",
+		"SELECT sum(length(items) - length(replace(items, ' ', ''))) FROM events",
+	} {
+		recordEnded(t, s, 10)
+		if got, err := one[int](t.Context(), &s.Queries, query); got != 10*(i+1) {
+			t.Errorf("%s gives %d: %v", query, got, err)
+		}
+	}
+}
+
 func TestAChangeReachesStagedCalls(t *testing.T) {
 	s, err := Open(t.Context(), Options{Dir: t.TempDir()})
 	if err != nil {

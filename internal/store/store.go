@@ -202,7 +202,7 @@ func (s *Store) openSQLite(ctx context.Context, file string) (err error) {
 	}
 	s.readers.SetMaxOpenConns(4)
 	s.readers.SetMaxIdleConns(4)
-	s.db, s.beforeRead = s.readers, s.showStaged
+	s.db, s.showStaged = s.readers, s.tryPlacingStaged
 	if err := (&Queries{db: s.writers}).refuseBackup(ctx); err != nil {
 		return err
 	}
@@ -230,7 +230,7 @@ func (s *Store) Close() error {
 	var errs []error
 	if s.journal != nil {
 		s.journal.stop()
-		s.showStaged(context.Background())
+		s.tryPlacingStaged(context.Background())
 		errs = append(errs, s.leaveNodes())
 	}
 	if s.lone != nil {
