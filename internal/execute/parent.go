@@ -32,8 +32,7 @@ func (c *call) joinParent(ctx context.Context) error {
 // function and saw that it uses this tool, and the tool has not changed since.
 func (c *call) takeParentsApproval(ctx context.Context) error {
 	s, given := c.service, c.parent.record.detail.Approval
-	isOrdinary := len(c.decision.Needs) == 1 && c.decision.Needs[0].SameAs(policy.Usual)
-	if !isOrdinary || given == nil || !c.isAsParentWasShown() {
+	if !needsOnlyUsualApproval(c.decision) || given == nil || !c.isAsParentWasShown() {
 		return nil
 	}
 	asIfAsking := c.record
@@ -44,6 +43,16 @@ func (c *call) takeParentsApproval(ctx context.Context) error {
 		c.record.detail.Approval = &Approval{Automatic: true, Approved: true, Assents: given.Assents}
 	}
 	return err
+}
+
+func needsOnlyUsualApproval(decision policy.Decision) bool {
+	return len(decision.Needs) == 1 && decision.Needs[0].SameAs(policy.Usual)
+}
+
+// tookParentsApproval reports whether the call went on the approval of the function that made it.
+func (r *record) tookParentsApproval() bool {
+	approval := r.detail.Approval
+	return r.ParentID != 0 && approval != nil && approval.Automatic && len(approval.Assents) > 0
 }
 
 // forbidsWrites reports whether the tools that the call's code uses may only read.
