@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/errand-run/errand/internal/tool"
@@ -30,5 +31,28 @@ func TestARedirectThatLeadsNowhereConfirmsNoWrite(t *testing.T) {
 		if result, err := s.try("create_contact", `{"LastName":"A"}`); err != nil || result.Status != want {
 			t.Errorf("%d: got %v and %s, want %s", status, err, result.Status, want)
 		}
+	}
+}
+
+func TestAOneDriveInvitationWithAnErrorIsUnknown(t *testing.T) {
+	const input = `{"fileId":"a","email":"ana@example.com"}`
+	const refused = `{"id":"p","error":{"code":"notAllowed","message":"Verify the account."}}`
+	for _, permissions := range []string{refused, `{"id":"o"},` + refused, `{"id":"o","error":null},` + refused} {
+		s := connect(t, "onedrive", func(sent) answer { return answer{status: 207, body: `{"value":[` + permissions + `]}`} })
+		result, err := s.try("share_file", input)
+		if err != nil || result.Status != tool.StatusUnknown {
+			t.Fatalf("%s: got %v and %s", permissions, err, result.Status)
+		}
+		for _, part := range []string{"notAllowed: ", "Verify the account.", "list_permissions"} {
+			if !strings.Contains(result.Error.Message, part) {
+				t.Errorf("%q lacks %q", result.Error.Message, part)
+			}
+		}
+	}
+	connect(t, "onedrive", always(`{"value":[{"id":"p"},{"id":"o","error":null}]}`)).run("share_file", input)
+
+	s := connect(t, "onedrive", func(sent) answer { return answer{status: 403, body: refused} })
+	if result, err := s.try("share_file", input); err != nil || result.Status != tool.StatusFailed {
+		t.Errorf("a refusal: got %v and %s", err, result.Status)
 	}
 }

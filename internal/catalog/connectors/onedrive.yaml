@@ -161,6 +161,14 @@ actions:
     method: POST
     url: /me/drive/items/{fileId}/invite
     json: {recipients: [{email: "{email}"}], roles: ["{role}"], requireSignIn: true, sendInvitation: "{notify}", message: "{message}"}
+    errors:
+      # A 207 puts the error in the permission, which may be in force although its email was not sent.
+      - when: status == 207 || body.value.exists(p, has(p.error) && p.error != null)
+        code: body.value.filter(p, has(p.error) && p.error != null)[0].error.code
+        message: |
+          "Access may have been given without the email; list_permissions shows it. OneDrive said: " +
+            body.value.filter(p, has(p.error) && p.error != null)[0].error.message
+        means: uncertain
     output: '{"permissions": body.value}'
 
   create_link:
