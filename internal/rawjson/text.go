@@ -1,6 +1,8 @@
 package rawjson
 
 import (
+	"unsafe"
+
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -9,6 +11,9 @@ func AppendQuote[Text ~string | ~[]byte](dst []byte, text Text) []byte {
 	dst, _ = jsontext.AppendQuote(dst, text) // the error only reports that replacement
 	return dst
 }
+
+// Lend gives text as a string without a copy, for an encoder that only reads it and keeps none of it.
+func Lend(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // Quote is text as a JSON string.
 func Quote[Text ~string | ~[]byte](text Text) jsontext.Value {

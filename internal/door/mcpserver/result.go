@@ -68,7 +68,7 @@ func (r result) appendTo(out []byte, stateless bool) []byte {
 // appendText quotes a result's text. That is mostly JSON, whose many quotes go-json escapes four times as fast.
 func appendText(out, text []byte) []byte {
 	buffer := bytes.NewBuffer(out)
-	_ = quick.NewEncoder(buffer).EncodeWithOption(string(text), quick.DisableHTMLEscape()) // a string cannot fail
+	_ = quick.NewEncoder(buffer).EncodeWithOption(rawjson.Lend(text), quick.DisableHTMLEscape()) // a string cannot fail
 	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }
 

@@ -5,20 +5,19 @@ import (
 	"encoding/base64"
 	"math"
 	"strconv"
-	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 	quick "github.com/segmentio/encoding/json"
+
+	"github.com/errand-run/errand/internal/rawjson"
 )
 
 // AppendNull appends SQL's NULL.
 func AppendNull(dst []byte) []byte { return append(dst, "null"...) }
 
 // AppendText appends a string. A result is mostly short strings with nothing to escape, for which this library is
-// the quickest. It only reads the text, which therefore needs no copy.
-func AppendText(dst, text []byte) []byte {
-	return quick.AppendEscape(dst, unsafe.String(unsafe.SliceData(text), len(text)), 0)
-}
+// the quickest.
+func AppendText(dst, text []byte) []byte { return quick.AppendEscape(dst, rawjson.Lend(text), 0) }
 
 // AppendDigits appends an integer given in decimal: as a string if JavaScript could not tell it from its neighbour.
 func AppendDigits(dst, integer []byte) []byte {
