@@ -50,7 +50,7 @@ func TestAGraphQLAPIWithoutIntrospection(t *testing.T) {
 	})
 	const schema = `type Query { count: Int }
 		type Mutation { close(id: ID!): Closed }
-		type Closed { order: Order, userErrors: [String!]! }
+		type Closed { order: Order, ids: [ID!], count: Int, ok: Boolean, clientMutationId: ID, userErrors: [String!]! }
 		type Order { id: ID! }`
 	s := devWith(t, rig.Files{"api.graphql": "\uFEFF" + strings.ReplaceAll(schema, "\n", "\r\n")},
 		"  api: {connector: graphql, settings: {url: '"+upstream.URL+"/api/?v=2', schema: ./api.graphql}, "+
@@ -59,6 +59,14 @@ func TestAGraphQLAPIWithoutIntrospection(t *testing.T) {
 		`{"order":{"id":"1"},"userErrors":[]}`:       "succeeded",
 		`{"order":null,"userErrors":["Too late"]}`:   "failed",
 		`{"order":{"id":"1"},"userErrors":["Half"]}`: "unknown",
+
+		`{"ids":["1"],"userErrors":["Half"]}`:                 "unknown",
+		`{"count":1,"userErrors":["Half"]}`:                   "unknown",
+		`{"ok":true,"userErrors":["Half"]}`:                   "unknown",
+		`{"ids":[],"count":0,"ok":false,"userErrors":["No"]}`: "failed",
+		`{"ids":[null],"userErrors":["No"]}`:                  "failed",
+		`{"clientMutationId":"a","userErrors":["No"]}`:        "failed",
+		`{"__typename":"Closed","userErrors":["No"]}`:         "failed",
 	} {
 		payload.Store(body)
 		s.Run("api.close", `{"id":9007199254740993}`).Want(200, "data.status", status, "data.output.data.close", body)

@@ -3,6 +3,7 @@ package graphql
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -90,7 +91,7 @@ func (r *runner) Run(ctx context.Context, call *tool.Call) (tool.Result, error) 
 	return result, err
 }
 
-// judgePayload fails a mutation that lists refusals in its payload. One that also gave a record may have done a part.
+// judgePayload fails a mutation that lists refusals in its payload. One that also gave a result may have done a part.
 func (r *runner) judgePayload(result *tool.Result, call *tool.Call) {
 	payload := gjson.GetBytes(result.Output, "data."+r.Field)
 	refusals := payload.Get(r.Errors).Array()
@@ -106,11 +107,20 @@ func (r *runner) judgePayload(result *tool.Result, call *tool.Call) {
 	result.Status = tool.StatusFailed
 	result.Error = tool.Errorf(tool.CodeQuery, "%s", httpcall.Excerpt(strings.Join(messages, "; "), call.Mask))
 	for name, value := range payload.Map() {
-		if name != r.Errors && (value.IsObject() || value.Get("0").IsObject()) {
+		isEcho := name == "__typename" || name == "clientMutationId"
+		if name != r.Errors && !isEcho && isResult(value) {
 			result.Status = tool.StatusUnknown
 		}
 	}
 	if result.Status == tool.StatusUnknown {
 		result.Error.Message += " The mutation also gave a result. Check the service before trying again."
 	}
+}
+
+// isResult is true for a value that may tell of work done: a record, an id, a count or a flag that is set.
+func isResult(value gjson.Result) bool {
+	if value.IsArray() {
+		return slices.ContainsFunc(value.Array(), isResult)
+	}
+	return value.IsObject() || value.Type == gjson.True || value.Str != "" || value.Num != 0
 }
