@@ -111,6 +111,7 @@ class ClientTest(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(app.acting_for("zoë/42").request("GET", "/me")["userId"], guest.request("GET", "/me")["id"])
         self.assertEqual(app.acting_for("zoë/42").connect_link({"connector": "slack"})["scope"], "personal")
         self.assertRaises(ValueError, app.acting_for, "")
+        self.assertRaisesRegex(TypeError, "An id must be a str, not int", app.guest_token, 42)
         self.assertEqual(Errand(token=os.environ["APP_TOKEN"], user="zoë/42").request("GET", "/me")["user"], "zoë/42")
         self.assertRaises(TypeError, Errand, usr="zoë/42")
 

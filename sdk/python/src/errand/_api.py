@@ -49,7 +49,9 @@ def _header_value(name: str, text: object) -> bytes:
     return text.encode()
 
 
-def segment(text: str) -> str:
+def segment(text: object) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"An id must be a str, not {type(text).__name__}.")
     # A URL drops these, so the request would go to another route.
     if text in ("", ".", ".."):
         raise ValueError(f"{text!r} cannot be an id")
