@@ -28,6 +28,24 @@ func TestFromInitToAnAgentsApprovedWrite(t *testing.T) {
 	callAtMCP(agent, "get_execution", fmt.Sprintf(`{"id": %q}`, id)).Mentions("result", "Refunded 250 of order 17.")
 }
 
+func TestMCPSuggestsNoOtherToolInPlaceOfAWithheldOne(t *testing.T) {
+	t.Parallel()
+	const manifest = `project: shop
+apiTools:
+  order: {url: %[1]q}
+  orders: {url: %[1]q, allow: [finance@example.com]}
+  reorder: {url: %[1]q, method: POST}
+`
+	files := rig.Files{"errand.yaml": fmt.Sprintf(manifest, startService(t).URL)}
+	s := rig.Dev(t, rig.Options{Files: files})
+	token := s.CLI("token", "create", "reader", "--personal", "--reads-only", "--tool", "shop.*").Want(0).Stdout
+	agent := s.As(find(t, `([\w.-]+)`, token))
+
+	callAtMCP(agent, "shop_ordr", "{}").Mentions("@this", "did you mean shop_order?")
+	callAtMCP(agent, "shop_orders", "{}").Mentions("@this", "kept to certain").Lacks("did you mean")
+	callAtMCP(agent, "shop_reorder", "{}").Mentions("@this", "reads only").Lacks("did you mean")
+}
+
 func TestDevFollowsThePrivateAddressesInDotEnv(t *testing.T) {
 	t.Parallel()
 	manifest := fmt.Sprintf("project: shop\napiTools:\n  ping: {url: %q}\n", startService(t).URL)

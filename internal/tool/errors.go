@@ -79,6 +79,9 @@ type Reason string
 // ReasonNoOwner is a name that leads to no project or connection that the caller may know of.
 const ReasonNoOwner Reason = "no owner"
 
+// ReasonNotListed is a name that the caller's token does not list, whether or not there is such a tool.
+const ReasonNotListed Reason = "not listed"
+
 // FieldError is one bad field of a request.
 type FieldError struct {
 	Field   string `json:"field" doc:"The field's path."`

@@ -12,7 +12,10 @@ func errNotAmong(name string) error {
 }
 
 func errNotListed(name string) error {
-	return tool.Errorf(tool.CodeForbidden, "This token's tools do not include %s. Make one that does with `errand token create`, or sign in again and tick it.", tool.Cut(name, 300))
+	refusal := tool.Errorf(tool.CodeForbidden, "This token's tools do not include %s. "+
+		"Make one that does with `errand token create`, or sign in again and tick it.", tool.Cut(name, 300))
+	refusal.Reason = tool.ReasonNotListed
+	return refusal
 }
 
 // obstacle is what keeps a caller from a tool.

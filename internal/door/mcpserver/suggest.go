@@ -14,8 +14,8 @@ import (
 // withNearest adds the right name, as the tool list spells it, to the fault of a mistyped one.
 func (x *exchange) withNearest(name string, err error) error {
 	fault, ok := errors.AsType[*tool.Error](err)
-	// A token that lists its tools is forbidden any other, whether or not that exists.
-	if !ok || fault.Code != tool.CodeNotFound && fault.Code != tool.CodeForbidden {
+	// Any other refusal is of a real tool, so a suggestion would only steer the model to a different one.
+	if !ok || fault.Code != tool.CodeNotFound && fault.Reason != tool.ReasonNotListed {
 		return err
 	}
 	summaries, _ := x.activeTools("") // without them, the fault stands as it is
