@@ -217,7 +217,6 @@ func callsOf(batch []*entry) newCalls {
 			calls.Counts = append(calls.Counts, e.count)
 		}
 	}
-	calls.Counts = summed(calls.Counts)
 	return calls
 }
 

@@ -34,6 +34,7 @@ type staged struct {
 func (s *Store) stage(calls newCalls) error {
 	ctx, cancel := context.WithTimeout(context.Background(), txTimeout)
 	defer cancel()
+	calls.Counts = summed(calls.Counts) // to keep the row short
 	content, err := quick.Append(nil, &calls, 0)
 	if err != nil {
 		return err
